@@ -1,0 +1,67 @@
+"""Array types, and vector algebra along the last axis."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.integer[Any]]
+Bools = NDArray[np.bool_]
+
+X, Y, Z = np.eye(3)
+
+
+def dot(a: Floats, b: Floats) -> Floats:
+    product: Floats = np.einsum("...i,...i->...", a, b)
+    return product
+
+
+def cross(a: Floats, b: Floats) -> Floats:
+    """As `np.cross`, without its overhead, which dominates on short arrays."""
+    ax, ay, az, bx, by, bz = a[..., 0], a[..., 1], a[..., 2], b[..., 0], b[..., 1], b[..., 2]
+    return np.stack([ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx], axis=-1)
+
+
+def norm(a: Floats) -> Floats:
+    return np.sqrt(dot(a, a))
+
+
+def divide(a: Floats | float, b: Floats, otherwise: Floats | float = 0.0) -> Floats:
+    """a / b, and `otherwise` where b is zero."""
+    zero = b == 0
+    return np.where(zero, otherwise, a / np.where(zero, 1.0, b))
+
+
+def unit(a: Floats, otherwise: Floats | float = 0.0) -> Floats:
+    """a at length one, and `otherwise` where it has no length."""
+    return divide(a, norm(a)[..., None], otherwise)
+
+
+def across(a: Floats, axis: Floats) -> Floats:
+    """The part of a at right angles to the unit vector `axis`."""
+    return a - dot(a, axis)[..., None] * axis
+
+
+def lerp(a: Floats, b: Floats, t: Floats | float) -> Floats:
+    return a + (b - a) * t
+
+
+def smoothstep(t: Floats) -> Floats:
+    t = np.clip(t, 0.0, 1.0)
+    return t * t * (3 - 2 * t)
+
+
+def running_sum(steps: Floats) -> Floats:
+    """The totals before the first step and after each."""
+    return np.concatenate([[0.0], np.cumsum(steps)])
+
+
+def interval_of(edges: Floats, values: Floats, before: bool = False) -> Ints:
+    """Which interval holds each value. One on an edge gets the next interval, or the one `before`."""
+    return np.clip(np.searchsorted(edges, values, "left" if before else "right") - 1, 0, len(edges) - 2)
+
+
+def transform(matrix: Floats, points: Floats) -> Floats:
+    """Points through one 4 x 4 matrix."""
+    return points @ matrix[:3, :3].T + matrix[:3, 3]
