@@ -1,0 +1,212 @@
+"""F-curves in bulk. Blender 4.4 put them into slots of an action; only this file knows."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import bpy
+import numpy as np
+from bpy.types import ID, Action, FCurve
+
+from ..core.arrays import Bools, Floats
+from . import objects, rollback
+
+FIRST_FRAME, LAST_FRAME = -1_048_574, 1_048_574
+
+_HAS_SLOTS = bpy.app.version >= (4, 4, 0)
+_POINTS = ("co", "handle_left", "handle_right")
+_ENUMS = ("interpolation", "handle_left_type", "handle_right_type", "easing", "type")
+_SCALARS = ("back", "amplitude", "period")
+_LINEAR, _BEZIER, _FREE = 1, 2, 0
+_NEW_KEY = np.array([0, 0, 0, 0, 0, 0, _BEZIER, 4, 4, 0, 0, 0, 0, 0], dtype=np.float32)
+"""What `keyframe_points.add` gives, in the order of a row; columns that still match need no writing."""
+
+
+@dataclass(frozen=True)
+class Keys:
+    """One row a key, with everything that shapes the curve, in order of frame."""
+
+    rows: Floats
+
+    WIDTH = len(_NEW_KEY)
+
+    @classmethod
+    def none(cls) -> Self:
+        return cls(np.empty((0, cls.WIDTH), dtype=np.float32))
+
+    @classmethod
+    def through(cls, frames: Floats, values: Floats, slopes: tuple[Floats, Floats] | None = None) -> Self:
+        """Straight from key to key, or curved by the slopes, a frame, before and after each key."""
+        rows = np.tile(_NEW_KEY, (len(frames), 1))
+        gaps = np.diff(frames, prepend=frames[0] - 1, append=frames[-1] + 1) / 3
+        before, after = slopes or (np.zeros(1), np.zeros(1))
+        rows[:, 0], rows[:, 1] = frames, values
+        rows[:, 2], rows[:, 3] = frames - gaps[:-1], values - before * gaps[:-1]
+        rows[:, 4], rows[:, 5] = frames + gaps[1:], values + after * gaps[1:]
+        if slopes is None:
+            rows[:, 6] = _LINEAR
+        else:
+            rows[:, 7:9] = _FREE
+        return cls(rows)
+
+    @classmethod
+    def of(cls, fcurve: FCurve | None) -> Self:
+        if fcurve is None:
+            return cls.none()
+        columns = [read_column(fcurve, name) for name in (*_POINTS, *_ENUMS, *_SCALARS)]
+        return cls(np.hstack(columns, dtype=np.float32))
+
+    @property
+    def frames(self) -> Floats:
+        return self.rows[:, 0]
+
+    def within(self, first: float, last: float) -> Bools:
+        return (self.frames >= first) & (self.frames <= last)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, which: Bools) -> Self:
+        return type(self)(self.rows[which])
+
+    def __add__(self, other: Self) -> Self:
+        if not len(self):
+            return other
+        rows = np.vstack([self.rows, other.rows])
+        return type(self)(rows[np.argsort(rows[:, 0], kind="stable")])
+
+    def write(self, fcurve: FCurve) -> None:
+        points = fcurve.keyframe_points
+        points.clear()
+        points.add(len(self))
+        for index, name in enumerate(_POINTS):
+            points.foreach_set(name, self.rows[:, 2 * index : 2 * index + 2].astype(np.float32).ravel())
+        for index, name in enumerate((*_ENUMS, *_SCALARS), start=6):
+            if (self.rows[:, index] != _NEW_KEY[index]).any():
+                points.foreach_set(
+                    name, self.rows[:, index].astype(np.int32 if name in _ENUMS else np.float32)
+                )
+        if self.rows[:, 7:9].any():  # Automatic handles depend on the neighbours.
+            fcurve.update()
+
+
+def read_column(fcurve: FCurve, name: str) -> Floats:
+    points = fcurve.keyframe_points
+    values: Any = np.empty(
+        (len(points), 2 if name in _POINTS else 1), np.int32 if name in _ENUMS else np.float32
+    )
+    points.foreach_get(name, values.ravel())
+    return np.asarray(values)
+
+
+def action_of(block: ID) -> Action | None:
+    return getattr(getattr(block, "animation_data", None), "action", None)
+
+
+def slot_of(block: Any) -> Any:
+    return block.animation_data.action_slot if _HAS_SLOTS and block.animation_data else None
+
+
+def _channels(action: Any, slot: Any) -> Any:
+    """The collection that holds the F-curves, or None while there is none."""
+    if action is None or not _HAS_SLOTS:
+        return action and action.fcurves
+    if slot is None or not action.layers or not action.layers[0].strips:
+        return None
+    bag = action.layers[0].strips[0].channelbag(slot)
+    return bag.fcurves if bag else None
+
+
+def fcurves_of(block: ID) -> list[FCurve]:
+    """Those of its active action."""
+    return list(_channels(action_of(block), slot_of(block)) or ())
+
+
+def strip_fcurves(strip: Any) -> list[FCurve]:
+    return list(_channels(strip.action, strip.action_slot if _HAS_SLOTS else None) or ())
+
+
+def find_fcurve(block: ID, data_path: str, index: int = 0) -> FCurve | None:
+    channels = _channels(action_of(block), slot_of(block))
+    return channels.find(data_path, index=index) if channels else None
+
+
+def assign_action(block: Any, action: Any, slot: Any = None) -> None:
+    """The slot may be one of another action: its namesake is taken."""
+    if block.animation_data is None:
+        rollback.on_failure(block.animation_data_clear)
+    animation = block.animation_data or block.animation_data_create()
+    identifier = slot.identifier if slot else None
+    before = animation.action, slot_of(block)
+    rollback.on_failure(lambda: assign_action(block, *before))
+    animation.action = action
+    if action and identifier in getattr(action, "slots", {}).keys():  # noqa: SIM118 (None is no key)
+        animation.action_slot = action.slots[identifier]
+
+
+def shares_action(block: ID) -> bool:
+    """Whether a key written for this data-block would move anything else. Helpers share on purpose."""
+    action = action_of(block)
+    if action is None or (action.users - action.use_fake_user <= 1 and not action.library):
+        return False
+    harmless = sum(
+        action_of(other) == action and (objects.is_helper(other) or slot_of(other) != slot_of(block))
+        for other in bpy.data.objects
+    )
+    return action.library is not None or action.users - action.use_fake_user - harmless > 1
+
+
+def own_action(block: Any) -> Action:
+    """Its action: a new one if it has none, a copy if it shares one."""
+    action = action_of(block)
+    if action is None:
+        assign_action(block, rollback.created(bpy.data.actions.new(f"{block.name}Action")))
+    elif shares_action(block):
+        assign_action(block, rollback.created(action.copy()), slot_of(block))
+    return block.animation_data.action  # type: ignore[no-any-return]
+
+
+def set_keys(block: ID, data_path: str, index: int, keys: Keys, group: str = "") -> None:
+    """Replaces all the keys of one channel. A channel that is left with nothing is removed."""
+    fcurve = find_fcurve(block, data_path, index)
+    if fcurve is None and not len(keys):
+        return
+    action: Any = own_action(block)
+    before, group_before = Keys.of(fcurve), fcurve.group.name if fcurve and fcurve.group else ""
+    rollback.on_failure(lambda: set_keys(block, data_path, index, before, group_before))
+    fcurve = find_fcurve(block, data_path, index) or _new_fcurve(block, action, data_path, index, group)
+    if len(keys) or fcurve.modifiers:
+        keys.write(fcurve)
+    else:
+        _channels(action, slot_of(block)).remove(fcurve)
+    action.update_tag()
+    block.update_tag(refresh={"TIME"} if isinstance(block, bpy.types.Object) else set())
+
+
+def _new_fcurve(block: ID, action: Any, data_path: str, index: int, group: str) -> Any:
+    if not _HAS_SLOTS:
+        return action.fcurves.new(data_path, index=index, action_group=group)
+    fcurve = action.fcurve_ensure_for_datablock(block, data_path, index=index)
+    if group:
+        groups = action.layers[0].strips[0].channelbag(slot_of(block)).groups
+        fcurve.group = groups.get(group) or groups.new(group)
+    return fcurve
+
+
+def replace_keys(block: ID, data_path: str, index: int, keys: Keys, group: str = "") -> Keys:
+    """Writes keys over their own range of frames, and returns those that were there."""
+    present = Keys.of(find_fcurve(block, data_path, index))
+    covered = present.within(keys.frames[0], keys.frames[-1])
+    set_keys(block, data_path, index, present[~covered] + keys, group)
+    return present[covered]
+
+
+def drop_empty_animation(block: Any) -> None:
+    """Takes away an action without keys, and then animation data without anything."""
+    animation = block.animation_data
+    action = action_of(block)
+    if action and not fcurves_of(block):
+        assign_action(block, None)
+        if not action.users:
+            objects.delete(action)
+    if animation and not (animation.action or animation.drivers or animation.nla_tracks):
+        block.animation_data_clear()

@@ -1,0 +1,93 @@
+"""Making and deleting objects, without operators and without touching the selection."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import bpy
+from bpy.types import ID, Collection, Object
+
+from ..core.errors import SplineToolsError
+from . import context, rollback
+
+_HELPER = "splinetools_helper"
+
+
+def new_object(name: str, data: ID | None = None, beside: Object | None = None) -> Object:
+    """A new object in the collection of `beside`, or else the active one. On failure it is deleted."""
+    made = rollback.created(bpy.data.objects.new(name, data))
+    _home(beside).objects.link(made)
+    return made
+
+
+def _home(beside: Object | None) -> Collection:
+    scene = context.scene()
+    choices = [*(beside.users_collection if beside else ()), bpy.context.collection, scene.collection]
+    in_scene = {scene.collection, *scene.collection.children_recursive}
+    return next(home for home in choices if home and home in in_scene and is_editable(home))
+
+
+def new_empty(name: str, location: Iterable[float], size: float, beside: Object | None = None) -> Object:
+    empty = new_object(name, None, beside)
+    empty.location = tuple(location)
+    empty.empty_display_type = "SPHERE"
+    empty.empty_display_size = size
+    return empty
+
+
+def mark_as_helper(block: ID) -> None:
+    """A helper is of no use without the recipe that links it, and is deleted when there is none."""
+    block[_HELPER] = True
+
+
+def is_helper(block: ID) -> bool:
+    return bool(block.get(_HELPER))
+
+
+def delete(*blocks: ID | None) -> None:
+    """Deletes data-blocks once the transaction has succeeded, with the data that only they used."""
+    rollback.on_success(lambda: _delete_now([block for block in blocks if block and exists(block)]))
+
+
+def _delete_now(blocks: list[ID]) -> None:
+    while blocks:
+        used = {part for block in blocks for part in _parts(block) if part} - set(blocks)
+        bpy.data.batch_remove(blocks)
+        blocks = [part for part in used if exists(part) and part.users == 0]
+
+
+def _parts(block: Any) -> list[ID | None]:
+    """What goes with a data-block. Materials and node groups go only if a tool made them."""
+    shared = [*getattr(block, "materials", ())]
+    shared += [getattr(modifier, "node_group", None) for modifier in getattr(block, "modifiers", ())]
+    shared += [getattr(node, "node_tree", None) for node in getattr(block, "nodes", ())]
+    action = getattr(getattr(block, "animation_data", None), "action", None)
+    return [getattr(block, "data", None), action, *(part for part in shared if part and is_helper(part))]
+
+
+def exists(block: ID) -> bool:
+    """False for a Python reference to a data-block that has been deleted."""
+    try:
+        return bool(block.name)
+    except ReferenceError:
+        return False
+
+
+def is_editable(block: ID) -> bool:
+    return block.library is None and block.override_library is None
+
+
+def require_editable(block: ID) -> None:
+    if not is_editable(block):
+        raise SplineToolsError(
+            f'"{block.name}" is linked from another file, so it cannot be changed here. '
+            "Make it local (Object > Relations > Make Local), or work in its own file."
+        )
+
+
+def own_data(owner: Object) -> Any:
+    """The object's data, copied first if other objects use it too."""
+    data = owner.data
+    assert data is not None
+    if data.users - data.use_fake_user > 1 or data.library:
+        rollback.assign(owner, "data", rollback.created(data.copy()))
+    return owner.data

@@ -1,0 +1,82 @@
+"""Transactions: a tool that fails half way leaves the scene as it was.
+
+Code that changes the scene says how to take the change back, right where it makes it.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+import bpy
+
+IdType = TypeVar("IdType", bound=bpy.types.ID)
+
+
+@dataclass
+class _Transaction:
+    undo: list[Callable[[], object]] = field(default_factory=list)
+    commit: list[Callable[[], object]] = field(default_factory=list)
+
+
+_open: list[_Transaction] = []
+
+
+@contextmanager
+def transaction() -> Iterator[None]:
+    """One that is nested and succeeds is still taken back if the outer one fails."""
+    this = _Transaction()
+    _open.append(this)
+    try:
+        yield
+    except BaseException:
+        # The steps may call code that records steps of its own; those go nowhere.
+        _open[-1] = _Transaction()
+        _run(this.undo[::-1])
+        raise
+    finally:
+        _open.pop()
+    if _open:
+        _open[-1].undo += this.undo
+        _open[-1].commit += this.commit
+    else:
+        _run(this.commit)
+
+
+def _run(steps: list[Callable[[], object]]) -> None:
+    for step in steps:
+        with suppress(ReferenceError):  # An earlier step deleted what this one is about.
+            step()
+
+
+def in_progress() -> bool:
+    return bool(_open)
+
+
+def on_failure(step: Callable[[], object]) -> None:
+    """Steps run last first."""
+    if _open:
+        _open[-1].undo.append(step)
+
+
+def on_success(step: Callable[[], object]) -> None:
+    """For what cannot be taken back, such as a deletion: it waits until everything else has worked."""
+    if _open:
+        _open[-1].commit.append(step)
+    else:
+        step()
+
+
+def created(block: IdType) -> IdType:
+    """Marks a new data-block, to be deleted on failure."""
+    on_failure(lambda: bpy.data.batch_remove([block.original]))  # `original` raises if it is gone already.
+    return block
+
+
+def assign(holder: object, attribute: str, value: object) -> None:
+    """Sets an attribute, to be set back on failure."""
+    before = getattr(holder, attribute)
+    if not isinstance(before, bpy.types.ID) and hasattr(before, "copy"):
+        before = before.copy()
+    on_failure(lambda: setattr(holder, attribute, before))
+    setattr(holder, attribute, value)

@@ -1,0 +1,80 @@
+"""Settings that hold a list. Lists that run in step are stored as the columns of one table."""
+
+import dataclasses
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
+
+from bpy.types import ID
+
+from ...core.errors import SplineToolsError
+from .base import REQUIRED, Setting, declarer
+from .values import refuse
+
+NO_VALUE = "-"
+"""Stands for None in a job file's list, since TOML has no word for it."""
+
+
+@dataclass(frozen=True)
+class Column(Setting):
+    """The table's first column sets its length. A column that holds only defaults reads as None."""
+
+    item: Setting
+    """One entry. Its `name` is its property in a row."""
+    _: KW_ONLY
+    table: str
+    shown: bool = False
+
+    def check(self, value: Any) -> Any:
+        if isinstance(value, str | bytes | Mapping) or not isinstance(value, Iterable):
+            raise refuse(value, f"Give {self.accepts()}.")
+        return tuple(self._check_entry(index, entry) for index, entry in enumerate(value))
+
+    def _check_entry(self, index: int, entry: Any) -> Any:
+        if entry is None and self.item.default is not REQUIRED:
+            return self.item.default
+        try:
+            return self.item.check(entry)
+        except SplineToolsError as error:
+            raise SplineToolsError(f"entry {index + 1}: {error}") from None
+
+    def accepts(self) -> str:
+        return f"a list, each {self.item.accepts()}"
+
+    def properties(self, **common: Any) -> dict[str, Any]:
+        """Those of a row."""
+        item = dataclasses.replace(self.item, description=self.item.description or self.description)
+        return item.properties(**common)
+
+    def operator_properties(self, **common: Any) -> dict[str, Any]:
+        return {}
+
+    def write(self, holder: Any, value: Any) -> None:
+        """Adds rows as needed, so the table must have been cleared first."""
+        rows = getattr(holder, self.table)
+        for _ in range(len(value or ()) - len(rows)):
+            rows.add()
+        for row, entry in zip(rows, value or (), strict=False):
+            if entry != self.item.default:
+                self.item.write(row, entry)
+
+    def read(self, holder: Any) -> Any:
+        rows = getattr(holder, self.table)
+        is_leading = self.default is not None
+        if not is_leading and not any(self._is_set(row) for row in rows):
+            return None
+        return tuple(self.item.read(row) for row in rows)
+
+    def _is_set(self, row: Any) -> bool:
+        return bool(row.is_property_set(self.item.name) and self.item.read(row) != self.item.default)
+
+    def from_plain(self, value: Any, find: Callable[[str, type[ID]], Any]) -> Any:
+        if not isinstance(value, list):
+            return value
+        return [None if entry == NO_VALUE else self.item.from_plain(entry, find) for entry in value]
+
+    def to_plain(self, value: Any) -> Any:
+        return [NO_VALUE if entry is None else self.item.to_plain(entry) for entry in value]
+
+
+column = declarer(Column)

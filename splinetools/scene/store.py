@@ -1,0 +1,67 @@
+"""The properties that hold recipes in a .blend file: `object.splinetools`, one item a recipe."""
+
+from collections.abc import Callable
+from typing import Any
+
+import bpy
+
+from .settings import Column, Settings, props
+from .tool import TOOLS
+
+FORMAT_VERSION = 1
+
+_classes: list[type] = []
+
+
+def register(on_edit: Callable[[Any, Any], None]) -> None:
+    link = _group("Link", {"block": props.PointerProperty(type=bpy.types.ID)})
+    recipe = _group(
+        "Recipe",
+        {
+            "tool": props.StringProperty(),
+            "version": props.IntProperty(),
+            "fingerprint": props.StringProperty(),
+            "problem": props.StringProperty(),
+            "notes": props.StringProperty(),
+            "memory": props.StringProperty(),
+            "links": props.CollectionProperty(type=link),
+            **{
+                name: props.PointerProperty(type=_settings_group(name, tool.settings, on_edit))
+                for name, tool in TOOLS.items()
+            },
+        },
+    )
+    # A collection, unlike a pointer, can be read without leaving data on the object.
+    bpy.types.Object.splinetools = props.CollectionProperty(type=recipe)  # type: ignore[attr-defined]
+
+
+def unregister() -> None:
+    del bpy.types.Object.splinetools  # type: ignore[attr-defined]
+    while _classes:
+        bpy.utils.unregister_class(_classes.pop())
+
+
+def is_registered() -> bool:
+    return bool(_classes)
+
+
+def _settings_group(name: str, settings: type[Settings], on_edit: Callable[[Any, Any], None]) -> Any:
+    properties: dict[str, Any] = {}
+    tables: dict[str, dict[str, Any]] = {}
+    for setting in settings.declared.values():
+        if setting.stored:
+            home = tables.setdefault(setting.table, {}) if isinstance(setting, Column) else properties
+            home.update(setting.properties(update=on_edit))
+    for table, row in tables.items():
+        properties[table] = props.CollectionProperty(type=_group(f"{name}_{table}", row))
+        properties[f"{table}_index"] = props.IntProperty(
+            name="Active Row", description="The row whose settings are shown", min=0, options=set()
+        )
+    return _group(name, properties)
+
+
+def _group(name: str, properties: dict[str, Any]) -> Any:
+    group = type(f"SPLINETOOLS_PG_{name}", (bpy.types.PropertyGroup,), {"__annotations__": properties})
+    bpy.utils.register_class(group)
+    _classes.append(group)
+    return group

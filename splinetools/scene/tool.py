@@ -1,0 +1,82 @@
+"""What a tool must say for its results to be stored, kept up to date, frozen and removed."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
+
+from bpy.types import ID
+
+from .settings import Settings
+
+if TYPE_CHECKING:
+    from .recipe import Recipe
+
+S = TypeVar("S", bound=Settings)
+
+TOOLS: dict[str, Tool[Any]] = {}
+
+
+class Tool(Generic[S]):
+    """Making the one instance of a subclass enters it in TOOLS. Every method runs in a transaction."""
+
+    name: ClassVar[str]
+    """That of the public function. Files store it."""
+    label: ClassVar[str]
+    settings: type[S]
+    order: ClassVar[int] = 50
+    """Tools with a lower number are rebuilt first."""
+    makes_object: ClassVar[bool] = False
+    """Whether the recipe's owner is always the tool's own work, so that `remove` deletes it."""
+
+    def __init__(self) -> None:
+        TOOLS[self.name] = self
+
+    def build(self, recipe: Recipe[S]) -> None:
+        """Makes the result, or makes it again in place. It may run inside the depsgraph handler."""
+        raise NotImplementedError
+
+    def remove(self, recipe: Recipe[S]) -> None:
+        """Takes off what `build` added. The recipe and the helpers that it links are deleted afterwards."""
+
+    def freeze(self, recipe: Recipe[S], frames: range) -> None:
+        """Turns what is live into plain data. Afterwards the recipe and its helpers are deleted."""
+
+    def inputs(self, recipe: Recipe[S]) -> Iterable[ID | None]:
+        """The data-blocks, besides the owner and those in the settings, whose edits may change `state`."""
+        return ()
+
+    def state(self, recipe: Recipe[S]) -> object:
+        """Everything besides the settings that the result depends on, in a form that `digest` takes.
+
+        When it changes, the result is rebuilt. It must not change with the frame.
+        """
+        return None
+
+    def edited_by_hand(self, recipe: Recipe[S]) -> bool:
+        """If so, the result is only marked out of date, until the user asks for a rebuild."""
+        return False
+
+    def separate(self, recipe: Recipe[S], shared: list[str]) -> None:
+        """The owner is a duplicate, and these of its linked helpers are still the original's."""
+        for key in shared:
+            recipe.link(key, None)
+
+    def tidy(self, recipe: Recipe[S]) -> None:
+        """Mends the stored settings before they are read, for example after an input was deleted."""
+
+    def read(self, recipe: Recipe[S]) -> dict[str, Any]:
+        """Override this and `write` to keep some settings elsewhere, such as on a modifier."""
+        stored = recipe.stored
+        return {name: each.read(stored) for name, each in self.settings.declared.items() if each.stored}
+
+    def write(self, recipe: Recipe[S], values: dict[str, Any]) -> None:
+        recipe.item.property_unset(self.name)
+        stored = recipe.stored
+        for name, setting in self.settings.declared.items():
+            if setting.stored:
+                setting.write(stored, values[name])
+
+    def figures(self, recipe: Recipe[S]) -> dict[str, Any]:
+        """Figures worth checking, for a batch report."""
+        return dict(recipe.recall("figures", {}))
