@@ -1,0 +1,62 @@
+"""The inputs of a Geometry Nodes modifier, by name: custom properties in Blender 4, RNA from 5.2."""
+
+from typing import Any
+
+import bpy
+
+
+def add_modifier(obj: bpy.types.Object, name: str, group: bpy.types.NodeTree) -> bpy.types.NodesModifier:
+    modifier: Any = obj.modifiers.new(name, "NODES")
+    modifier.node_group = group
+    added: bpy.types.NodesModifier = modifier
+    return added
+
+
+class ModifierInput:
+    """One input. A menu's value is the label of its choice."""
+
+    def __init__(self, modifier: bpy.types.NodesModifier, name: str) -> None:
+        self._modifier: Any = modifier
+        self._item = inputs_of(modifier)[name]
+        self._identifier: str = self._item.identifier
+        self._is_rna = hasattr(modifier, "properties")
+
+    @property
+    def field(self) -> tuple[Any, str]:
+        """The owner and the name that `layout.prop` and `keyframe_insert` take."""
+        if self._is_rna:
+            return getattr(self._modifier.properties.inputs, self._identifier), "value"
+        return self._modifier, f'["{self._identifier}"]'
+
+    def data_path(self) -> str:
+        """From the object, for keys and drivers."""
+        owner, name = self.field
+        return str(owner.path_from_id(name) if self._is_rna else owner.path_from_id() + name)
+
+    def get(self) -> Any:
+        if self._is_rna:
+            return self.field[0].value
+        value = self._modifier[self._identifier]
+        return {number: label for label, number in self._menu().items()}[value] if self._menu() else value
+
+    def set(self, value: Any) -> None:
+        if self._is_rna:
+            self.field[0].value = value
+        else:
+            # A custom property takes the type of what it is given, and the modifier ignores a wrong one.
+            old = self._modifier.get(self._identifier)
+            value = self._menu()[value] if self._menu() else value
+            self._modifier[self._identifier] = type(old)(value) if isinstance(old, float | int) else value
+        self._modifier.id_data.update_tag()
+
+    def _menu(self) -> dict[str, int]:
+        if self._item.socket_type != "NodeSocketMenu":
+            return {}
+        items = self._modifier.id_properties_ui(self._identifier).as_dict()["items"]
+        return {label: number for _, label, _, _, number in items}
+
+
+def inputs_of(modifier: Any) -> dict[str, Any]:
+    """The items of the group's interface that are inputs, by name."""
+    items = modifier.node_group.interface.items_tree
+    return {item.name: item for item in items if item.item_type == "SOCKET" and item.in_out == "INPUT"}
