@@ -1,0 +1,119 @@
+"""Distance along cubic segments, and back from distance to Bezier t."""
+
+import numpy as np
+
+from .arrays import Bools, Floats, Ints, divide, dot, interval_of, lerp, norm, running_sum, unit
+from .bezier import velocity_terms
+from .errors import SplineToolsError
+
+_NODES, _WEIGHTS = np.polynomial.legendre.leggauss(4)
+_STRAIGHT_ENOUGH = np.cos(np.radians(6))
+_EVEN_ENOUGH = 1.6
+_FINEST = 2.0**-16
+
+
+class Arc:
+    """Stations along the segments, so close that the curve is nearly straight from one to the next.
+
+    Each segment has a station at both ends, so a join is two stations at one distance: before and after.
+    Segments of no length have none.
+    """
+
+    def __init__(self, control: Floats) -> None:
+        self._terms = velocity_terms(control)
+        sizes = norm(np.diff(control, axis=1)).sum(axis=1)
+        if not np.isfinite(sizes).all():
+            raise SplineToolsError("The path has a point that is not a finite number. Move it or delete it.")
+        if not sizes.any():
+            raise SplineToolsError(
+                "The path has no length: its points are all in one place. Move them apart."
+            )
+        self._least_speed = 1e-7 * sizes
+        self.segment, self.t = self._place_stations(np.flatnonzero(sizes > 1e-12 * sizes.max()))
+        self.forward = self.direction(self.segment, self.t)
+        within = self.segment[:-1] == self.segment[1:]
+        self.is_smooth = within & (dot(self.forward[:-1], self.forward[1:]) > 0.9)
+        """For each step between stations: false at a join, and at a cusp, where the curve turns back."""
+        steps = self._length(self.segment[:-1], self.t[:-1], self.t[1:])
+        self.distance = running_sum(np.where(self.is_smooth, steps, 0.0))
+
+    def velocity(self, segment: Ints, t: Floats) -> Floats:
+        a, b, c = (term[segment] for term in self._terms)
+        return (a * t[:, None] + b) * t[:, None] + c
+
+    def acceleration(self, segment: Ints, t: Floats) -> Floats:
+        return 2 * self._terms[0][segment] * t[:, None] + self._terms[1][segment]
+
+    def direction(self, segment: Ints, t: Floats) -> Floats:
+        """Where the curve stands still, as it does at a handle of no length, the way it goes nearby."""
+        velocity = self.velocity(segment, t)
+        still = np.flatnonzero(norm(velocity) <= self._least_speed[segment])
+        if still.size:
+            velocity[still] = self.velocity(
+                segment[still], t[still] + np.where(t[still] < 0.999, 1e-5, -1e-5)
+            )
+        return unit(velocity, np.array([1.0, 0.0, 0.0]))
+
+    def curvature(self, segment: Ints, t: Floats) -> Floats:
+        velocity, acceleration = self.velocity(segment, t), self.acceleration(segment, t)
+        squared = dot(velocity, velocity)
+        squared = np.where(squared > (1e3 * self._least_speed[segment]) ** 2, squared, np.inf)[:, None]
+        return (acceleration - velocity * dot(velocity, acceleration)[:, None] / squared) / squared
+
+    def chord(self, segment: Ints, start: Floats, end: Floats) -> Floats:
+        """The chord's direction. Simpson's rule is exact here, and loses no digits on a short chord."""
+        middle = self.velocity(segment, (start + end) / 2)
+        return self.velocity(segment, start) + 4 * middle + self.velocity(segment, end)
+
+    def locate(self, distances: Floats, before: bool | Bools = False) -> tuple[Ints, Floats]:
+        """The station that starts the step which holds each distance, and the Bezier t there."""
+        station = interval_of(self.distance, distances)
+        if np.any(before):
+            station = np.where(
+                np.asarray(before), interval_of(self.distance, distances, before=True), station
+            )
+        segment, low, high = self.segment[station], self.t[station], self.t[station + 1]
+        wanted = distances - self.distance[station]
+        t = lerp(
+            low, high, np.clip(divide(wanted, self.distance[station + 1] - self.distance[station]), 0, 1)
+        )
+        for _ in range(3):  # Newton's method, from a guess that is already close.
+            miss = self._length(segment, low, t) - wanted
+            speed = np.maximum(norm(self.velocity(segment, t)), self._least_speed[segment])
+            t = np.clip(t - miss / speed, low, high)
+        return station, t
+
+    def distances(self, parameters: Floats) -> Floats:
+        """Distances at segment index + Bezier t."""
+        station = interval_of(self.segment + self.t, parameters)
+        segment, low = self.segment[station], self.t[station]
+        t = np.clip(parameters - segment, low, np.maximum(low, self.t[station + 1]))
+        reached = self.distance[station] + self._length(segment, low, t)
+        return np.minimum(reached, self.distance[station + 1])
+
+    def _length(self, segment: Ints, start: Floats, end: Floats) -> Floats:
+        """By Gauss's quadrature."""
+        a, b, c = (term[segment] for term in self._terms)
+        half = (end - start) / 2
+        total = np.zeros(len(segment))
+        for node, weight in zip(_NODES, _WEIGHTS, strict=True):
+            t = (start + half * (node + 1))[:, None]
+            total += weight * norm((a * t + b) * t + c)
+        return total * half
+
+    def _place_stations(self, segments: Ints) -> tuple[Ints, Floats]:
+        found = [segments + 1 - _FINEST / 2]  # Sorts last within its segment; it becomes t = 1.
+        segment, start, width = np.repeat(segments, 4), np.tile(np.arange(4) / 4, len(segments)), 0.25
+        while segment.size:
+            v0, v1, v2 = (self.velocity(segment, start + width * share) for share in (0, 0.5, 1))
+            s0, s1, s2 = norm(v0), norm(v1), norm(v2)
+            bend = np.minimum(
+                dot(v0, v2) - _STRAIGHT_ENOUGH * s0 * s2, dot(v0, v1) - _STRAIGHT_ENOUGH * s0 * s1
+            )
+            uneven = np.maximum(s0, s2) > _EVEN_ENOUGH * np.minimum(s0, s2)
+            split = ((bend < 0) | uneven) & (width > _FINEST)
+            found.append((segment + start)[~split])
+            width /= 2
+            segment, start = np.tile(segment[split], 2), np.concatenate([start[split], start[split] + width])
+        whole, t = np.divmod(np.sort(np.concatenate(found)), 1)
+        return whole.astype(np.intp), np.where(t > 1 - _FINEST * 0.75, 1.0, t)

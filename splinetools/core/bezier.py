@@ -1,0 +1,81 @@
+"""Bezier curves. `control` is shaped (curves, control points, dimensions), with one t a curve."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from .arrays import Floats, Ints, dot, lerp, norm
+
+FIT_TOLERANCE = 1e-5
+"""How far cubic pieces may stray from the curve that they stand for, as a share of its size."""
+
+Evaluate = Callable[[Ints, Floats], tuple[Floats, Floats]]
+"""Gives points and derivatives for spans and for t, 0 to 1, within each."""
+
+
+def de_casteljau(control: Floats, t: Floats) -> Floats:
+    """Repeated interpolation, for any degree."""
+    while control.shape[1] > 1:
+        control = lerp(control[:, :-1], control[:, 1:], t[:, None, None])
+    return control[:, 0]
+
+
+def polynomial(control: Floats, t: Floats) -> Floats:
+    """The same point of a cubic, from its polynomial."""
+    b0, b1, b2, b3 = control.transpose(1, 0, 2)
+    t = t[:, None]
+    s = 1 - t
+    point: Floats = s * s * s * b0 + 3 * t * s * s * b1 + 3 * t * t * s * b2 + t * t * t * b3
+    return point
+
+
+def velocity_terms(control: Floats) -> tuple[Floats, Floats, Floats]:
+    """a, b and c of each cubic's derivative, a t^2 + b t + c."""
+    d0, d1, d2 = 3 * np.diff(control, axis=1).transpose(1, 0, 2)
+    return d0 - 2 * d1 + d2, 2 * (d1 - d0), d0
+
+
+def runs_backwards(control: Floats) -> Ints:
+    """The cubics that somewhere move against the line from their start to their end."""
+    chord = control[:, 3] - control[:, 0]
+    a, b, c = (dot(term, chord) for term in velocity_terms(control))
+    turning_point = np.clip(-b / np.where(a > 0, 2 * a, np.inf), 0, 1)
+    slowest = np.minimum((a * turning_point + b) * turning_point + c, a + b + c)
+    return np.flatnonzero(slowest < -1e-6 * dot(chord, chord))
+
+
+def fit_cubics(evaluate: Evaluate, spans: int) -> Floats:
+    """Cubic pieces, the same number for each span, that match a smooth curve's points and derivatives."""
+    pieces = 1
+    while True:
+        span, start = np.repeat(np.arange(spans), pieces), np.tile(np.arange(pieces) / pieces, spans)
+        (b0, v0), (b3, v3) = evaluate(span, start), evaluate(span, start + 1 / pieces)
+        control = np.stack([b0, b0 + v0 / (3 * pieces), b3 - v3 / (3 * pieces), b3], axis=1)
+        miss = size = 0.0
+        for t in (0.25, 0.5, 0.75):
+            exact = evaluate(span, start + t / pieces)[0][:, :3]
+            miss = max(miss, norm(polynomial(control, np.full(len(span), t))[:, :3] - exact).max())
+            size = max(size, np.ptp(np.vstack([exact, b0[:, :3], b3[:, :3]]), axis=0).max())
+        if miss <= FIT_TOLERANCE * size or pieces >= 4096:
+            return control
+        pieces *= 2
+
+
+def as_cubics(points: Floats) -> Floats:
+    """The one Bezier curve of degree N - 1 that N control points give, as cubic pieces even in t."""
+    derivative = (len(points) - 1) * np.diff(points, axis=0)
+    return fit_cubics(lambda _, t: (_one_curve(points, t), _one_curve(derivative, t)), spans=1)
+
+
+def _one_curve(points: Floats, t: Floats) -> Floats:
+    degree = len(points) - 1
+    if degree <= 24:
+        return de_casteljau(np.broadcast_to(points, (len(t), *points.shape)), t)
+    # De Casteljau's work grows with the square of the degree; Bernstein's weights give the same point.
+    k = np.arange(degree + 1)
+    log_factorial = np.array([math.lgamma(i + 1) for i in range(degree + 1)])
+    log_t, log_s = (np.log(np.maximum(x, 1e-300))[:, None] for x in (t, 1 - t))
+    logs = log_factorial[-1] - log_factorial - log_factorial[::-1] + k * log_t + (degree - k) * log_s
+    weights: Floats = np.exp(logs)
+    return weights @ points

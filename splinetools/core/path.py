@@ -1,0 +1,257 @@
+"""The one place that says where a path is, and which way is forward and up, at any distance along it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import bezier
+from .arc import Arc
+from .arrays import Bools, Floats, Ints, across, cross, divide, dot, lerp, norm, running_sum
+from .errors import SplineToolsError
+from .interpolate import Hermite
+from .spline import Spline, segments_through
+from .up import angle_to, carry, keep_level, level_steps, level_up, turned, wrapped
+
+_CORNER = np.cos(np.radians(1.0))
+"""A smaller kink is taken for the rounding of a smooth curve's handles."""
+
+
+@dataclass(frozen=True)
+class Frames:
+    """One row a distance. Right, forward and up are a right-handed set of unit vectors."""
+
+    position: Floats
+    forward: Floats
+    right: Floats
+    up: Floats
+    curvature: Floats
+    """Points at the centre of the bend; its length is 1 / radius."""
+    radius: Floats
+    """The curve's radius, which scales a profile."""
+    width_left: Floats
+    width_right: Floats
+
+
+@dataclass(frozen=True)
+class Nearest:
+    distance: Floats
+    """Along the path."""
+    position: Floats
+
+
+class Path:
+    """Distances wrap round a closed path, and stop at the ends of an open one."""
+
+    def __init__(self, spline: Spline) -> None:
+        self.spline = spline
+        self.closed = spline.closed
+        self._arc = Arc(spline.control)
+        self.length = float(self._arc.distance[-1])
+        self.has_widths = spline.widths is not None and bool(np.isfinite(spline.widths).any())
+
+    @staticmethod
+    def through(
+        points: ArrayLike,
+        kind: str = "CUBIC",
+        tangents: str = "SIXTH",
+        closed: bool = False,
+        up: str = "LEVEL",
+        **per_waypoint: ArrayLike | None,
+    ) -> "Path":
+        """`per_waypoint` takes the arrays of a Spline, such as `rolls` and `widths`."""
+        control, marks = segments_through(np.asarray(points, float), kind, tangents, closed)
+        arrays: dict[str, Any] = {k: np.asarray(v, float) for k, v in per_waypoint.items() if v is not None}
+        return Path(Spline(control, closed, marks, up, smooth=kind != "LINEAR", **arrays))
+
+    @cached_property
+    def knots(self) -> Floats:
+        """The distance at which each segment starts, and the length."""
+        return self.distances(np.arange(len(self.spline.control) + 1.0))
+
+    @cached_property
+    def waypoints(self) -> Floats:
+        """The distance of each waypoint."""
+        return self.distances(self.spline.marks)
+
+    @cached_property
+    def stations(self) -> Floats:
+        """Ascending distances, with at most 6 degrees of bend from one to the next."""
+        return np.unique(self._arc.distance)
+
+    @cached_property
+    def corners(self) -> Floats:
+        """The distances of the sharp corners."""
+        distance, forward, chords = self._track
+        sharp = ~np.append(self._arc.is_smooth, False)[: len(chords)] & (
+            dot(forward[:-1], forward[1:]) < _CORNER
+        )
+        at = distance[:-1][sharp]
+        return np.unique(at % self.length if self.closed else at[(at > 0) & (at < self.length)])
+
+    def parameters(self, distances: ArrayLike) -> Floats:
+        """Segment index + Bezier t."""
+        station, t = self._arc.locate(self._on_path(distances))
+        return self._arc.segment[station] + t
+
+    def distances(self, parameters: ArrayLike) -> Floats:
+        return self._arc.distances(np.atleast_1d(np.asarray(parameters, float)))
+
+    def positions(self, distances: ArrayLike, de_casteljau: bool = False) -> Floats:
+        station, t = self._arc.locate(self._on_path(distances))
+        return self._positions(station, t, de_casteljau)
+
+    def frames(
+        self, distances: ArrayLike, before: bool | Bools = False, de_casteljau: bool = False
+    ) -> Frames:
+        """At a corner, the frame that leaves it, or the one `before` it."""
+        distances = self._on_path(distances)
+        if self.closed:
+            distances = np.where(np.asarray(before) & (distances == 0), self.length, distances)
+        station, t = self._arc.locate(distances, before)
+        segment = self._arc.segment[station]
+        forward = self._arc.direction(segment, t)
+        up = self._unrolled_up(station, t, forward, distances)
+        roll, radius, left, right = (along(distances) for along in self._along)
+        if roll.any():
+            up = turned(up, forward, roll)
+        position, curvature = self._positions(station, t, de_casteljau), self._arc.curvature(segment, t)
+        return Frames(position, forward, cross(forward, up), up, curvature, radius, left, right)
+
+    def nearest(self, points: ArrayLike) -> Nearest:
+        """The point of the path that is nearest to each of these."""
+        wanted = np.asarray(points, float).reshape(-1, 3)
+        corners = self.positions(self.stations)
+        start, chord = corners[:-1], np.diff(corners, axis=0)
+        batch = max(1, 1_000_000 // len(chord))
+        found = [self._nearest(wanted[i : i + batch], start, chord) for i in range(0, len(wanted), batch)]
+        distance = np.concatenate(found or [np.empty(0)])
+        return Nearest(distance, self.positions(distance))
+
+    def _nearest(self, points: Floats, start: Floats, chord: Floats) -> Floats:
+        offset = points[:, None] - start
+        gap = norm(offset - chord * np.clip(divide(dot(offset, chord), dot(chord, chord)), 0, 1)[..., None])
+        # The curve bulges a little from its chords, so the nearest chord may not hold the nearest point.
+        slack = 0.02 * norm(chord)
+        point, step = np.nonzero(gap - slack <= (gap + slack).min(axis=1, keepdims=True))
+        station, _ = self._arc.locate((self.stations[step] + self.stations[step + 1]) / 2)
+        segment, low, high = self._arc.segment[station], self._arc.t[station], self._arc.t[station + 1]
+        for _ in range(36):
+            t = (low + high) / 2
+            is_past = dot(self._positions(station, t) - points[point], self._arc.velocity(segment, t)) > 0
+            low, high = np.where(is_past, low, t), np.where(is_past, t, high)
+        order = np.lexsort((norm(self._positions(station, t) - points[point]), point))
+        best = order[np.flatnonzero(np.diff(point[order], prepend=-1))]
+        return self.distances(segment[best] + t[best])
+
+    def _on_path(self, distances: ArrayLike) -> Floats:
+        along = np.atleast_1d(np.asarray(distances, float))
+        if along.ndim > 1 or not np.isfinite(along).all():
+            raise SplineToolsError("Distances along a path must be a finite number, or a list of them.")
+        if self.closed:
+            along = np.where((along < 0) | (along > self.length), along % self.length, along)
+        return np.asarray(np.clip(along, 0, self.length))
+
+    def _positions(self, station: Ints, t: Floats, de_casteljau: bool = False) -> Floats:
+        evaluate = bezier.de_casteljau if de_casteljau else bezier.polynomial
+        return evaluate(self.spline.control[self._arc.segment[station]], t)
+
+    @cached_property
+    def _track(self) -> tuple[Floats, Floats, Floats]:
+        """The stations' distances and directions, the first again if closed, and the chords between."""
+        arc = self._arc
+        distance, forward = arc.distance, arc.forward
+        if self.closed:
+            distance, forward = np.append(distance, self.length), np.vstack([forward, forward[:1]])
+        # Round a corner, the shortest turn. Where the path goes straight back, up stays as it is.
+        chords = forward[:-1] + forward[1:]
+        chords[norm(chords) < 1e-3] = 0
+        smooth = np.flatnonzero(arc.is_smooth)
+        chords[smooth] = arc.chord(arc.segment[smooth], arc.t[smooth], arc.t[smooth + 1])
+        return distance, forward, chords
+
+    @cached_property
+    def _level_steps(self) -> Floats:
+        return level_steps(*self._track[1:])
+
+    @cached_property
+    def _normals(self) -> Floats:
+        """Carried without twist from level at the start."""
+        forward = self._track[1]
+        return turned(level_up(forward), forward, -running_sum(self._level_steps))
+
+    @cached_property
+    def _level(self) -> tuple[Floats, Bools]:
+        distance, forward, _ = self._track
+        return keep_level(distance, forward, self._level_steps, self.closed, self.spline.up != "UPRIGHT")
+
+    @cached_property
+    def _twist(self) -> Hermite | None:
+        """The angle from the carried normal by distance, for the modes that do not keep level."""
+        closing = wrapped(self._level_steps.sum()) if self.closed else 0.0
+        if self.spline.up == "MIN_TWIST":
+            return Hermite(np.array([0, self.length]), np.array([0, closing]), None)
+        if self.spline.up != "WAYPOINTS" or self.spline.ups is None:
+            return None
+        station, t = self._arc.locate(self.waypoints)
+        forward = self._arc.direction(self._arc.segment[station], t)
+        usable = norm(across(self.spline.ups, forward)) > 1e-3 * norm(self.spline.ups)
+        if not usable.any():
+            return None
+        angles = np.unwrap(angle_to(self.spline.ups, self._carried(station, t, forward), forward)[usable])
+        lap = angles[-1] - angles[0] + wrapped(angles[0] + closing - angles[-1])
+        return self._between_waypoints(self.waypoints[usable], angles, float(lap), smooth=True)
+
+    def _carried(self, station: Ints, t: Floats, forward: Floats) -> Floats:
+        chord = self._arc.chord(self._arc.segment[station], self._arc.t[station], t)
+        chord = np.where(norm(chord)[:, None] > 0, chord, forward)
+        return carry(self._normals[station], self._arc.forward[station], forward, chord)
+
+    def _unrolled_up(self, station: Ints, t: Floats, forward: Floats, distances: Floats) -> Floats:
+        normal = self._carried(station, t, forward)
+        if self._twist:
+            return turned(normal, forward, self._twist(distances))
+        angle, is_level = self._level
+        start, end = self._arc.distance[station], self._arc.distance[station + 1]
+        up = turned(
+            normal, forward, lerp(angle[station], angle[station + 1], divide(distances - start, end - start))
+        )
+        level = level_up(forward)
+        agreement = dot(level, up)[:, None]
+        exact = (is_level[station] & is_level[station + 1])[:, None] & (np.abs(agreement) > 0.9)
+        return np.where(exact, level * np.sign(agreement), up)
+
+    @cached_property
+    def _along(self) -> list[Hermite]:
+        """Roll, radius, and width to the left and right, by distance."""
+        spline = self.spline
+        left, right = (None, None) if spline.widths is None else spline.widths.T
+        # Rolls that climb to a full turn do not unwind in the closing segment.
+        turns = 0 if spline.rolls is None else np.round((spline.rolls[-1] - spline.rolls[0]) / (2 * np.pi))
+        columns = [
+            (spline.rolls, 0.0, 2 * np.pi * turns),
+            (spline.radii, 1.0, 0),
+            (left, 0.5, 0),
+            (right, 0.5, 0),
+        ]
+        return [self._column(*column) for column in columns]
+
+    def _column(self, values: Floats | None, default: float, lap: float) -> Hermite:
+        known = np.zeros(0, bool) if values is None else np.isfinite(values)
+        if values is None or not known.any() or not np.ptp(values[known]):
+            constant = values[known][0] if values is not None and known.any() else default
+            return Hermite(np.zeros(1), np.full(1, constant), None)
+        return self._between_waypoints(self.waypoints[known], values[known], lap, self.spline.smooth)
+
+    def _between_waypoints(self, distances: Floats, values: Floats, lap: float, smooth: bool) -> Hermite:
+        """`lap` is what the value gains once round a closed path."""
+        distinct = np.diff(distances, prepend=-1) > 0
+        if self.closed:
+            distinct &= distances < distances[0] + self.length
+        distances, values = distances[distinct], values[distinct]
+        if self.closed:
+            distances = np.concatenate([distances + shift * self.length for shift in (-1, 0, 1, 2)])
+            values = np.concatenate([values + shift * lap for shift in (-1, 0, 1, 2)])
+        return Hermite.through(distances, values, smooth=smooth)
