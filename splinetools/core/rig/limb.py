@@ -1,0 +1,99 @@
+"""How far to bend a hinge so that a limb spans a distance.
+
+Everything is in the ball joint's frame, as the limb is posed before IK: a runs from the ball to the hinge,
+b from the hinge to the effector, and h is the unit bend axis. A positive turn about h folds the limb.
+"""
+
+import math
+from typing import NamedTuple
+
+from ..expr import (
+    Scalar,
+    Vec,
+    acos,
+    asin,
+    atan2,
+    clamp,
+    cos,
+    cross,
+    dot,
+    exp,
+    length,
+    maximum,
+    minimum,
+    sin,
+    sqrt,
+    square,
+    where,
+)
+from .turns import Keep, keep_vec
+
+# Guards each denominator: one division by zero would leave a driver invalid for good.
+TINY = 1e-12
+
+
+class Bend(NamedTuple):
+    turn: tuple[Scalar, ...]  # The quaternion (w, x, y, z) to add to the hinge's pose.
+    reach: Vec  # From the ball to the effector, once bent.
+    normal: Vec  # Of the plane of the bent limb; the elbow lies towards reach x normal.
+
+
+def softened(distance: Scalar, longest: Scalar, soft: float) -> Scalar:
+    """The distance to span. Over the last `soft` of its length a limb straightens ever more slowly."""
+    if soft == 0:
+        return distance
+    zone, start = soft * longest, (1 - soft) * longest
+    return where(distance > start, longest - zone * exp(minimum(start - distance, 0.0) / zone), distance)
+
+
+def unsoftened(span: float, longest: float, soft: float) -> float:
+    """How far away a target must be for a soft limb to span this much."""
+    zone = soft * longest
+    if zone == 0 or span <= longest - zone:
+        return span
+    return longest - zone - zone * math.log(max((longest - span) / zone, 1e-6))
+
+
+def bend_and_straighten(a: Vec, effector: Vec, h: Vec, distance: Scalar, soft: float, keep: Keep) -> Bend:
+    """Turns about h, and takes out any sideways kink in the pose as the limb nears straight or folded."""
+    upper = keep("upper", maximum(length(a), TINY))
+    lower = keep("lower", maximum(length(effector - a), TINY))
+    u = keep_vec(keep, "u", a / upper)
+    v = keep_vec(keep, "v", cross(h, u) / maximum(length(cross(h, u)), TINY))
+    h = keep_vec(keep, "h", cross(u, v))
+
+    # The law of cosines, in the half-angle form that stays exact when the limb is folded.
+    span = keep("span", softened(distance, upper + lower, soft)) if soft else distance
+    bend = keep("bend", 2 * acos(sqrt(clamp((square(span) - square(upper - lower)) / (4 * upper * lower)))))
+
+    # The pose has b at some swing about h, and at some lift out of the hinge's plane. To keep that lift
+    # the limb's own plane must tilt, more as it straightens. It may tilt by 30 degrees, or as it is posed.
+    swing = keep("swing", atan2(dot(effector, v), dot(effector, u) - upper))
+    lift = keep("lift", asin(clamp(dot(effector, h) / lower, -1.0, 1.0)))
+    posed = sqrt(1 - square(cos(lift) * cos(swing)))
+    narrowest = minimum(posed, maximum(2 * abs(sin(lift)), 0.35))
+    tilt = keep("tilt", asin(clamp(sin(lift) / maximum(sin(bend), narrowest, 0.02), -1.0, 1.0)))
+
+    # Swing back to straight, change the lift, and swing out again, as one quaternion.
+    new_swing, new_lift = atan2(sin(bend) * cos(tilt), cos(bend)), asin(sin(bend) * sin(tilt))
+    swung, lifted, middle = (new_swing - swing) / 2, (new_lift - lift) / 2, (new_swing + swing) / 2
+    axis = h * (cos(lifted) * sin(swung)) + (u * sin(middle) - v * cos(middle)) * sin(lifted)
+    b = (u * cos(bend) + (v * cos(tilt) + h * sin(tilt)) * sin(bend)) * lower
+    return Bend((cos(lifted) * cos(swung), *axis), keep_vec(keep, "r", a + b), h * cos(tilt) - v * sin(tilt))
+
+
+def bend_strictly(a: Vec, effector: Vec, h: Vec, distance: Scalar, soft: float, keep: Keep) -> Bend:
+    """Turns about h alone. Unless h is at right angles to both links, the limb never quite straightens."""
+    b = keep_vec(keep, "b", effector - a)
+    height = keep("height", dot(b, h))
+    # After a turn x about h, the span squared is mean + 2 (along cos x + across sin x).
+    along = keep("along", dot(a, b) - dot(a, h) * height)
+    across = keep("across", dot(b, cross(a, h)))
+    mean = keep("mean", dot(a, a) + dot(b, b) + 2 * dot(a, h) * height)
+    swing = maximum(2 * sqrt(square(along) + square(across)), TINY)
+
+    span = keep("span", softened(distance, keep("longest", sqrt(mean + swing)), soft)) if soft else distance
+    x = keep("angle", atan2(across, along) + acos(clamp((square(span) - mean) / swing, -1.0, 1.0)))
+    r = keep_vec(keep, "r", a + b * cos(x) + cross(h, b) * sin(x) + h * (height * (1 - cos(x))))
+    # A straight limb has no plane of its own, and takes the hinge's.
+    return Bend((cos(x / 2), *(h * sin(x / 2))), r, cross(a, r) + h * (1e-5 * dot(a, a)))
