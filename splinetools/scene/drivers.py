@@ -12,6 +12,11 @@ from ..core.expr import Scalar, Variable, Vec, write
 # Blender cuts a longer expression without a word.
 LONGEST_EXPRESSION = 255
 
+_TARGET_FIELDS = {
+    "SINGLE_PROP": ("id_type", "id", "data_path"),
+    "TRANSFORMS": ("id", "bone_target", "transform_type", "transform_space"),
+}
+
 
 @dataclass(frozen=True)
 class _Source:
@@ -54,11 +59,35 @@ def distance(a: Object, b: Object, bone_a: str = "", bone_b: str = "") -> Variab
     return _variable("LOC_DIFF", {"id": a, "bone_target": bone_a}, {"id": b, "bone_target": bone_b})
 
 
-def drive(owner: ID, data_path: str, index: int, value: Scalar) -> FCurve:
+@dataclass(frozen=True)
+class Formula:
+    """A driver as plain data: its text, and what each name in it reads."""
+
+    expression: str
+    variables: dict[str, Any]
+
+    @staticmethod
+    def of(value: Scalar) -> "Formula":
+        expression, names = write(value)
+        if len(expression) > LONGEST_EXPRESSION:
+            raise ValueError(f"A driver cannot be longer than {LONGEST_EXPRESSION} characters: {expression}")
+        return Formula(expression, {name: source for source, name in names.items()})
+
+    @staticmethod
+    def read(curve: Any) -> "Formula":
+        """What `drive` needs to make this driver again."""
+
+        def source(variable: Any) -> object:
+            fields = _TARGET_FIELDS.get(variable.type, ("id", "bone_target"))
+            targets = ({name: getattr(target, name) for name in fields} for target in variable.targets)
+            return _variable(variable.type, *targets).source
+
+        return Formula(curve.driver.expression, {each.name: source(each) for each in curve.driver.variables})
+
+
+def drive(owner: ID, data_path: str, index: int, value: Scalar | Formula) -> FCurve:
     """Makes a property follow `value`, in place of any driver it had. `index` is 0 for a lone number."""
-    expression, names = write(value)
-    if len(expression) > LONGEST_EXPRESSION:
-        raise ValueError(f"The driver of {data_path} is past {LONGEST_EXPRESSION} characters: {expression}")
+    formula = value if isinstance(value, Formula) else Formula.of(value)
     curves = _animation(owner).drivers
     if old := curves.find(data_path, index=index):
         curves.remove(old)
@@ -68,12 +97,11 @@ def drive(owner: ID, data_path: str, index: int, value: Scalar) -> FCurve:
     driver = curve.driver
     assert driver is not None
     driver.type = "SCRIPTED"
-    for source, name in names.items():
-        assert isinstance(source, _Source)
+    for name, source in formula.variables.items():
         variable = driver.variables.new()
         variable.name = name
         source.fill(variable)
-    driver.expression = expression
+    driver.expression = formula.expression
     return curve
 
 
