@@ -77,9 +77,7 @@ def _key_bone(armature: Object, name: str, times: Floats, matrices: list[Any], k
             shear, np.abs(np.array(Matrix.LocRotScale(location, turns[-1], scales[-1]) - matrix)).max()
         )
     if shear > 1e-3:
-        warn(
-            f'"{name}" is skewed by an uneven scale, which keys cannot hold. Its frozen pose differs a little.'
-        )
+        warn(f'"{name}" is skewed by an uneven scale, which keys cannot hold. Frozen, it differs a little.')
 
     channels = {rotation_channel(posed)[0]: _rotations(turns, posed)}
     if not posed.bone.use_connect and not np.allclose(locations, keyed[:, :3], 0, 1e-4 * posed.bone.length):

@@ -1,4 +1,4 @@
-"""Helper bones: finding, making and deleting them. Each carries a tag, so its name is the user's to change."""
+"""Helper bones: finding, making and deleting them. Each carries a tag, so its name does not matter."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager

@@ -114,7 +114,11 @@ class IKTool(RigTool[IK]):
         bend = _solver(settings)(a, effector, _bend_axis(recipe), length(t), settings.soft, keep)
         plan.drive(bent, "rotation_quaternion", *bend.turn)
         # On top of that turn comes the hinge's pose, so `bent` ends up as the hinge in the ball's frame.
-        posed = {"target_space": "CUSTOM", "space_object": plan.armature, "space_subtarget": frame}
+        posed: dict[str, Any] = {
+            "target_space": "CUSTOM",
+            "space_object": plan.armature,
+            "space_subtarget": frame,
+        }
         plan.constrain(
             bent, "COPY_TRANSFORMS", plan.place(hinge), owner_space="LOCAL", mix_mode="AFTER_SPLIT", **posed
         )
@@ -227,14 +231,15 @@ def _make_target(recipe: Recipe[IK], settings: IK) -> Object:
     span, longest = float(arrays.norm(a + b)), float(arrays.norm(a) + arrays.norm(b))
     if arrays.dot(arrays.cross(a, b), np.array(tuple(_bend_axis(recipe)))) < -1e-3 * longest**2:
         warn(
-            f'"{limb.hinge.name}" was bent backwards, and now bends the other way. Choose a bend_axis to change that.'
+            f'"{limb.hinge.name}" was bent backwards, and now bends the other way. '
+            "Choose a bend_axis to change that."
         )
     # A straight limb would bend visibly for a target that rounding had put a hair too close.
     distance = unsoftened(span, longest, settings.soft) + (
         3e-6 * longest if span > (1 - 1e-6) * longest else 0
     )
     ball = posed[limb.ball.name]
-    place = ball @ Vector(arrays.unit(a + b) * distance)
+    place = ball @ Vector((arrays.unit(a + b) * distance).tolist())
     size = 0.1 * longest * ball.median_scale
     return empties.make(recipe, "target", settings.name, place, size, posed[settings.bone].decompose()[1])
 

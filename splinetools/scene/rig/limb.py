@@ -33,7 +33,7 @@ class Limb:
         top = real_bone(armature, ball) if ball else middle and _joint_at(middle.parent, middle, False)
         if top is None:
             raise SplineToolsError(
-                f'"{bone}" has no {"parent" if tip else "grandparent"}, so it is not the end of a two-bone limb. '
+                f'"{bone}" has no {"parent" if tip else "grandparent"}, so it cannot end a two-bone limb. '
                 "Choose the hand or the foot; if there is none, choose the lower bone and turn on tip."
             )
         limb = Limb(

@@ -2,7 +2,8 @@
 
 A bone's driver cannot read where that bone is: it would be reading its own result. So a rig has
 *twins*, helpers that repeat the real bones' own pose, and *probes*, children of a twin that sit on
-something else and so give its place in the twin's frame. The real bones copy the helpers that hold the answer.
+something else and so give its place in the twin's frame. The real bones copy the helpers
+that hold the answer.
 """
 
 from typing import Any
@@ -38,7 +39,7 @@ def tidied(values: Any) -> Vec:
 
 class Plan:
     def __init__(self, armature: Object, rig: int, label: str, read: list[str], turned: list[str]) -> None:
-        """`read` are the real bones whose pose matters, and `label` names the constraints on those `turned`."""
+        """`read` are the real bones whose pose matters, and `label` names our constraints on them."""
         self.armature = armature
         self.rig = rig
         self.helpers: dict[str, Helper] = {}
@@ -113,7 +114,7 @@ class Plan:
         return drivers.location(self.armature, helper, "LOCAL_SPACE")
 
     def joint(self, role: str, line: list[Any], at_tail: bool = False) -> Vec:
-        """Where the last of a line of twinned bones is, in the frame of the first. A constant, if it can be."""
+        """Where the last of a line of twinned bones is, in the first's frame. A constant, if it can be."""
         top, last = line[0], line[-1]
         is_fixed = (
             len(line) == 2

@@ -13,7 +13,7 @@ from ..settings import Bone, Settings
 from ..tool import Tool
 from . import baking, bones, empties, wiring
 from .bones import pose_bones, rest_bones
-from .channels import disturbed
+from .channels import bone_path, disturbed
 from .dependence import NAMES, Place, independent, require_no_solver
 from .plan import Plan, own_constraints
 
@@ -96,9 +96,7 @@ class RigTool(Tool[R]):
         self.read_bones(settings)
         for goal in self.goals:
             if getattr(given, f"{goal}_bone") and getattr(getattr(given, goal), "type", "") != "ARMATURE":
-                raise SplineToolsError(
-                    f"{goal}_bone needs an armature as the {goal}. Give one, or leave it out."
-                )
+                raise SplineToolsError(f"{goal}_bone needs an armature as the {goal}. Give one.")
         for recipe in recipes_of(given.armature, self):
             self.tidy(recipe)
             if recipe.stored.bone == given.bone:
@@ -154,8 +152,8 @@ class RigTool(Tool[R]):
             for bone, _ in constraints(other) if other != recipe else ():
                 if bone.name in turned:
                     raise SplineToolsError(
-                        f'"{bone.name}" is already turned by the {other.tool.label} of "{other.stored.bone}". '
-                        "Remove that first, or choose other bones."
+                        f'"{bone.name}" is already turned by the {other.tool.label} of '
+                        f'"{other.stored.bone}". Remove that first, or choose other bones.'
                     )
 
     def state(self, recipe: Recipe[R]) -> object:
@@ -235,7 +233,7 @@ def _take_off(recipe: Recipe[Any]) -> None:
     bones.require_changeable(armature)
     old = _wiring_of(recipe)
     # Keys on the influence, and any that a bake of every bone put on the helpers, would point at nothing.
-    gone = (*(each.path for each in old.constraints), *map(wiring.bone_path, old.modes))
+    gone = (*(each.path for each in old.constraints), *map(bone_path, old.modes))
     if stale := [
         (f.data_path, f.array_index) for f in keys.fcurves_of(armature) if f.data_path.startswith(gone)
     ]:

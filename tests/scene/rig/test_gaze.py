@@ -6,9 +6,22 @@ from mathutils import Vector
 
 import splinetools as st
 from tests.scene.rig.rigs import (
-    armature, assert_drivers_are_sound, at, chain, degrees, gaze_error, go_to, imported, key, move, pose,
-    random_character, rotate, sight, world,
-)  # fmt: skip
+    armature,
+    assert_drivers_are_sound,
+    at,
+    chain,
+    degrees,
+    gaze_error,
+    go_to,
+    imported,
+    key,
+    move,
+    pose,
+    random_character,
+    rotate,
+    sight,
+    world,
+)
 from tests.support import add_object, update
 
 HEAD = Vector((0, 0, 1.6))

@@ -7,9 +7,25 @@ from mathutils import Vector
 import splinetools as st
 from splinetools.scene.recipe import recipes_of
 from tests.scene.rig.rigs import (
-    ARM, BODY, armature, assert_drivers_are_sound, at, chain, degrees, go_to, imported, key, limb_length,
-    local_turn, move, pole_error, pose, random_character, rotate, world,
-)  # fmt: skip
+    ARM,
+    BODY,
+    armature,
+    assert_drivers_are_sound,
+    at,
+    chain,
+    degrees,
+    go_to,
+    imported,
+    key,
+    limb_length,
+    local_turn,
+    move,
+    pole_error,
+    pose,
+    random_character,
+    rotate,
+    world,
+)
 from tests.support import add_object, update
 
 BENT = (0, 0, 2), (0, -0.1, 1), (0, 0, 0)

@@ -9,9 +9,20 @@ from splinetools.scene import drivers
 from splinetools.scene.recipe import recipes_of
 from splinetools.scene.rig import bones
 from tests.scene.rig.rigs import (
-    BODY, armature, assert_drivers_are_sound, at, chain, gaze_error, go_to, imported, key, move, pose,
-    real_names, rotate,
-)  # fmt: skip
+    BODY,
+    armature,
+    assert_drivers_are_sound,
+    at,
+    chain,
+    gaze_error,
+    go_to,
+    imported,
+    key,
+    move,
+    pose,
+    real_names,
+    rotate,
+)
 from tests.support import add_object, run_without_addon, select, snapshot, update
 
 GOAL = (0.4, -0.3, 1.4)
@@ -165,7 +176,9 @@ def test_it_plays_without_the_addon_and_can_be_appended(tmp_path):
     go_to(1)
     file = tmp_path / "rig.blend"
     bpy.ops.wm.save_as_mainfile(filepath=str(file), copy=True)
-    script = f"bpy.context.scene.frame_set(8)\nresult = [bpy.data.objects['Rig'].pose.bones[n].matrix for n in {names}]"
+    script = f"""
+bpy.context.scene.frame_set(8)
+result = [bpy.data.objects["Rig"].pose.bones[name].matrix for name in {names}]"""
     assert run_without_addon(file, script) == pytest.approx(expected, abs=1e-6)
 
     bpy.ops.wm.read_homefile(use_empty=True)
