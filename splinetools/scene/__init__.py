@@ -1,1 +1,5 @@
 """The tools. They work on the objects that they are given and never read the selection."""
+
+from .shutdown import release_bpy_at_exit
+
+release_bpy_at_exit(__name__.rpartition(".")[0])
