@@ -1,6 +1,6 @@
 """Functions on sockets. Those above `switch` work in shaders too."""
 
-from typing import TypeVar
+from typing import Any, TypeVar, TypeVarTuple
 
 from .sockets import (
     Float,
@@ -17,6 +17,7 @@ from .sockets import (
 
 S = TypeVar("S", bound=Socket)
 N = TypeVar("N", Float, Vector)
+Fields = TypeVarTuple("Fields")
 
 
 def sin(x: Float) -> Float:
@@ -119,10 +120,22 @@ def statistic(geometry: Geometry, field: N, which: str, domain: str = "POINT") -
 
 def capture(geometry: Geometry, field: S, domain: str = "POINT") -> tuple[Geometry, S]:
     """Evaluates the field once, now, and keeps it on the geometry with no name."""
+    geometry, (kept,) = capture_all(geometry, field, domain=domain)
+    return geometry, kept
+
+
+def capture_all(
+    geometry: Geometry, *fields: *Fields, domain: str = "POINT"
+) -> tuple[Geometry, tuple[*Fields]]:
+    """As `capture`, in one pass, so that what the fields share is computed once."""
+    sockets: tuple[Any, ...] = fields
+    named = {f"value_{number}": field for number, field in enumerate(sockets)}
     node = geometry.tree.node("GeometryNodeCaptureAttribute", domain=domain)
-    node.node.capture_items.new(field.socket_type, "Value")
-    node.feed(geometry=geometry, value=field)
-    return node.out(Geometry), node.out(type(field), "value")
+    for name, field in named.items():
+        node.node.capture_items.new(field.socket_type, name)
+    node.feed(geometry=geometry, **named)
+    kept: Any = tuple(node.out(type(field), name) for name, field in named.items())
+    return node.out(Geometry), kept
 
 
 def store(geometry: Geometry, name: str | String, field: Socket, domain: str = "POINT") -> Geometry:

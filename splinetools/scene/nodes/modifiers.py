@@ -34,9 +34,9 @@ class ModifierInput:
         return str(owner.path_from_id(name) if self._is_rna else owner.path_from_id() + name)
 
     def get(self) -> Any:
-        if self._is_rna:
-            return self.field[0].value
-        value = self._modifier[self._identifier]
+        value = self.field[0].value if self._is_rna else self._modifier[self._identifier]
+        if self._item.socket_type == "NodeSocketVector":
+            return tuple(value)
         return {number: label for label, number in self._menu().items()}[value] if self._menu() else value
 
     def set(self, value: Any) -> None:
@@ -50,7 +50,7 @@ class ModifierInput:
         self._modifier.id_data.update_tag()
 
     def _menu(self) -> dict[str, int]:
-        if self._item.socket_type != "NodeSocketMenu":
+        if self._is_rna or self._item.socket_type != "NodeSocketMenu":
             return {}
         items = self._modifier.id_properties_ui(self._identifier).as_dict()["items"]
         return {label: number for _, label, _, _, number in items}

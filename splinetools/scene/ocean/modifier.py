@@ -1,0 +1,133 @@
+"""The ocean's modifier. Its inputs are generated from the settings, and are the only store of them."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
+
+from bpy.types import NodesModifier, NodeTree, Object
+
+from ...core.units import GRAVITY
+from .. import context, objects, rollback
+from ..drivers import undrive
+from ..keys import Keys, drop_empty_animation, fcurves_of, set_keys
+from ..nodes import (
+    Float,
+    Geometry,
+    Integer,
+    Socket,
+    String,
+    Tree,
+    is_shared_group,
+    release_group,
+    shared_group,
+)
+from ..nodes.modifiers import ModifierInput, add_modifier
+from ..settings import Choice, Number, Setting, Unit, Whole
+from ..settings.values import as_typed
+from .settings import INPUTS
+from .waves import Inputs, water
+
+_GROUP = "Spline Tools Ocean"
+_SUBTYPES = {Unit.LENGTH: "DISTANCE", Unit.ANGLE: "ANGLE", Unit.FACTOR: "FACTOR"}
+
+
+def helper_group(name: str, build: Callable[[Tree], None]) -> NodeTree:
+    """A shared group that goes with the last object to use it."""
+    group = shared_group(name, build)
+    if not objects.is_helper(group):  # It is new.
+        objects.mark_as_helper(rollback.created(group))
+    return group
+
+
+def _label(name: str) -> str:
+    return name.replace("_", " ").title()
+
+
+def _declare(tree: Tree, setting: Setting) -> Socket:
+    label, panel = _label(setting.name), setting.group
+    details: dict[str, Any] = {"description": setting.description, "force_non_field": True}
+    if isinstance(setting, Choice):
+        return tree.menu(label, {name.title(): tip for name, _, tip, _ in setting.items()}, panel, **details)
+    if isinstance(setting, Whole):
+        details |= {"min_value": int(setting.min), "max_value": int(setting.max)}
+        return tree.input(Integer, label, setting.default, panel, **details)
+    if isinstance(setting, Number):
+        details |= {"min_value": setting.min, "max_value": setting.max}
+        details |= {"subtype": _SUBTYPES.get(setting.unit, "NONE")}
+        return tree.input(Float, label, setting.default, panel, **details)
+    return tree.input(String, label, None, panel, **details)
+
+
+def _build(tree: Tree) -> None:
+    tree.group.is_modifier = True
+    mesh = tree.input(Geometry, "Geometry")
+    given = Inputs(**{name: _declare(tree, setting) for name, setting in INPUTS.items()})
+    given.gravity = tree.input(
+        Float,
+        "Gravity",
+        GRAVITY,
+        description="In the scene's units",
+        hide_in_modifier=True,
+        force_non_field=True,
+    )
+    tree.output("Geometry", water(mesh, given))
+
+
+def ocean_modifier(obj: Object) -> NodesModifier | None:
+    """Found by its group, so the user may rename and move it."""
+    stack: Any = obj.modifiers
+    return next((each for each in stack if is_shared_group(getattr(each, "node_group", None), _GROUP)), None)
+
+
+def ensure_modifier(obj: Object) -> NodesModifier:
+    if found := ocean_modifier(obj):
+        return found
+    modifier = add_modifier(obj, "Ocean", helper_group(_GROUP, _build))
+    rollback.on_failure(lambda: obj.modifiers.remove(modifier))
+    return modifier
+
+
+def input_for(modifier: NodesModifier, setting: str) -> ModifierInput:
+    return ModifierInput(modifier, _label(setting))
+
+
+def read_inputs(modifier: NodesModifier) -> dict[str, Any]:
+    values = {name: input_for(modifier, name).get() for name in INPUTS}
+    values |= {name: as_typed(value) for name, value in values.items() if isinstance(value, float)}
+    return values | {"mode": values["mode"].upper(), "shore": values["shore"] or None}
+
+
+def write_inputs(modifier: NodesModifier, values: Mapping[str, Any]) -> None:
+    """Sets those of the values that are inputs."""
+    for name in INPUTS.keys() & values.keys():
+        value = values[name].title() if isinstance(INPUTS[name], Choice) else values[name]
+        if value is None:
+            value = 0 if isinstance(INPUTS[name], Number) else ""
+        assign_input(input_for(modifier, name), value)
+
+
+def write_gravity(modifier: NodesModifier) -> None:
+    assign_input(input_for(modifier, "gravity"), GRAVITY / context.metres_per_unit())
+
+
+def assign_input(target: ModifierInput, value: object) -> None:
+    rollback.on_failure(partial(target.set, target.get()))
+    target.set(value)
+
+
+def remove_modifier(obj: Object, modifier: Any) -> None:
+    """With its keys and drivers, once the transaction has succeeded."""
+    prefix, group = modifier.path_from_id(), getattr(modifier, "node_group", None)
+
+    def remove() -> None:
+        keyed = [(f.data_path, f.array_index) for f in fcurves_of(obj) if f.data_path.startswith(prefix)]
+        for path, index in keyed:
+            set_keys(obj, path, index, Keys.none())
+        undrive(obj, lambda path: path.startswith(prefix))
+        if keyed:
+            drop_empty_animation(obj)
+        obj.modifiers.remove(modifier)
+        if group and objects.is_helper(group):
+            release_group(group)
+
+    rollback.on_success(remove)

@@ -1,0 +1,167 @@
+"""`add_ocean`, and the life of its result."""
+
+from typing import Any
+
+import bpy
+from bpy.types import Object
+
+from ...core.errors import SplineToolsError, suggest, warn
+from .. import context, objects, rollback
+from ..commands import command
+from ..recipe import Recipe, recipe_of
+from ..tool import Tool
+from .grid import replace_with_grid, subdivisions_for
+from .material import is_water, water_material
+from .modifier import (
+    ensure_modifier,
+    ocean_modifier,
+    read_inputs,
+    remove_modifier,
+    write_gravity,
+    write_inputs,
+)
+from .settings import INPUTS, PRESETS, Ocean
+from .shape_keys import freeze_surface
+
+
+class OceanTool(Tool[Ocean]):
+    name = "add_ocean"
+    label = "Ocean"
+    settings = Ocean
+    order = 70
+
+    def read(self, recipe: Recipe[Ocean]) -> dict[str, Any]:
+        modifier = ocean_modifier(recipe.owner)
+        inputs = read_inputs(modifier) if modifier else {name: each.default for name, each in INPUTS.items()}
+        return super().read(recipe) | inputs
+
+    def write(self, recipe: Recipe[Ocean], values: dict[str, Any]) -> None:
+        super().write(recipe, values)
+        write_inputs(ensure_modifier(recipe.owner), values)
+
+    def state(self, recipe: Recipe[Ocean]) -> object:
+        return context.metres_per_unit(), self.edited_by_hand(recipe), _has_shore(recipe.owner)
+
+    def edited_by_hand(self, recipe: Recipe[Ocean]) -> bool:
+        return ocean_modifier(recipe.owner) is None
+
+    def build(self, recipe: Recipe[Ocean]) -> None:
+        sea, settings = recipe.owner, recipe.settings
+        modifier = ensure_modifier(sea)
+        write_gravity(modifier)
+        if settings.preset != recipe.recall("preset"):
+            write_inputs(modifier, PRESETS[settings.preset])
+            recipe.remember(preset=settings.preset)
+        grid = [settings.size, settings.resolution]
+        if is_grid(recipe) and grid != recipe.recall("grid"):
+            if sea.mode == "EDIT":
+                raise SplineToolsError(f'"{sea.name}" is in Edit Mode. Leave it to change the grid.')
+            replace_with_grid(objects.own_data(sea), settings.size, settings.resolution)
+            recipe.remember(grid=grid)
+        if not _has_shore(sea):
+            groups = suggest(settings.shore, sea.vertex_groups.keys())
+            warn(f'"{sea.name}" has no vertex group "{settings.shore}", so nothing is calmed. {groups}')
+        if is_grid(recipe):
+            _warn_if_faded(recipe.settings)
+
+    def remove(self, recipe: Recipe[Ocean]) -> None:
+        sea: Any = recipe.owner
+        if is_grid(recipe):
+            objects.delete(sea)
+            return
+        if modifier := ocean_modifier(sea):
+            remove_modifier(sea, modifier)
+        if recipe.recall("gave_material"):
+            rollback.on_success(lambda: _take_material(sea.data))
+
+    def freeze(self, recipe: Recipe[Ocean], frames: range) -> None:
+        if modifier := ocean_modifier(recipe.owner):
+            freeze_surface(recipe.owner, modifier, frames)
+
+
+OCEAN = OceanTool()
+
+
+def is_grid(recipe: Recipe[Ocean]) -> bool:
+    """Whether the tool made the object."""
+    return recipe.recall("grid") is not None
+
+
+@command(Ocean)
+def add_ocean(settings: Ocean) -> Object:
+    """Make moving water, on a new grid or on a mesh of your own.
+
+    The preset fills in the settings that are left at their defaults.
+    """
+    untouched = {name for name, value in settings.values().items() if value == Ocean.declared[name].default}
+    settings = settings.changed(
+        **{n: value for n, value in PRESETS[settings.preset].items() if n in untouched}
+    )
+    sea = settings.object
+    if sea is None:
+        name = settings.name or "Ocean"
+        sea = objects.new_object(name, rollback.created(bpy.data.meshes.new(name)))
+    else:
+        settings = _fitted(settings, sea)
+    recipe = recipe_of(sea, OCEAN)
+    if recipe:
+        recipe.write(settings)
+    else:
+        recipe = Recipe.add(sea, OCEAN, settings)
+    if settings.object is None:
+        recipe.remember(grid=[])
+    recipe.remember(preset=settings.preset)
+    _give_material(recipe)
+    recipe.build()
+    return sea
+
+
+def _fitted(settings: Ocean, sea: Any) -> Ocean:
+    if sea.mode == "EDIT":
+        sea.update_from_editmode()
+    if not sea.data.vertices and not sea.modifiers:
+        raise SplineToolsError(f'"{sea.name}" has no vertices. Choose another mesh, or none for a new grid.')
+    if settings.shore and settings.shore not in _weights(sea):
+        groups = suggest(settings.shore, sea.vertex_groups.keys())
+        raise SplineToolsError(f'"{sea.name}" has no vertex group "{settings.shore}". {groups}')
+    if sea.data.edges and not sea.data.polygons:
+        warn(f'"{sea.name}" has no faces, so no water will show. Fill it in Edit Mode, with Face > Fill.')
+    others = [each for each in sea.modifiers if each != ocean_modifier(sea)]
+    if settings.subdivisions is None and settings.mode == "SEA":
+        shown = (
+            sea.evaluated_get(context.view_layer().depsgraph) if others and not ocean_modifier(sea) else sea
+        )
+        return settings.changed(subdivisions=subdivisions_for(shown.data))
+    return settings
+
+
+def _weights(sea: Any) -> list[str]:
+    return [*sea.vertex_groups.keys(), *sea.data.attributes.keys()]
+
+
+def _has_shore(sea: Object) -> bool:
+    """False only if a shore is named and is not there."""
+    modifier = ocean_modifier(sea)
+    return modifier is None or read_inputs(modifier)["shore"] in (None, *_weights(sea))
+
+
+def _warn_if_faded(settings: Ocean) -> None:
+    spacing = settings.size / (settings.resolution - 1) / 2 ** (settings.subdivisions or 0)
+    if settings.mode == "SEA" and settings.wavelength < 3 * spacing:
+        warn("The waves are too short for the grid, and fade out. Raise the resolution or the wavelength.")
+
+
+def _give_material(recipe: Recipe[Ocean]) -> None:
+    """A mesh that has materials keeps them."""
+    mesh: Any = recipe.owner.data
+    if not mesh.materials and objects.is_editable(mesh):
+        mesh.materials.append(water_material())
+        rollback.on_failure(mesh.materials.clear)
+        recipe.remember(gave_material=True)
+
+
+def _take_material(mesh: Any) -> None:
+    if len(mesh.materials) == 1 and is_water(material := mesh.materials[0]):
+        mesh.materials.clear()
+        if not material.users:
+            objects.delete(material)
