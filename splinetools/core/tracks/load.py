@@ -1,0 +1,112 @@
+"""From a file to a track that is fit for a path."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from ..arrays import Bools, norm
+from ..errors import SplineToolsError, warn
+from ..textfile import read_text
+from .delimited import read_delimited
+from .gpx import read_gpx
+from .simplify import simplified
+from .track import Track
+
+MAX_BYTES = 500 * 10**6
+_FAR = 10_000.0
+"""From here on, Blender's single precision is coarser than a thousandth of a unit."""
+_HEIGHT_DRIFT_METRES = 5.0
+
+
+def load_track(
+    file: Path,
+    track: int | None = None,
+    closed: bool = False,
+    metres_per_unit: float = 1.0,
+    simplify: float = 0.0,
+) -> Track:
+    """Reads a CSV or GPX file, whatever its extension. `track` counts from 0; None takes the longest."""
+    text, name = read_text(file, MAX_BYTES), file.name
+    if text[:1000].lstrip().startswith("<"):
+        found = read_gpx(text, name, track, metres_per_unit)
+    elif track:
+        raise SplineToolsError(f"{name} has no track {track}: a table holds one. Leave the track unset.")
+    else:
+        found = read_delimited(text, name, metres_per_unit)
+    found = found if found.is_geographic else _recentred(found, name)
+    found = _without_repeats(_with_sound_times(found, name), name, metres_per_unit)
+    ends = found.points[[0, -1]].astype(np.float32)
+    if closed and len(found.points) > 2 and norm(ends[1] - ends[0]) <= 1e-7 * np.abs(found.points).max():
+        found = found.only(np.arange(len(found.points)) < len(found.points) - 1)
+    if len(found.points) < 2:
+        raise SplineToolsError(f"{name} has only one distinct point, and a path needs two. Add more.")
+    found = _with_growing_times(found)
+    return simplified(found, simplify, closed) if simplify > 0 else found
+
+
+def _recentred(track: Track, name: str) -> Track:
+    points = track.points
+    if norm(points).min() <= _FAR:
+        return track
+    origin = ((points.min(axis=0) + points.max(axis=0)) / 2).round()
+    if abs(origin[2]) <= _FAR:
+        origin[2] = 0.0
+    x, y, z = origin + 0.0
+    warn(
+        f"{name} lies far from the origin, where Blender is imprecise, so it was recentred: "
+        f"({x:.0f}, {y:.0f}, {z:.0f}) was subtracted."
+    )
+    return replace(track, points=points - origin, origin=origin)
+
+
+def _with_sound_times(track: Track, name: str) -> Track:
+    if track.times is None:
+        return track
+    is_back = track.times < np.fmax.accumulate(track.times)
+    if is_back.any():
+        warn(
+            f"{name}: time runs backwards at point {is_back.argmax() + 1:,}. "
+            f"Times that do ({is_back.sum():,}) were left out."
+        )
+    return replace(track, times=np.where(is_back, np.nan, track.times))
+
+
+def _without_repeats(track: Track, name: str, metres_per_unit: float) -> Track:
+    """Keeps the first of each run of equal points, and the time that the run lasts as a stop."""
+    is_new = _moves(track, metres_per_unit)
+    if is_new.all():
+        return track
+    count = int((~is_new).sum())
+    warn(f"{name}: dropped {count:,} repeated point{'s' * (count > 1)}.")
+    kept, starts = track.only(is_new), np.flatnonzero(is_new)
+    if track.times is None:
+        return kept
+    arrivals, departures = np.fmin.reduceat(track.times, starts), np.fmax.reduceat(track.times, starts)
+    stops = np.nan_to_num(departures - arrivals)
+    return replace(kept, times=arrivals, stops=stops if stops.any() else None)
+
+
+def _moves(track: Track, metres_per_unit: float) -> Bools:
+    """Which points differ from the one before, as Blender will store them."""
+    differs = np.diff(track.points.astype(np.float32), axis=0, prepend=np.float32(np.inf)) != 0
+    moves: Bools = differs.any(axis=1)
+    if track.is_geographic:
+        # A receiver that stands still reports a height that drifts.
+        travels = differs[:, :2].any(axis=1)
+        starts, heights = np.flatnonzero(travels), track.points[:, 2] * metres_per_unit
+        climbs = np.maximum.reduceat(heights, starts) - np.minimum.reduceat(heights, starts)
+        moves &= travels | (climbs > _HEIGHT_DRIFT_METRES)[np.cumsum(travels) - 1]
+    return moves
+
+
+def _with_growing_times(track: Track) -> Track:
+    """A coarse clock gives several points one time: the first keeps it."""
+    if track.times is None:
+        return track
+    departures = np.fmax.accumulate(track.times + (0.0 if track.stops is None else track.stops))
+    times = np.where(track.times <= np.append(np.nan, departures[:-1]), np.nan, track.times)
+    known = times[~np.isnan(times)]
+    if len(known) < 2:
+        return replace(track, times=None, stops=None)
+    return replace(track, times=times - known[0])
