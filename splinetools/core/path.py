@@ -120,6 +120,10 @@ class Path:
         position, curvature = self._positions(station, t, de_casteljau), self._arc.curvature(segment, t)
         return Frames(position, forward, cross(forward, up), up, curvature, radius, left, right)
 
+    def rolls(self, distances: ArrayLike) -> Floats:
+        """The angle that comes on top of the up mode."""
+        return self._along[0](self._on_path(distances))
+
     def nearest(self, points: ArrayLike) -> Nearest:
         """The point of the path that is nearest to each of these."""
         wanted = np.asarray(points, float).reshape(-1, 3)

@@ -33,6 +33,10 @@ class Spline:
     ups: Floats | None = None
     times: Floats | None = None
     """In seconds; NaN where a waypoint has none."""
+    stops: Floats | None = None
+    """The seconds spent standing at each, from its time on."""
+    rotations: Floats | None = None
+    """The waypoints' own 3 x 3 matrices in the world, scale included."""
     smooth: bool = True
     """Whether rolls and widths change smoothly, or straight from one waypoint to the next."""
 

@@ -83,7 +83,7 @@ def keep_level(
 
 def _is_steep(tilt: Floats) -> Bools:
     """The two ends count as level unless they are nearly vertical."""
-    steep = tilt < _STEEP
+    steep: Bools = tilt < _STEEP
     steep[[0, -1]] = tilt[[0, -1]] < _LEVEL_DOWN_TO
     return steep
 

@@ -1,6 +1,6 @@
 """Drivers in one call each, from the formulas of `core.expr`. All are simple expressions."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -103,6 +103,22 @@ def drive(owner: ID, data_path: str, index: int, value: Scalar | Formula) -> FCu
         source.fill(variable)
     driver.expression = formula.expression
     return curve
+
+
+def drive_many(owner: ID, formulas: Iterable[tuple[str, int, Scalar]]) -> None:
+    """As `drive`, for thousands of properties that have no driver yet.
+
+    Each change to a driver walks all the others of its owner, so each is made alone elsewhere and copied.
+    """
+    bench = bpy.data.curves.new("Spline Tools drivers", "CURVE")
+    try:
+        for data_path, index, value in formulas:
+            curve = drive(bench, "eval_time", 0, value)
+            copy = _animation(owner).drivers.from_existing(src_driver=curve)
+            copy.data_path, copy.array_index = data_path, index
+    finally:
+        bpy.data.curves.remove(bench)
+    owner.update_tag()
 
 
 def drivers_of(owner: ID) -> Iterator[FCurve]:

@@ -93,7 +93,7 @@ def motion_state(*objects: Object) -> Iterator[object]:
                 each.parent_bone,
                 np.array(each.matrix_parent_inverse),
             )
-        yield [_curve_state(fcurve) for fcurve in fcurves]
+        yield [fcurve_state(fcurve) for fcurve in fcurves]
         yield [fcurve.driver.expression for fcurve in drivers]
         yield [_plain_values(strip, set(), position) for strip in _strips(each)]
 
@@ -131,7 +131,7 @@ def _plain_values(
             yield np.array(value) if getattr(prop, "is_array", False) else value
 
 
-def _curve_state(fcurve: FCurve) -> Iterator[object]:
+def fcurve_state(fcurve: FCurve) -> Iterator[object]:
     yield fcurve.data_path, fcurve.array_index, fcurve.mute, fcurve.extrapolation
     yield [
         read_column(fcurve, name) for name in ("co", "handle_left", "handle_right", "interpolation", "easing")

@@ -15,11 +15,11 @@ _HELPER = "splinetools_helper"
 def new_object(name: str, data: ID | None = None, beside: Object | None = None) -> Object:
     """A new object in the collection of `beside`, or else the active one. On failure it is deleted."""
     made = rollback.created(bpy.data.objects.new(name, data))
-    _home(beside).objects.link(made)
+    home_of(beside).objects.link(made)
     return made
 
 
-def _home(beside: Object | None) -> Collection:
+def home_of(beside: Object | None) -> Collection:
     scene = context.scene()
     choices = [*(beside.users_collection if beside else ()), bpy.context.collection, scene.collection]
     in_scene = {scene.collection, *scene.collection.children_recursive}
@@ -62,6 +62,24 @@ def _parts(block: Any) -> list[ID | None]:
     shared += [getattr(node, "node_tree", None) for node in getattr(block, "nodes", ())]
     action = getattr(getattr(block, "animation_data", None), "action", None)
     return [getattr(block, "data", None), action, *(part for part in shared if part and is_helper(part))]
+
+
+def deleted_among(objects: Iterable[Object]) -> set[Object]:
+    """Those that the user has deleted. While a recipe points at one, Blender keeps it in no collection."""
+    wanted = set(objects)
+    missing = wanted - set(context.scene().objects) if wanted else wanted
+    return {each for each in missing if not each.users_collection and not each.library}
+
+
+def require_in_collections(objects: Iterable[Object]) -> None:
+    for each in deleted_among(objects):
+        raise SplineToolsError(f'"{each.name}" was deleted or is in no collection. Link it to the scene.')
+
+
+def keep_in_place_without_parent(child: Object) -> None:
+    """For the child of an object that is about to be deleted."""
+    world = child.matrix_world.copy()
+    rollback.on_success(lambda: setattr(child, "matrix_world", world))
 
 
 def exists(block: ID) -> bool:

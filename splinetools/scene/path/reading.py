@@ -1,0 +1,110 @@
+"""Any curve as a path. This is all that the other tools know of paths."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from typing import Any
+
+import numpy as np
+from bpy.types import ID, Object
+
+from ...core.errors import SplineToolsError, warn
+from ...core.path import Path
+from .. import context, rollback
+from ..motion import is_animated
+from ..recipe import recipe_of
+from ..sampling import current_matrices, evaluated_frames, world_matrices
+from ..settings import REQUIRED, Settings, reference, whole
+from . import drawn
+from .settings import TABLE
+from .shape import Shape
+from .tool import PATH, objects_of
+
+
+def spline_setting() -> Any:
+    return whole(
+        None, "Which of the curve's splines, from 0. Below 0, the first", min=0, unset=-1, group="Path"
+    )
+
+
+class _ReadPath(Settings):
+    path: Object = reference(REQUIRED, "The curve to read", types=("CURVE",))
+    spline: int | None = spline_setting()
+
+
+def read_path(path: Object, spline: int | None = None) -> Path:
+    """The path as it stands now, in world space: its length, frames at distances and nearest points."""
+    if not rollback.in_progress():  # A tool has updated the scene already.
+        context.view_layer().update()
+    checked = _ReadPath(path, spline)
+    path, spline = checked.path, checked.spline
+    if shape := _shape_of(path, spline):
+        return Path(shape.spline())
+    if drawn.is_deformed(path):
+        return next(iter(list(paths_on_frames(path, [context.scene().frame_current_final], spline))))
+    return Path(drawn.spline_of(path, spline, current_matrices([path])[0]))
+
+
+def paths_on_frames(path: Object, frames: Sequence[float], spline: int | None = None) -> Iterator[Path]:
+    """The path as it stands on each frame. While it stands still, it is the same Path each time."""
+    shape = _shape_of(path, spline)
+    if shape is None:
+        with closing(evaluated_frames([path], frames)) as depsgraphs:
+            splines = [
+                drawn.spline_of(path, spline, np.array(path.evaluated_get(each).matrix_world), each)
+                for each in depsgraphs
+            ]
+        yield from map(Path, splines)
+        return
+    matrices = world_matrices(shape.objects, frames)
+    for row, now in enumerate(matrices):
+        if not row or (now != matrices[row - 1]).any():
+            try:
+                standing = Path(shape.spline(now))
+            except SplineToolsError as error:
+                raise SplineToolsError(f"On frame {frames[row]:g}: {error}") from None
+        yield standing
+
+
+def _shape_of(path: Any, spline: int | None) -> Shape | None:
+    recipe = recipe_of(path, PATH)
+    if recipe and not PATH.edited_by_hand(recipe):
+        if spline:
+            raise SplineToolsError(f'"{path.name}" has only spline 0. Leave the spline setting out.')
+        return Shape(recipe.settings)
+    count = len(path.data.splines)
+    if count > 1 and spline is None:
+        warn(f'"{path.name}" has {count} splines, and the first is used. Set spline, from 0, to pick one.')
+    return None
+
+
+def path_moves(path: Object) -> bool:
+    """Whether it may be different on another frame."""
+    recipe = recipe_of(path, PATH)
+    return is_animated(*objects_of(recipe)) if recipe else drawn.moves(path)
+
+
+def path_inputs(path: Object) -> list[ID | None]:
+    """The data-blocks whose edits can change `path_state`."""
+    return [path, path.data] if recipe_of(path, PATH) else drawn.inputs(path)
+
+
+def path_state(path: Object, spline: int | None = None) -> object:
+    """For a fingerprint: changes when the path is edited, and not with the frame."""
+    recipe = recipe_of(path, PATH)
+    if recipe and not PATH.edited_by_hand(recipe):
+        return recipe.item.fingerprint, recipe.problem  # Paths are brought up to date before all else.
+    return list(drawn.state(path, spline))
+
+
+def waypoints_of(path: Object) -> list[Object]:
+    """None of them, for a curve that was drawn or imported."""
+    recipe = recipe_of(path, PATH)
+    return [row.object for row in getattr(recipe.stored, TABLE)] if recipe else []
+
+
+def paths_of(waypoint: Object) -> list[Object]:
+    """The scene's paths that have this object as a waypoint or a handle."""
+    if waypoint.users < 2:  # A recipe counts as a user.
+        return []
+    recipes = (recipe_of(each, PATH) for each in context.scene().objects if each.type == "CURVE")
+    return [recipe.owner for recipe in recipes if recipe and waypoint in objects_of(recipe)]
