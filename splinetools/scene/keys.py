@@ -152,7 +152,15 @@ def shares_action(block: ID) -> bool:
         action_of(other) == action and (objects.is_helper(other) or slot_of(other) != slot_of(block))
         for other in bpy.data.objects
     )
+    # The glTF importer stashes each action in a strip of its own object as well.
+    for user in (block, *(other for other in bpy.data.objects if objects.is_helper(other))):
+        harmless += sum(strip.action == action for strip in _strips(user))
     return action.library is not None or action.users - action.use_fake_user - harmless > 1
+
+
+def _strips(block: Any) -> list[Any]:
+    tracks = block.animation_data.nla_tracks if block.animation_data else ()
+    return [strip for track in tracks for strip in track.strips]
 
 
 def own_action(block: Any) -> Action:

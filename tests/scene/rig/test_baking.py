@@ -22,10 +22,7 @@ def test_frozen_bones_play_the_same_without_drivers_or_helpers(seed):
     assert not any(bone.constraints or bone.keys() for bone in rig.pose.bones)
 
 
-@pytest.mark.parametrize(
-    "format",
-    [pytest.param("glb", marks=pytest.mark.xfail(reason="The stashed action counts as shared")), "fbx"],
-)
+@pytest.mark.parametrize("format", ["glb", "fbx"])
 def test_an_export_carries_the_frozen_reach(format, tmp_path):
     rig = imported("cesium_man.gltf")
     names = real_names(rig)
