@@ -40,7 +40,7 @@ def find_facing(heads: Floats, tails: Floats, parents: Sequence[int]) -> Facing 
     apart = gaps[norm(gaps) > 1e-3 * longest]
     if not len(apart):
         return None
-    up = _snapped(unit(one.joints[0] + other.joints[0] - one.joints[-1] - other.joints[-1]), 25)
+    up = _snapped(unit(one.joints[0] + other.joints[0] - one.joints[-1] - other.joints[-1]), 35)
     ahead = _snapped(unit(cross(apart[0], up)), 3)
 
     # Imported tails point anywhere, so they count only if the last joints show no foot.

@@ -11,8 +11,9 @@ from mathutils import Vector
 
 from ...core.arrays import Floats, across, cross, dot, norm, unit
 from ...core.errors import SplineToolsError
-from .bones import line_between, real_bone
+from .bones import line_between, pose_bones, real_bone
 from .facing import BLENDERS_FRONT, facing_of
+from .plan import own_constraints
 
 # A limb that is bent by less than this does not show which way it is meant to bend.
 _STRAIGHT = math.sin(math.radians(0.5))
@@ -45,6 +46,8 @@ class Limb:
                 f'The link from "{(top, middle)[links.argmin()].name}" to the next joint has no length. '
                 "Move the joints apart, or choose other bones as the hinge and the ball."
             )
+        for carried in (*limb.upper[1:-1], *limb.lower[1:]):
+            _require_unpinned(pose_bones(armature)[carried.name])
         return limb
 
     @property
@@ -105,15 +108,28 @@ class Limb:
         return unit(cross(outwards if norm(across(outwards, a)) > 0.1 else -up, a))
 
 
+def _require_unpinned(posed: Any) -> None:
+    """The deforming bones of a generated rig are held in place like this, each for itself."""
+    for each in own_constraints(posed):
+        copies_place = each.type in ("COPY_TRANSFORMS", "COPY_LOCATION") and each.target and each.influence
+        if copies_place and each.enabled and each.owner_space in ("WORLD", "POSE"):
+            raise SplineToolsError(
+                f'The constraint "{each.name}" holds "{posed.name}" in place, so the limb cannot carry it. '
+                "Add IK to the control bones that move it, or disable that constraint."
+            )
+
+
 def _joint_at(bone: Any, below: Any, at_tail: bool) -> Any:
-    """The bone, or the first above it that is no twist bone.
+    """The bone, or the first above it that is neither a twist bone nor a mechanism at the joint below.
 
     One that lies on a straight link could as well be a straight elbow, so here the name must say so too.
     """
     point = below.tail_local if at_tail else below.head_local
-    while bone and bone.parent and _is_named_as_twist(bone):
+    while bone and bone.parent:
         before, after = bone.head_local - bone.parent.head_local, point - bone.head_local
-        if before.cross(after).length > 0.02 * (before + after).length_squared:
+        is_straight = before.cross(after).length <= 0.02 * (before + after).length_squared
+        is_mechanism = not bone.use_deform and after.length <= 1e-5 * before.length
+        if not (is_mechanism or (is_straight and _is_named_as_twist(bone))):
             break
         bone = bone.parent
     return bone
