@@ -8,6 +8,7 @@ from typing import Any, Self, TypeVar, TypeVarTuple
 
 import bpy
 
+from .. import objects, rollback
 from .layout import arrange
 from .sockets import Float, FloatLike, Integer, Socket, String, Vector
 
@@ -200,6 +201,7 @@ class Tree:
 def shared_group(name: str, build: Callable[[Tree], None], version: int = 1) -> bpy.types.NodeTree:
     """The file's one copy of a geometry group, built on first use and found again even if renamed.
 
+    It goes with the last object to use it.
     Raise `version` when `build` changes: files keep the old group for the results that use it.
     """
     key = f"{name} {version}"
@@ -209,6 +211,7 @@ def shared_group(name: str, build: Callable[[Tree], None], version: int = 1) -> 
     with Tree.geometry(name) as tree:
         build(tree)
     tree.group[_GROUP_KEY] = key
+    objects.mark_as_helper(rollback.created(tree.group))
     built: bpy.types.NodeTree = tree.group
     return built
 

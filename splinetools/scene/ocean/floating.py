@@ -16,13 +16,14 @@ from .. import objects, rollback
 from ..commands import command
 from ..keys import action_of
 from ..motion import motion_inputs, motion_state, movers
+from ..nodes import shared_group
 from ..nodes.modifiers import ModifierInput, add_modifier
 from ..recipe import Recipe, recipe_of
 from ..settings import REQUIRED, Settings, Unit, number, owner, reference
 from ..tool import Tool
 from .course import links_state, retrace
 from .hull import hull_of, parts_of
-from .modifier import assign_input, helper_group
+from .modifier import assign_input
 from .plain_keys import freeze_motion
 from .probe import TRIANGLE, build_probe
 
@@ -62,7 +63,7 @@ class FloatTool(Tool[Floating]):
         body, settings = recipe.owner, recipe.settings
         course, probe, lift = (_helper(recipe, role) for role in ("Course", "Probe", "Lift"))
         if not probe.modifiers:
-            add_modifier(probe, "Probe", helper_group("Spline Tools Float", build_probe))
+            add_modifier(probe, "Probe", shared_group("Spline Tools Float", build_probe))
         if lift.parent != probe:
             lift.parent, lift.parent_type, lift.parent_vertices = probe, "VERTEX_3", (0, 1, 2)
         centre, reach = hull_of(body)

@@ -1,10 +1,10 @@
 """The ocean's modifier. Its inputs are generated from the settings, and are the only store of them."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
-from bpy.types import NodesModifier, NodeTree, Object
+from bpy.types import NodesModifier, Object
 
 from ...core.units import GRAVITY
 from .. import context, objects, rollback
@@ -29,14 +29,6 @@ from .waves import Inputs, water
 
 _GROUP = "Spline Tools Ocean"
 _SUBTYPES = {Unit.LENGTH: "DISTANCE", Unit.ANGLE: "ANGLE", Unit.FACTOR: "FACTOR"}
-
-
-def helper_group(name: str, build: Callable[[Tree], None]) -> NodeTree:
-    """A shared group that goes with the last object to use it."""
-    group = shared_group(name, build)
-    if not objects.is_helper(group):  # It is new.
-        objects.mark_as_helper(rollback.created(group))
-    return group
 
 
 def _label(name: str) -> str:
@@ -82,7 +74,7 @@ def ocean_modifier(obj: Object) -> NodesModifier | None:
 def ensure_modifier(obj: Object) -> NodesModifier:
     if found := ocean_modifier(obj):
         return found
-    modifier = add_modifier(obj, "Ocean", helper_group(_GROUP, _build))
+    modifier = add_modifier(obj, "Ocean", shared_group(_GROUP, _build))
     rollback.on_failure(lambda: obj.modifiers.remove(modifier))
     return modifier
 
