@@ -1,0 +1,145 @@
+"""Where the rings go. Each way gives ascending distances from the course's start to its end."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from ..arrays import Floats, Ints, across, dot, interval_of, lerp, norm, unit
+from .course import SAME_PLACE, Course, Rings, nearest_index
+from .limits import refuse_too_many
+from .mitres import Mitres
+from .sections import Section
+
+_PLAIN_CORNER = math.radians(15)  # An evenly spaced ring is moved onto a corner that is sharper.
+_MAX_TWIST = 0.1  # Radians from ring to ring: past that, a quad is visibly not flat.
+_TOLERANCE = 0.002  # Of the profile's size.
+_PROBES = np.array([0.211, 0.5, 0.809])  # Uneven, so that no whole number of waves can hide between them.
+_ROUNDS = 12
+_RINGS_A_BEND = 24
+_FEWEST_EVEN, _MOST_EVEN = 64, 2048
+
+
+def by_count(course: Course, mitres: Mitres, count: int) -> Floats:
+    distances = course.evenly(count)
+    # The sharpest corner is written last, and so wins a ring that several are nearest to.
+    order = np.argsort(mitres.angles)
+    corners = mitres.at[order[mitres.angles[order] > _PLAIN_CORNER]]
+    corners = corners[(corners > course.start) & (corners < course.end)]
+    if len(distances) > 2:
+        distances[1 + nearest_index(distances[1:-1], corners)] = corners
+    return distances
+
+
+def by_spacing(course: Course, section: Section, spacing: float) -> Floats:
+    """As near to that spacing as fits between the corners."""
+    fixed = ascending(course, course.corners)
+    pieces = np.maximum(
+        np.round(np.diff(fixed) / spacing), math.ceil(3 / (len(fixed) - 1)) if course.closed else 1
+    )
+    refuse_too_many(pieces.sum() * section.point_count, "Raise spacing, or lower sides.")
+    return np.append(_split(fixed[:-1], fixed[1:], pieces.astype(int))[0], course.end)
+
+
+def by_need(
+    course: Course, section: Section, mitres: Mitres, tolerance: float | None, marks: Floats
+) -> Floats:
+    """Splits each stretch until the sides of the profile stray from its chord by less than the tolerance."""
+    fixed = ascending(course, course.corners, marks, mitres.guards())
+    if course.closed and len(fixed) < 4:
+        fixed = ascending(course, fixed, course.evenly(3))
+    if tolerance is None:
+        some = course.rings(course.evenly(16))
+        size = (np.ptp(section.box(some), axis=1).max(axis=1) * np.abs(some.scale)).max()
+        # A hair-thin wire needs no finer rings than its path does.
+        tolerance = max(_TOLERANCE * size, 1e-4 * course.length / (len(course.knots) + 1))
+
+    def sides(distances: Floats, before: bool = False) -> tuple[Rings, Floats]:
+        rings = mitres.aligned(course.rings(distances, before), before)
+        return rings, _box_corners(rings, section)
+
+    found, count = [fixed], len(fixed)
+    starts, ends = fixed[:-1], fixed[1:]
+    for _ in range(_ROUNDS):
+        refuse_too_many(count * section.point_count, "Raise tolerance, or lower sides.")
+        needed = _pieces_needed(starts, ends, course.knots, sides, tolerance)
+        split = (needed > 1) & (ends - starts > 1e-6 * course.length / len(fixed))
+        if not split.any():
+            break
+        # A stretch may owe its whole need to one bend, so it is split by steps. Two steps down,
+        # though, the need is spread evenly enough to tell that a request is far too large.
+        if len(found) > 2:
+            refuse_too_many(needed.sum() / 2 * section.point_count, "Raise tolerance, or lower sides.")
+        pieces = np.ceil(needed[split] / np.ceil(needed[split] / 8)).astype(int)
+        starts, ends = _split(starts[split], ends[split], np.maximum(pieces, 2))
+        found.append(starts)
+        count += len(starts) - len(pieces)
+    return np.unique(np.concatenate(found))
+
+
+def for_bending(course: Course) -> Floats:
+    """Enough rings between each two waypoints for whatever bend they may come to make."""
+    fixed = ascending(course, course.knots)
+    pieces = max(_RINGS_A_BEND, math.ceil(_FEWEST_EVEN / (len(fixed) - 1)))
+    marks = np.append(_split(fixed[:-1], fixed[1:], np.full(len(fixed) - 1, pieces))[0], course.end)
+    if course.closed:
+        return marks
+    # An end takes its direction from its one neighbour, which must therefore be close.
+    return np.union1d(marks, lerp(marks[[0, -1]], marks[[1, -2]], 0.2))
+
+
+def even_count(course: Course, needed: Floats) -> int:
+    """How many evenly spaced rings serve the bends about as well as those that they need."""
+    return int(
+        np.clip(course.length / np.quantile(np.diff(needed), 0.1), _FEWEST_EVEN, max(_MOST_EVEN, len(needed)))
+    )
+
+
+def _pieces_needed(
+    starts: Floats,
+    ends: Floats,
+    knots: Floats,
+    sides: Callable[[Floats, bool], tuple[Rings, Floats]],
+    tolerance: float,
+) -> Floats:
+    """A chord's error falls with the square of its length, and its twist in proportion."""
+    first, start_sides = sides(starts, False)
+    last, end_sides = sides(ends, True)
+    knot_owner = interval_of(np.append(starts, np.inf), knots)
+    inside = (knots > starts[knot_owner]) & (knots < ends[knot_owner])
+    owner = np.concatenate([np.repeat(np.arange(len(starts)), len(_PROBES)), knot_owner[inside]])
+    probes = np.concatenate([(starts[:, None] + np.outer(ends - starts, _PROBES)).ravel(), knots[inside]])
+    strayed = across(sides(probes, False)[1] - start_sides[owner], unit(end_sides - start_sides)[owner])
+    error = np.zeros(len(starts))
+    np.maximum.at(error, owner, norm(strayed).max(axis=1))
+    twist = np.arctan2(
+        dot(first.right, last.up) - dot(first.up, last.right),
+        dot(first.right, last.right) + dot(first.up, last.up),
+    )
+    return np.maximum(np.sqrt(error / tolerance), np.abs(twist) / _MAX_TWIST)
+
+
+def _box_corners(rings: Rings, section: Section) -> Floats:
+    box = section.box(rings) * rings.scale[:, None, None]
+    x, y = box[:, (0, 1, 1, 0), :1], box[:, (0, 0, 1, 1), 1:]
+    return rings.position[:, None] + x * rings.right[:, None] + y * rings.up[:, None]
+
+
+def _split(starts: Floats, ends: Floats, pieces: Ints) -> tuple[Floats, Floats]:
+    """The starts and ends of the equal pieces of each stretch."""
+    owner = np.repeat(np.arange(len(pieces)), pieces)
+    last = np.cumsum(pieces) - 1
+    step = np.arange(len(owner)) - (last + 1 - pieces)[owner]
+    new_starts = starts[owner] + step * ((ends - starts) / pieces)[owner]
+    new_ends = np.roll(new_starts, -1)
+    new_ends[last] = ends
+    return new_starts, new_ends
+
+
+def ascending(course: Course, *marks: Floats) -> Floats:
+    """The course's ends and the marks. Of two in one place, the one that is named first stays."""
+    distances = np.array([course.start, course.end])
+    for more in marks:
+        more = np.sort(course.snapped(more, distances))
+        distances = np.union1d(distances, more[np.diff(more, prepend=-np.inf) > SAME_PLACE * course.length])
+    return distances

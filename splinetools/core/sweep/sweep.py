@@ -1,0 +1,137 @@
+"""Carries a section along a course, and gives the mesh."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Floats
+from ..errors import SplineToolsError, warn
+from . import spacing
+from .caps import cap_faces
+from .course import Course, Rings
+from .folds import repair_folds
+from .limits import refuse_too_many
+from .mitres import MITRE_LIMIT, Mitres
+from .profile import SMOOTH_ANGLE, Profile
+from .sections import Section
+from .surface import Cap, Surface
+
+
+@dataclass(frozen=True)
+class SweepOptions:
+    rings: int | None = None
+    spacing: float | None = None
+    tolerance: float | None = None
+    rings_at_waypoints: bool = True
+    may_bend: bool = False  # Whether what is straight now may be bent on another frame.
+    caps: bool = True
+    cap_material: int = 1
+    tile: float | None = None
+    mitre_limit: float = MITRE_LIMIT
+    smooth_angle: float = SMOOTH_ANGLE
+
+
+@dataclass(frozen=True)
+class Sweep:
+    surface: Surface
+    rings: Rings
+    folds: Floats  # The distance along the path of each bend that was repaired.
+
+
+def sweep(course: Course, section: Section, options: SweepOptions) -> Sweep:
+    distances = _ring_distances(course, section, options)
+    rings = course.rings(distances[:-1] if course.closed else distances)
+    cut = section.cut(rings)
+
+    mitres = Mitres(course, section, options.mitre_limit)
+    axes = mitres.axes(rings) * rings.scale[:, None, None]
+    vertices = _placed(cut.points, rings.position, axes)
+
+    folds = rings[:0]
+    if repair := repair_folds(distances, rings.position, axes, cut.points, course.closed):
+        points = np.broadcast_to(cut.points, (*vertices.shape[:2], 2))[repair.rings]
+        vertices[repair.rings] = rings.position[repair.rings, None] + repair.offsets(points)
+        folds = rings[repair.middles]
+        warn_of_folds(course, folds)
+    if len(blunt := rings[np.isin(rings.distance, mitres.at[mitres.limited])]):
+        warn(f"The corner {_places(course, blunt)} is past the mitre limit, and thinner. Raise mitre_limit.")
+
+    creased = np.flatnonzero(np.isin(rings.distance, mitres.at[mitres.angles > options.smooth_angle + 1e-3]))
+    caps = _caps(cut.profile, cut.points) if options.caps and not course.closed else ()
+    v = distances / _tile(course, options.tile or cut.profile.texture_width * (abs(rings.scale).mean() or 1))
+    surface = Surface(cut.profile, vertices, v, creased, caps, options.cap_material)
+    return Sweep(surface, rings, course.on_path(folds.distance))
+
+
+def warn_of_folds(course: Course, folds: Rings) -> None:
+    warn(
+        f"The path bends more tightly than the mesh is wide {_places(course, folds)}. "
+        "The inner edge was drawn in there. Widen the bend, or narrow the mesh."
+    )
+
+
+def _places(course: Course, rings: Rings, most: int = 5) -> str:
+    """Says where the rings are, by distance and by position."""
+    named = [
+        f"{distance:.6g} along it, near ({x:.4g}, {y:.4g}, {z:.4g})"
+        for distance, (x, y, z) in zip(
+            course.on_path(rings.distance[:most]).round(2), rings.position[:most].round(3) + 0.0, strict=True
+        )
+    ]
+    more = f"; and in {len(rings) - most} more places" if len(rings) > most else ""
+    return f"at {'; at '.join(named)}{more}"
+
+
+def _ring_distances(course: Course, section: Section, options: SweepOptions) -> Floats:
+    if options.rings is None and options.spacing is not None and not section.unpredictable:
+        return spacing.by_spacing(course, section, options.spacing)
+    mitres = Mitres(course, section, options.mitre_limit)
+    fewest = 3 if course.closed else 2
+    if options.rings is not None:
+        count, mend = options.rings, "Lower rings or sides."
+        if count < fewest:
+            raise SplineToolsError(f"This path needs at least {fewest} rings, not {count}. Raise rings.")
+    elif options.spacing is not None:
+        count, mend = (
+            max(round(course.length / options.spacing) + (not course.closed), fewest),
+            "Raise spacing.",
+        )
+    else:
+        marks = course.knots if options.rings_at_waypoints else np.zeros(0)
+        if options.may_bend:
+            marks = spacing.for_bending(course)
+        needed = spacing.by_need(course, section, mitres, options.tolerance, marks)
+        if not section.unpredictable:
+            return needed
+        count, mend = spacing.even_count(course, needed), "Lower sides."
+    refuse_too_many(count * section.point_count, mend)
+    return spacing.by_count(course, mitres, count)
+
+
+def _placed(points: Floats, centres: Floats, axes: Floats) -> Floats:
+    """Every ring's points in space, as (rings, points, 3)."""
+    if len(points) > 1:
+        vertices = points.astype(np.float32, copy=False) @ axes.astype(np.float32)
+        vertices += centres.astype(np.float32)[:, None]
+        return vertices
+    # With one profile for all, the whole mesh is a single product of two matrices.
+    frames = np.concatenate([axes.reshape(-1, 6), centres], axis=1, dtype=np.float32)
+    mix = np.kron(np.append(points[0].T, np.ones((1, points.shape[1])), axis=0), np.eye(3))
+    return (frames @ mix.astype(np.float32)).reshape(len(centres), -1, 3)
+
+
+def _tile(course: Course, wanted: float) -> float:
+    """Round a loop the texture must meet itself."""
+    return course.length / max(round(course.length / wanted), 1) if course.closed else wanted
+
+
+def _caps(profile: Profile, points: Floats) -> tuple[Cap, Cap] | tuple[()]:
+    def cap(ring: Floats, way: int) -> Cap:
+        ring = ring.astype(float)
+        if not np.ptp(ring, axis=0).all():
+            ring = profile.points
+        low, high = ring.min(axis=0), ring.max(axis=0)
+        uvs = 0.5 + (ring - (low + high) / 2) * (way, 1) / (high - low).max()
+        return Cap([face[::way] for face in cap_faces(ring, profile.islands)], uvs)
+
+    return (cap(points[0], 1), cap(points[-1], -1)) if profile.islands else ()
