@@ -1,0 +1,23 @@
+"""Meshes extruded along a path, and copies of things placed along one."""
+
+from ...core.sweep.builtin import CircleShape, RailsShape, RibbonShape, RoadShape, SquareShape, TubesShape
+from ...core.sweep.course import Rings
+from ...core.sweep.shapes import Shape
+from .extrusion import extrude
+from .placement import place
+from .registry import register_shape, unregister_shape
+
+__all__ = [
+    "CircleShape",
+    "RailsShape",
+    "RibbonShape",
+    "Rings",
+    "RoadShape",
+    "Shape",
+    "SquareShape",
+    "TubesShape",
+    "extrude",
+    "place",
+    "register_shape",
+    "unregister_shape",
+]

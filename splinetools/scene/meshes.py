@@ -1,0 +1,148 @@
+"""Meshes to and from numpy arrays, through the attributes that Blender copies in one go."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+from bpy.types import Material, Mesh, Object
+
+from ..core.digest import digest
+from ..core.sweep.bending import Piece
+from ..core.sweep.surface import MeshArrays
+from . import context
+
+_FIELDS: dict[str, tuple[str, type, int]] = {
+    "FLOAT": ("value", np.float32, 1),
+    "INT": ("value", np.int32, 1),
+    "BOOLEAN": ("value", np.bool_, 1),
+    "INT32_2D": ("value", np.int32, 2),
+    "FLOAT2": ("vector", np.float32, 2),
+    "FLOAT_VECTOR": ("vector", np.float32, 3),
+    "FLOAT4X4": ("value", np.float32, 16),
+}
+"""For each type of attribute: its property, the one numpy type that is copied fast, and its width."""
+
+Attributes = Mapping[str, tuple[str, Any]]
+"""Values for each vertex, by name, with Blender's name for their type."""
+
+_SHADING = {"sharp_face", "sharp_edge", "material_index"}
+
+
+def write_attribute(mesh: Any, name: str, values: Any, kind: str, domain: str = "POINT") -> None:
+    field, dtype, _ = _FIELDS[kind]
+    if name not in mesh.attributes:
+        mesh.attributes.new(name, kind, domain)
+    mesh.attributes[name].data.foreach_set(field, np.ascontiguousarray(values, dtype).ravel())
+
+
+def read_attribute(mesh: Any, name: str, kind: str, count: int) -> Any:
+    """Zeros, if the mesh has none of that name: Blender drops some that hold nothing else."""
+    field, dtype, width = _FIELDS[kind]
+    if name not in mesh.attributes:
+        return np.zeros((count, width) if width > 1 else count, dtype)
+    values: Any = np.empty(count * width, dtype)
+    mesh.attributes[name].data.foreach_get(field, values)
+    return values.reshape(count, width) if width > 1 else values
+
+
+def write_mesh(mesh: Any, arrays: MeshArrays, attributes: Attributes, same_layout: bool = False) -> str:
+    """Replaces the mesh, or with `same_layout` all but its edges and faces. Gives its new `contents`."""
+    if not same_layout:
+        _write_layout(mesh, arrays)
+    positions = arrays.positions().astype(np.float32, copy=False)
+    write_attribute(mesh, "position", positions, "FLOAT_VECTOR")
+    sums = [_checksum(positions)]
+    for name, uvs in sorted(arrays.uvs().items()):
+        write_attribute(mesh, name, uvs, "FLOAT2", "CORNER")
+        sums.append(_checksum(uvs))
+    for name, (kind, values) in attributes.items():
+        write_attribute(mesh, name, values, kind)
+    if mesh.uv_layers and not same_layout:
+        mesh.uv_layers.active_index = 0
+        mesh.uv_layers[0].active_render = True
+    mesh.update()
+    return digest(_outline(mesh), sums)
+
+
+def _write_layout(mesh: Any, arrays: MeshArrays) -> None:
+    mesh.clear_geometry()
+    vertices, edges, faces, corners = arrays.counts
+    mesh.vertices.add(vertices)
+    if edges:
+        mesh.edges.add(edges)
+        write_attribute(mesh, ".edge_verts", arrays.edges(), "INT32_2D", "EDGE")
+    if not faces:
+        return
+    mesh.loops.add(corners)
+    mesh.polygons.add(faces)
+    mesh.polygons.foreach_set("loop_start", arrays.face_starts().astype(np.uint32, copy=False))
+    write_attribute(mesh, ".corner_vert", arrays.corner_vertices(), "INT", "CORNER")
+    write_attribute(mesh, ".corner_edge", arrays.corner_edges(), "INT", "CORNER")
+    for name, make, kind, domain in (
+        ("material_index", arrays.materials, "INT", "FACE"),
+        ("sharp_edge", arrays.sharp_edges, "BOOLEAN", "EDGE"),
+        ("sharp_face", arrays.sharp_faces, "BOOLEAN", "FACE"),
+    ):
+        if (values := make()).any():
+            write_attribute(mesh, name, values, kind, domain)
+
+
+def contents(mesh: Any) -> str:
+    """Changes when the mesh is edited, unwrapped or painted, but not when it is selected or shaded."""
+    sums = [_checksum(read_attribute(mesh, "position", "FLOAT_VECTOR", len(mesh.vertices)))]
+    names = sorted(mesh.uv_layers.keys())
+    sums += [_checksum(read_attribute(mesh, name, "FLOAT2", len(mesh.loops))) for name in names]
+    return digest(_outline(mesh), sums)
+
+
+def _outline(mesh: Any) -> list[object]:
+    layers = sorted(name for name in set(mesh.attributes.keys()) - _SHADING if not name.startswith("."))
+    materials = _checksum(read_attribute(mesh, "material_index", "INT", len(mesh.polygons)))
+    return [len(mesh.vertices), len(mesh.edges), len(mesh.polygons), layers, materials, bool(mesh.shape_keys)]
+
+
+def _checksum(values: Any) -> Any:
+    """As fast as reading the array, where a hash would take longer than building the mesh.
+
+    Summing in columns notices values that trade places, as they do when a face is flipped.
+    """
+    words = np.ascontiguousarray(values).reshape(-1).view(np.uint32)
+    whole = len(words) - len(words) % 1021
+    return np.concatenate([words[:whole].reshape(-1, 1021).sum(axis=0, dtype=np.uint32), words[whole:]])
+
+
+@contextmanager
+def evaluated_mesh(source: Object, depsgraph: Any = None) -> Iterator[Mesh | None]:
+    """The object as it is shown, modifiers included. None if that is no geometry."""
+    depsgraph = depsgraph or context.view_layer().depsgraph
+    evaluated = source.evaluated_get(depsgraph)
+    try:
+        yield evaluated.to_mesh()
+    finally:
+        evaluated.to_mesh_clear()
+
+
+def read_piece(source: Object) -> tuple[Piece, list[Material | None]]:
+    """The object's evaluated mesh, in its own space, and its materials."""
+    materials: list[Any] = [slot.material for slot in source.material_slots]
+    mesh: Any
+    with evaluated_mesh(source) as mesh:
+        if mesh is None:
+            return Piece(np.zeros((0, 3))), materials
+        edges, faces, corners = len(mesh.edges), len(mesh.polygons), len(mesh.loops)
+        starts = np.empty(faces, np.uint32)
+        mesh.polygons.foreach_get("loop_start", starts)
+        materials += [each and each.original for each in mesh.materials[len(materials) :]]
+        piece = Piece(
+            read_attribute(mesh, "position", "FLOAT_VECTOR", len(mesh.vertices)).astype(float),
+            read_attribute(mesh, ".edge_verts", "INT32_2D", edges),
+            starts.astype(np.int32),
+            read_attribute(mesh, ".corner_vert", "INT", corners),
+            read_attribute(mesh, ".corner_edge", "INT", corners),
+            read_attribute(mesh, "material_index", "INT", faces).clip(0, max(len(materials) - 1, 0)),
+            read_attribute(mesh, "sharp_edge", "BOOLEAN", edges),
+            read_attribute(mesh, "sharp_face", "BOOLEAN", faces),
+            {layer.name: read_attribute(mesh, layer.name, "FLOAT2", corners) for layer in mesh.uv_layers},
+        )
+    return piece, materials
