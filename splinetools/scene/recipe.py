@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Generic
 
 import numpy as np
@@ -120,8 +121,9 @@ class Recipe(Generic[S]):
     def set(self, **fields: str) -> None:
         for name, value in fields.items():
             before = getattr(self.item, name)
-            rollback.on_failure(lambda name=name, before=before: setattr(self.item, name, before))  # type: ignore[misc]
-            setattr(self.item, name, value)
+            if value != before:  # Each assignment has Blender evaluate the owner again.
+                rollback.on_failure(partial(self.set, **{name: before}))
+                setattr(self.item, name, value)
 
     def remember(self, **facts: Any) -> None:
         """Keeps small facts, as JSON. Those under `figures` go into batch reports."""

@@ -11,6 +11,7 @@ from .editing import (
 )
 from .importing import IMPORT, import_path
 from .reading import (
+    path_as_it_stands,
     path_inputs,
     path_moves,
     path_state,
@@ -25,7 +26,7 @@ from .tool import PATH
 
 __all__ = [
     "IMPORT", "PATH", "add_path", "add_waypoints", "build_path", "import_path", "in_natural_order",
-    "insert_waypoint", "move_waypoint", "path_inputs", "path_moves", "path_state", "paths_of",
-    "paths_on_frames", "read_path", "remove_waypoint", "reverse_path", "sort_waypoints", "spline_setting",
-    "waypoints_of",
+    "insert_waypoint", "move_waypoint", "path_as_it_stands", "path_inputs", "path_moves", "path_state",
+    "paths_of", "paths_on_frames", "read_path", "remove_waypoint", "reverse_path", "sort_waypoints",
+    "spline_setting", "waypoints_of",
 ]  # fmt: skip

@@ -70,10 +70,10 @@ def draw_remains(owner: Object, waypoints: list[Object]) -> None:
         curves.write_bezier(curve, dict.fromkeys(curves.BEZIER_FIELDS, point), closed=False)
 
 
-def state(owner: Any) -> object:
-    curve = owner.data
-    drawn = _drawn(curve)
-    return drawn.get("layout"), wiring.wired_to(curve) in (owner, None), is_reshaped(owner)
+def state(owner: Any, shape: Shape) -> object:
+    drawn = _drawn(owner.data)
+    is_shared = owner.data.users - owner.data.use_fake_user > 1
+    return (drawn["layout"], _reads(owner, shape), is_shared, is_reshaped(owner)) if drawn else None
 
 
 def is_reshaped(owner: Any) -> bool:

@@ -44,6 +44,15 @@ def read_path(path: Object, spline: int | None = None) -> Path:
     return Path(drawn.spline_of(path, spline, current_matrices([path])[0]))
 
 
+def path_as_it_stands(path: Object) -> Path:
+    """For drawing code, which may neither update nor change anything. Hooks and shape keys do not count."""
+    shape = _shape_of(path, 0)
+    if shape is None:
+        return Path(drawn.spline_of(path, 0, np.array(path.matrix_world)))
+    shape.matrices = np.array([each.matrix_world for each in shape.objects])
+    return Path(shape.spline())
+
+
 def paths_on_frames(path: Object, frames: Sequence[float], spline: int | None = None) -> Iterator[Path]:
     """The path as it stands on each frame. While it stands still, it is the same Path each time."""
     shape = _shape_of(path, spline)
@@ -85,14 +94,16 @@ def path_moves(path: Object) -> bool:
 
 def path_inputs(path: Object) -> list[ID | None]:
     """The data-blocks whose edits can change `path_state`."""
-    return [path, path.data] if recipe_of(path, PATH) else drawn.inputs(path)
+    recipe = recipe_of(path, PATH)
+    return list(PATH.inputs(recipe)) if recipe else drawn.inputs(path)
 
 
 def path_state(path: Object, spline: int | None = None) -> object:
     """For a fingerprint: changes when the path is edited, and not with the frame."""
     recipe = recipe_of(path, PATH)
     if recipe and not PATH.edited_by_hand(recipe):
-        return recipe.item.fingerprint, recipe.problem  # Paths are brought up to date before all else.
+        # Its fingerprint stands for its settings: paths are brought up to date before all else.
+        return recipe.item.fingerprint, Shape(recipe.settings).state()
     return list(drawn.state(path, spline))
 
 

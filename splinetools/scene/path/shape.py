@@ -10,7 +10,7 @@ from ...core import tangents
 from ...core.arrays import Bools, Floats
 from ...core.errors import SplineToolsError
 from ...core.spline import Spline, segments_through
-from ..motion import is_animated
+from ..motion import is_animated, motion_state
 from ..sampling import current_matrices
 from .settings import BY_HAND, BuildPath
 
@@ -54,6 +54,14 @@ class Shape:
             twin = waypoints[index - 1 if gap[0] <= gap[1] else 0]
             repeats[index] = twin == waypoints[index] or not is_animated(twin, waypoints[index])
         return repeats
+
+    @cached_property
+    def moves(self) -> bool:
+        return is_animated(*self.objects)
+
+    def state(self) -> object:
+        """Where the objects are, in a form that does not change with the frame."""
+        return list(motion_state(*self.objects)) if self.moves else self.matrices
 
     def spline(self, matrices: Floats | None = None) -> Spline:
         """In the world, with `objects` at these matrices, or else where they are now."""

@@ -7,6 +7,7 @@ import bpy
 import numpy as np
 from bpy.types import ID, Object
 
+from ...core.bezier import runs_backwards
 from ...core.errors import SplineToolsError, warn
 from ...core.path import Path
 from .. import context, objects, rollback
@@ -57,7 +58,15 @@ class PathTool(Tool[BuildPath]):
         return [recipe.owner.data, *motion_inputs(recipe.owner, *objects_of(recipe))]
 
     def state(self, recipe: Recipe[BuildPath]) -> object:
-        return motion_state(recipe.owner, *objects_of(recipe)), drawing.state(recipe.owner)
+        if len(getattr(recipe.stored, TABLE)) < 2:
+            return None
+        shape = Shape(recipe.settings)
+        if shape.moves or not wiring.can_drive(shape) or "ALIGNED" in (shape.settings.handles or ()):
+            return shape.state(), motion_state(recipe.owner), drawing.state(recipe.owner, shape)
+        # The drivers see to a waypoint's moves. Only what they cannot do calls for a rebuild.
+        backwards = runs_backwards(shape.spline().control) if (~shape.skipped).sum() > 1 else None
+        carried = [each.parent == recipe.owner for each in shape.settings.waypoints]
+        return shape.skipped, backwards, carried, drawing.state(recipe.owner, shape)
 
     def edited_by_hand(self, recipe: Recipe[BuildPath]) -> bool:
         return drawing.is_reshaped(recipe.owner)
@@ -147,7 +156,7 @@ def _warn_of(shape: Shape) -> None:
     repeats = [f'"{settings.waypoints[row].name}"' for row in np.flatnonzero(shape.skipped).tolist()]
     if repeats:
         warn(f"Skipped for repeating a neighbouring waypoint: {listed(repeats)}. Move or remove the repeat.")
-    if not wiring.can_drive(shape) and is_animated(*shape.objects):
+    if not wiring.can_drive(shape) and shape.moves:
         warn(
             f"The curve will not move with its animated waypoints, though a follower does. Only linear and "
             f"cubic paths of up to {wiring.MOST_DRIVEN} waypoints move. Use one of those."

@@ -26,30 +26,18 @@ def can_drive(shape: Shape) -> bool:
     return shape.settings.kind != "BEZIER" and len(shape.settings.waypoints) <= MOST_DRIVEN
 
 
-def plan(owner: Object, shape: Shape) -> list[tuple[str, int, Scalar]]:
-    """Every driver, as `drive_many` takes them."""
-    values: dict[str, Scalar] = {}
-    inverse, origin = _inverse_of(owner, values)
+def wire(owner: Object, shape: Shape) -> None:
+    values = _Values(owner.data)
+    inverse, origin = _inverse_of(owner, values), drivers.location(owner)
 
-    def local(each: Object, name: str) -> Vec:
+    def local(each: Object) -> Vec:
         offset = drivers.location(each) - origin
-        return Vec.of(
-            _kept(owner, values, f"{name}{axis}", expr.dot(row, offset))
-            for axis, row in zip("xyz", inverse, strict=True)
-        )
+        return Vec.of(values.keep(expr.dot(row, offset)) for row in inverse)
 
     kept = np.flatnonzero(~shape.skipped).tolist()
-    points = [local(shape.settings.waypoints[row], f"p{index}") for index, row in enumerate(kept)]
-    placed = {key: local(each, f"{'lr'[key[0]]}{key[1]}") for key, each in shape.handles.items()}
-    on_curve = list(_on_curve(shape, kept, points, placed))
-    return [*((_path(name), 0, value) for name, value in values.items()), *on_curve]
-
-
-def wire(owner: Object, shape: Shape) -> None:
-    curve: Any = owner.data
-    formulas = plan(owner, shape)
-    curve[_VALUES] = {path.split('"')[3]: 0.0 for path, _, _ in formulas if path.startswith("[")}
-    drivers.drive_many(curve, formulas)
+    points = [local(shape.settings.waypoints[row]) for row in kept]
+    placed = {key: local(each) for key, each in shape.handles.items()}
+    drivers.drive_many(values.curve, [*values.store(), *_on_curve(shape, kept, points, placed)])
 
 
 def unwire(curve: Any) -> None:
@@ -59,33 +47,43 @@ def unwire(curve: Any) -> None:
 
 def wired_to(curve: Any) -> Object | None:
     """The object whose matrix the curve's drivers read."""
-    driver = curve.animation_data and curve.animation_data.drivers.find(_path("volume"))
+    driver = curve.animation_data and curve.animation_data.drivers.find(_Values.path(0))
     return driver.driver.variables[0].targets[0].id if driver else None
 
 
-def _path(name: str) -> str:
-    return f'["{_VALUES}"]["{name}"]'
+class _Values:
+    """Driven numbers that other drivers read. Blender walks a list to find one, so lists are short."""
+
+    def __init__(self, curve: Any) -> None:
+        self.curve = curve
+        self.formulas: list[Scalar] = []
+
+    @staticmethod
+    def path(index: int) -> str:
+        return f'["{_VALUES}"]["{index // 32}"]["{index}"]'
+
+    def keep(self, formula: Scalar) -> Scalar:
+        self.formulas.append(formula)
+        return drivers.prop(self.curve, self.path(len(self.formulas) - 1))
+
+    def store(self) -> _Formulas:
+        self.curve[_VALUES] = {}
+        for index, formula in enumerate(self.formulas):
+            if not index % 32:
+                self.curve[_VALUES][str(index // 32)] = {}
+            self.curve[_VALUES][str(index // 32)][str(index)] = 0.0
+            yield self.path(index), 0, formula
 
 
-def _kept(owner: Any, values: dict[str, Scalar], name: str, value: Scalar) -> Scalar:
-    values[name] = value
-    return drivers.prop(owner.data, _path(name))
-
-
-def _inverse_of(owner: Object, values: dict[str, Scalar]) -> tuple[list[Vec], Vec]:
-    """The rows of the inverse of the object's 3 x 3 matrix, by Cramer's rule, and its origin."""
+def _inverse_of(owner: Object, values: _Values) -> list[Vec]:
+    """The rows of the inverse of the object's 3 x 3 matrix, by Cramer's rule."""
     x, y, z = (
         Vec.of(drivers.prop(owner, f"matrix_world[{axis}][{part}]") for part in range(3)) for axis in range(3)
     )
     volume = expr.dot(x, expr.cross(y, z))
-    volume = _kept(owner, values, "volume", expr.where(abs(volume) > 1e-30, volume, 1.0))
-    rows = [
-        Vec.of(
-            _kept(owner, values, f"inverse{row}{column}", part / volume) for column, part in enumerate(normal)
-        )
-        for row, normal in enumerate((expr.cross(y, z), expr.cross(z, x), expr.cross(x, y)))
-    ]
-    return rows, drivers.location(owner)
+    volume = values.keep(expr.where(abs(volume) > 1e-30, volume, 1.0))
+    normals = expr.cross(y, z), expr.cross(z, x), expr.cross(x, y)
+    return [Vec.of(values.keep(part / volume) for part in normal) for normal in normals]
 
 
 def _on_curve(

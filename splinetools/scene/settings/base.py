@@ -57,6 +57,10 @@ class Setting:
     def read(self, holder: Any) -> Any:
         return getattr(holder, self.name)
 
+    def read_each(self, rows: Any) -> tuple[Any, ...]:
+        """Its value in each row of a table."""
+        return tuple(map(self.read, rows))
+
     def draw(self, layout: UILayout, holder: Any) -> None:
         layout.prop(holder, self.name)
 

@@ -61,12 +61,8 @@ class Column(Setting):
     def read(self, holder: Any) -> Any:
         rows = getattr(holder, self.table)
         is_leading = self.default is not None
-        if not is_leading and not any(self._is_set(row) for row in rows):
-            return None
-        return tuple(self.item.read(row) for row in rows)
-
-    def _is_set(self, row: Any) -> bool:
-        return bool(row.is_property_set(self.item.name) and self.item.read(row) != self.item.default)
+        entries = self.item.read_each(rows)
+        return entries if is_leading or entries.count(self.item.default) < len(entries) else None
 
     def from_plain(self, value: Any, find: Callable[[str, type[ID]], Any]) -> Any:
         if not isinstance(value, list):

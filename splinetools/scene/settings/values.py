@@ -93,6 +93,13 @@ class Number(Setting):
             return None
         return as_typed(value) if isinstance(value, float) else value
 
+    def read_each(self, rows: Any) -> tuple[Any, ...]:
+        # Most columns are never used, and are read on every edit.
+        values = np.empty(len(rows), np.int32 if isinstance(self, Whole) else np.float32)
+        rows.foreach_get(self.name, values)
+        is_blank = (values == (self.unset if self.default is None else self.default)).all()
+        return (self.default,) * len(rows) if is_blank else super().read_each(rows)
+
 
 @dataclass(frozen=True)
 class Whole(Number):
