@@ -4,6 +4,7 @@ The index only says which recipes are worth a look. The fingerprint, which is st
 decides, so undo, reloading and appending need no handlers of their own.
 """
 
+import itertools
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
@@ -31,6 +32,7 @@ class _Index:
         self.names: dict[int, str] = {}
         self.watchers: defaultdict[int, set[int]] = defaultdict(set)
         self.due: set[int] = set()
+        self.edits: dict[int, int] = {}
 
     def note(self, owner: Object) -> None:
         self.names[owner.session_uid] = owner.name
@@ -53,6 +55,7 @@ class _Index:
 
 _index = _Index()
 _paused = 0
+_clock = itertools.count(1)
 
 
 def register() -> None:
@@ -104,8 +107,15 @@ def look_at(owner: Object) -> None:
 
 def owners() -> list[Object]:
     """The scene's objects that hold recipes, without a walk through all the others."""
+    if _index.measures[:1] != (context.scene().session_uid,):  # There has been no update in it yet.
+        return [owner for owner in context.scene().objects if stored_items(owner)]
     found: list[Any] = [bpy.data.objects.get(name) for name in _index.names.values()]
     return [owner for owner in found if owner and stored_items(owner)]
+
+
+def last_edit(block: ID) -> int:
+    """Changes whenever an edit reaches the data-block: a key for caches."""
+    return _index.edits.get(block.session_uid, 0)
 
 
 @bpy.app.handlers.persistent  # type: ignore[untyped-decorator]
@@ -117,6 +127,7 @@ def _after_update(scene: Scene, depsgraph: Depsgraph) -> None:
         block: Any = update.id
         block = block.original
         _index.touch(block.session_uid)
+        _index.edits[block.session_uid] = next(_clock)
         if isinstance(block, Object):
             has_new_objects |= block.session_uid not in _index.present
             if stored_items(block):

@@ -13,7 +13,7 @@ import numpy as np
 from bpy.types import Depsgraph, Object
 
 from ..core.arrays import Floats
-from . import context
+from . import context, progress
 from .motion import is_animated
 
 
@@ -35,7 +35,7 @@ def evaluated_frames(objects: Iterable[Object], frames: Iterable[float]) -> Gene
             constraint.target, constraint.influence = each, 0.0
             if each.data:
                 scratch.collection.objects.link(each)
-        for frame in frames:
+        for frame in progress.shown(frames):
             scratch.frame_set(int(frame // 1), subframe=float(frame % 1))
             yield scratch.view_layers[0].depsgraph
     finally:

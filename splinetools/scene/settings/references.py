@@ -95,7 +95,7 @@ class Owner(Reference):
         pass
 
     def read(self, holder: Any) -> Any:
-        return holder.id_data
+        return getattr(holder, self.name, holder.id_data) or None
 
     def is_shown(self, holder: Any) -> bool:
         return False
@@ -118,7 +118,9 @@ class Bone(Text):
     def draw(self, layout: UILayout, holder: Any) -> None:
         armature = getattr(holder, self.of, holder.id_data)
         if isinstance(armature, str):
-            armature = bpy.data.objects.get(armature) or bpy.context.object
+            selected = (each for each in bpy.context.selected_objects or () if each.type == "ARMATURE")
+            is_own = self.of == "armature"  # An operator takes that from the selection.
+            armature = bpy.data.objects.get(armature) or (next(selected, None) if is_own else None)
         if isinstance(armature, Object) and armature.type == "ARMATURE":
             layout.prop_search(holder, self.name, armature.data, "bones")
 

@@ -80,6 +80,15 @@ class Number(Setting):
         )
         return {"default": default, "min": low, "max": self.max, "soft_max": self.soft_max or self.max}
 
+    def _described(self, common: dict[str, Any]) -> dict[str, Any]:
+        """The tooltip adds what the field cannot show."""
+        parts = [self.description]
+        if self.unit is Unit.FRAMES and "frame" not in self.description.lower():
+            parts.append("In frames")
+        if self.default is None and self.unset == 0:
+            parts.append("0 leaves it unset")
+        return super()._described({"description": ". ".join(parts), **common})
+
     def properties(self, **common: Any) -> dict[str, Any]:
         options = {**self._described(common), **self._limits(), **_BLENDER_UNITS.get(self.unit, {})}
         return {self.name: props.FloatProperty(precision=1 if self.unit is Unit.ANGLE else 3, **options)}
@@ -89,7 +98,7 @@ class Number(Setting):
 
     def read(self, holder: Any) -> Any:
         value = getattr(holder, self.name)
-        if self.default is None and value == self.unset:
+        if self.default is None and (value == self.unset or value < self.min):  # A drag passes between them.
             return None
         return as_typed(value) if isinstance(value, float) else value
 
