@@ -2,7 +2,10 @@
 
 import atexit
 
-from . import api  # noqa: F401 (importing the tools enters them in the tables that the rest reads)
+from . import (
+    api,  # noqa: F401 (importing the tools enters them in the tables that the rest reads)
+    ui,
+)
 from .scene import live, store
 
 
@@ -11,6 +14,7 @@ def register() -> None:
         return
     store.register(live.setting_edited)
     live.register()
+    ui.register()
     # The bpy module of 4.2 and 4.5 crashes or hangs at exit while Python classes are still registered.
     atexit.register(unregister)
 
@@ -19,5 +23,6 @@ def unregister() -> None:
     if not store.is_registered():
         return
     atexit.unregister(unregister)
+    ui.unregister()
     live.unregister()
     store.unregister()

@@ -1,0 +1,77 @@
+"""Draws settings from their declarations: the few that matter first, and the rest in closed sub-panels."""
+
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..scene.settings import Number, Setting, Settings
+
+Drawer = Callable[[Any, Setting], None]
+
+_LABEL_SHARE = 0.4  # As in Blender's own split layouts.
+
+
+@dataclass(frozen=True)
+class Fields:
+    settings: type[Settings]
+    holder: Any
+    """The operator or the property group."""
+    names: Collection[str]
+    first: tuple[str, ...] = ()
+    elsewhere: Mapping[str, Drawer] = field(default_factory=dict)
+    """How to draw the settings that the holder does not have."""
+    values: Any = None
+    """What decides which settings are shown, if not the holder."""
+
+    def draw(self, layout: Any, key: str) -> None:
+        """Blender remembers by the key which sub-panels are open."""
+        groups: dict[str, list[Setting]] = {"": []}
+        for name in dict.fromkeys((*self.first, *self.settings.declared)):
+            setting = self.settings.declared[name]
+            if name in self.names and setting.is_shown(self.values or self.holder):
+                groups.setdefault(setting.group, []).append(setting)
+        for title, settings in groups.items():
+            if body := (sub_panel(layout, f"{key} {title}", title) if title else layout):
+                column = split_column(body)
+                for setting in settings:
+                    if setting.name in self.elsewhere:
+                        self.elsewhere[setting.name](column, setting)
+                    else:
+                        draw_field(column, setting, self.holder)
+
+
+def sub_panel(layout: Any, key: str, title: str, closed: bool = True) -> Any:
+    """Its body, or None while it is closed."""
+    header, body = layout.panel(key, default_closed=closed)
+    header.label(text=title)
+    return body
+
+
+def split_column(layout: Any) -> Any:
+    column = layout.column()
+    column.use_property_split, column.use_property_decorate = True, False
+    return column
+
+
+def draw_field(layout: Any, setting: Setting, holder: Any) -> None:
+    if isinstance(setting, Number) and setting.read(holder) is None:
+        # The number that stands for "not set" would read as a value.
+        place = labelled(layout, setting.title)
+        place.active = False
+        place.prop(holder, setting.name, text="Auto")
+    else:
+        setting.draw(layout, holder)
+
+
+def labelled(layout: Any, label: str) -> Any:
+    """The place beside a label, in line with the fields."""
+    split = layout.split(factor=_LABEL_SHARE, align=True)
+    split.use_property_split = False
+    left = split.row()
+    left.alignment = "RIGHT"
+    left.label(text=label)
+    return split.row(align=True)
+
+
+def property_of(holder: Any, name: str) -> Drawer:
+    return lambda layout, setting: layout.prop(holder, name, text=setting.title)

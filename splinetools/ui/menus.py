@@ -1,0 +1,84 @@
+"""The tools in Blender's own menus, where its search finds them too."""
+
+from typing import Any
+
+import bpy
+from bpy.types import Menu
+
+from .overlay import SWITCH
+from .tools import extrude, ocean, path, results, rig, waypoints
+
+_SECTIONS = (
+    (path.AddPath, path.BuildPath),
+    (extrude.Extrude, extrude.Place),
+    (rig.AddGaze, rig.AddIK),
+    (ocean.AddOcean, ocean.AddFloat),
+)
+
+
+class AddMenu(Menu):
+    bl_idname = "SPLINETOOLS_MT_add"
+    bl_label = "Spline Tools"
+
+    def draw(self, context: Any) -> None:
+        layout: Any = self.layout
+        for number, section in enumerate(_SECTIONS):
+            if number:
+                layout.separator()
+            for operator in section:
+                operator.button(layout)
+
+
+class ObjectMenu(Menu):
+    bl_idname = "SPLINETOOLS_MT_object"
+    bl_label = "Spline Tools"
+
+    def draw(self, context: Any) -> None:
+        layout: Any = self.layout
+        if context.mode == "POSE":
+            for operator in (rig.AddGaze, rig.AddIK, rig.AddPole):
+                operator.button(layout)
+        else:
+            waypoints.InsertWaypoint.button(layout)
+            waypoints.RemoveWaypoint.button(layout)
+            layout.menu(waypoints.WaypointsMenu.bl_idname)
+        layout.separator()
+        for each in (results.Rebuild, results.Freeze, results.Remove):
+            each.button(layout)
+
+
+def _in_add_menu(menu: Any, context: Any) -> None:
+    menu.layout.menu(AddMenu.bl_idname, icon=path.BuildPath.icon)
+
+
+def _in_object_menu(menu: Any, context: Any) -> None:
+    menu.layout.separator()
+    menu.layout.menu(ObjectMenu.bl_idname)
+
+
+def _in_import_menu(menu: Any, context: Any) -> None:
+    path.ImportPath.button(menu.layout, "Path (.csv, .gpx)", "NONE")
+
+
+def _in_overlays(panel: Any, context: Any) -> None:
+    panel.layout.prop(context.scene, SWITCH)
+
+
+_ENTRIES = {
+    "VIEW3D_MT_add": _in_add_menu,
+    "VIEW3D_MT_object": _in_object_menu,
+    "VIEW3D_MT_pose": _in_object_menu,
+    "TOPBAR_MT_file_import": _in_import_menu,
+    "VIEW3D_PT_overlay_object": _in_overlays,
+}
+CLASSES = (AddMenu, ObjectMenu)
+
+
+def register() -> None:
+    for host, entry in _ENTRIES.items():
+        getattr(bpy.types, host).append(entry)
+
+
+def unregister() -> None:
+    for host, entry in _ENTRIES.items():
+        getattr(bpy.types, host).remove(entry)

@@ -1,0 +1,140 @@
+"""Operators generated from commands: each setting becomes a property, and a field of the redo panel."""
+
+from collections.abc import Callable
+from typing import Any, ClassVar
+
+from bpy.types import ID, Object, Operator
+
+from ..core.errors import SplineToolsError, collected_warnings
+from ..scene.commands import COMMANDS, Command, changing_scene
+from ..scene.settings import REQUIRED
+from .fields import Fields
+from .selection import Selection, select_only
+
+Arguments = dict[str, Any]
+
+
+class ReportingOperator(Operator):
+    """One undo step, all or nothing, with errors and warnings as reports."""
+
+    bl_options = {"REGISTER", "UNDO"}
+
+    def run(self, context: Any) -> None:
+        raise NotImplementedError
+
+    def execute(self, context: Any) -> Any:
+        try:
+            with collected_warnings() as warnings:
+                self.run(context)
+        except SplineToolsError as error:
+            self.report({"ERROR"}, str(error))
+            return {"CANCELLED"}
+        for warning in warnings:
+            self.report({"WARNING"}, warning)
+        return {"FINISHED"}
+
+
+class CommandOperator(ReportingOperator):
+    """A subclass names its command: `class Extrude(CommandOperator, calls=extrude)`."""
+
+    command: ClassVar[Command]
+    icon: ClassVar[str] = "NONE"
+    first: ClassVar[tuple[str, ...]] = ()
+    """Settings that are drawn before the others."""
+    selects_result: ClassVar[bool] = False
+
+    def __init_subclass__(cls, calls: Callable[..., Any] | None = None) -> None:
+        if calls is None:
+            return
+        cls.command = COMMANDS[calls.__name__]
+        cls.bl_idname = f"splinetools.{cls.command.name}"
+        cls.bl_label = vars(cls).get("bl_label", cls.command.name.replace("_", " ").title())
+        cls.bl_description = cls.command.summary.removesuffix(".")
+        # Nothing is remembered from the last use, so that a button always does the same.
+        settings = cls.command.settings.declared.values()
+        generated = (each.operator_properties(options={"SKIP_SAVE"}) for each in settings)
+        cls.__annotations__ = {name: value for group in generated for name, value in group.items()} | dict(
+            vars(cls).get("__annotations__", {})
+        )
+
+    @classmethod
+    def gather(cls, selection: Selection) -> list[Arguments]:
+        """What the selection gives to each call. If it will not do, the error says what to select."""
+        return [{}]
+
+    @classmethod
+    def obstacle(cls, selection: Selection) -> str:
+        """Why the button is greyed out; empty if it is not."""
+        if selection.context.mode not in ("OBJECT", "POSE"):
+            return "Switch to Object Mode"
+        try:
+            cls.gather(selection)
+        except SplineToolsError as error:
+            return str(error)
+        return ""
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        obstacle = cls.obstacle(Selection(context))
+        if obstacle:
+            cls.poll_message_set(obstacle)
+        # Blender polls before it undoes for the redo panel, when the selection is already the result.
+        return not obstacle or isinstance(context.active_operator, cls)
+
+    @classmethod
+    def button(cls, layout: Any, text: str | None = None, icon: str = "", **values: Any) -> None:
+        text = cls.bl_label if text is None else text
+        properties = layout.operator(cls.bl_idname, text=text, icon=icon or cls.icon)
+        for name, value in values.items():
+            setattr(properties, name, value)
+
+    def run(self, context: Any) -> None:
+        calls = self._calls(Selection(context))
+        with changing_scene():
+            results = [self.command.function(**arguments) for arguments in calls]
+        if self.selects_result and isinstance(results[-1], Object):
+            select_only(context, results[-1])
+
+    def _calls(self, selection: Selection) -> list[Arguments]:
+        """A property that was set goes before the selection."""
+        calls: list[Arguments] = []
+        given = self._given()
+        for gathered in self.gather(selection):
+            if gathered | given not in calls:
+                calls.append(gathered | given)
+        if len(calls) == 1:
+            self._show(calls[0], calls[0].keys() - given.keys())
+        return calls
+
+    def _given(self) -> Arguments:
+        is_set = self.properties.is_property_set
+        return {
+            name: setting.read(self)
+            for name, setting in self.command.settings.declared.items()
+            if any(map(is_set, setting.operator_properties()))
+        }
+
+    def _show(self, arguments: Arguments, gathered: set[str]) -> None:
+        """Puts what the selection gave for optional settings into the redo panel."""
+        for name in gathered:
+            setting = self.command.settings.declared[name]
+            if setting.default is not REQUIRED and setting.operator_properties():
+                setting.write(_ByName(self), arguments[name])
+
+    def unused(self) -> set[str]:
+        """Settings that the redo panel leaves out."""
+        return {name for name, each in self.command.settings.declared.items() if each.default is REQUIRED}
+
+    def draw(self, context: Any) -> None:
+        names = self.command.settings.declared.keys() - self.unused()
+        Fields(self.command.settings, self, names, self.first).draw(self.layout, self.bl_idname)
+
+
+class _ByName:
+    """Operators cannot hold data-blocks, so what is written through this goes by its name."""
+
+    def __init__(self, operator: Operator) -> None:
+        vars(self)["operator"] = operator
+
+    def __setattr__(self, name: str, value: object) -> None:
+        setattr(vars(self)["operator"], name, value.name if isinstance(value, ID) else value)

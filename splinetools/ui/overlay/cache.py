@@ -1,0 +1,71 @@
+"""Keeps a path's marks until it is edited, so that looking round a long one costs nothing."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import bpy
+
+from ...core.errors import SplineToolsError, collected_warnings
+from ...scene import live
+from ...scene.path import path_moves
+from ...scene.path.curves import points_of
+from .marks import Marks, path_marks
+
+_MANY_POINTS = 2000  # The marks of a longer path are hidden during a drag, and made again once it pauses.
+_PAUSE = 0.3  # Seconds.
+
+
+@dataclass
+class _Entry:
+    uid: int
+    edit: int
+    frame: float | None
+    """None if the path is the same on every frame."""
+    marks: Marks
+    is_slow: bool
+
+
+_kept: list[_Entry] = []
+
+
+def marks_of(path: Any, context: Any) -> Marks:
+    edit, frame = live.last_edit(path), context.scene.frame_current_final
+    entry = next((each for each in _kept if each.uid == path.session_uid), None)
+    if entry and entry.edit == edit and entry.frame in (None, frame):
+        return entry.marks
+    if entry and entry.is_slow:
+        entry.edit, entry.frame, entry.marks = edit, frame, Marks()
+        _stop_waiting()
+        bpy.app.timers.register(_redraw_afresh, first_interval=_PAUSE)
+        return entry.marks
+    try:
+        with collected_warnings():
+            marks, moves = path_marks(path), path_moves(path)
+    except SplineToolsError:  # The panel says what is wrong with it.
+        marks, moves = Marks(), True
+    is_slow = sum(len(points_of(each)) for each in path.data.splines) > _MANY_POINTS
+    _kept[:] = [_Entry(path.session_uid, edit, frame if moves else None, marks, is_slow)]
+    return marks
+
+
+def forget() -> None:
+    _kept.clear()
+    _stop_waiting()
+
+
+def _stop_waiting() -> None:
+    if bpy.app.timers.is_registered(_redraw_afresh):
+        bpy.app.timers.unregister(_redraw_afresh)
+
+
+def _redraw_afresh() -> None:
+    _kept.clear()
+    redraw()
+
+
+def redraw() -> None:
+    manager: Any = bpy.context.window_manager
+    for window in manager.windows:
+        for area in window.screen.areas:
+            if area.type == "VIEW_3D":
+                area.tag_redraw()

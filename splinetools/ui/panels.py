@@ -1,0 +1,85 @@
+"""What the tools' panels share: a button, and then the settings and the state of each result."""
+
+from collections.abc import Collection, Mapping
+from types import SimpleNamespace
+from typing import Any
+
+from bpy.types import Panel
+
+from ..scene import objects
+from ..scene.recipe import Recipe
+from . import text
+from .fields import Drawer, Fields
+from .operators import CommandOperator
+from .recipes import RebuildRecipe, RemoveRecipe
+from .selection import Selection
+
+CATEGORY = "Spline Tools"
+
+
+class ToolPanel(Panel):
+    bl_space_type = "VIEW_3D"
+    bl_region_type = "UI"
+    bl_category = CATEGORY
+
+    def draw(self, context: Any) -> None:
+        self.fill(self.layout, Selection(context))
+
+    @staticmethod
+    def fill(layout: Any, selection: Selection) -> None:
+        raise NotImplementedError
+
+
+def main_buttons(
+    layout: Any, selection: Selection, *operators: type[CommandOperator], explain: bool = True
+) -> None:
+    """Side by side. If the first is greyed out, a line below says what to select."""
+    row = layout.row(align=True)
+    row.scale_y = 1.3
+    obstacles = [operator.obstacle(selection) for operator in operators]
+    for operator, obstacle in zip(operators, obstacles, strict=True):
+        cell = row.row(align=True)
+        cell.enabled = not obstacle
+        operator.button(cell)
+    if explain and obstacles[0]:
+        text.hint(layout, obstacles[0])
+
+
+def result_panel(layout: Any, recipe: Recipe[Any], title: str, icon: str, closed: bool = False) -> Any:
+    """The result's heading and state. Returns the place for its settings, or None while it is closed."""
+    header, body = layout.panel(f"splinetools {recipe.tool.name} {recipe.key}", default_closed=closed)
+    header.label(text=title, icon="ERROR" if recipe.problem else icon, translate=False)
+    is_editable = objects.is_editable(recipe.owner)
+    tools = header.row(align=True)
+    tools.enabled = is_editable
+    RebuildRecipe.button(tools, recipe, text="", emboss=False)
+    RemoveRecipe.button(tools, recipe, text="", emboss=False)
+    if body is None:
+        return None
+    if not is_editable:
+        text.paragraph(body, "It is linked from another file. Change it there.", "LINKED")
+    elif recipe.problem:
+        box = body.box()
+        text.paragraph(box, f"Out of date. {recipe.problem}", "ERROR")
+        RebuildRecipe.button(
+            box, recipe, text="Bake Again" if recipe.tool.name == "bake_follow" else "Rebuild"
+        )
+    else:
+        for note in recipe.notes:
+            text.paragraph(body.box(), note, "INFO")
+    body.enabled = is_editable
+    return body
+
+
+def draw_settings(
+    layout: Any,
+    recipe: Recipe[Any],
+    first: tuple[str, ...] = (),
+    without: Collection[str] = (),
+    elsewhere: Mapping[str, Drawer] | None = None,
+) -> None:
+    tool, elsewhere = recipe.tool, elsewhere or {}
+    names = {name for name, each in tool.settings.declared.items() if each.stored or name in elsewhere}
+    values = SimpleNamespace(**tool.read(recipe)) if elsewhere else None
+    fields = Fields(tool.settings, recipe.stored, names - set(without), first, elsewhere, values)
+    fields.draw(layout, f"splinetools {tool.name} {recipe.key}")

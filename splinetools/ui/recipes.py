@@ -1,0 +1,100 @@
+"""The buttons beside one result in a panel. An object may have several from one tool, so they go by key."""
+
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from ..core.errors import SplineToolsError
+from ..scene import objects
+from ..scene.commands import changing_scene
+from ..scene.recipe import Recipe, recipes_of
+from ..scene.results import remove, take_off
+from ..scene.settings import props
+from .operators import ReportingOperator
+from .selection import select_only
+
+_OWNER = "splinetools_owner"
+_OBJECT = "splinetools_object"
+
+
+class RecipeOperator(ReportingOperator):
+    bl_options = {"UNDO", "INTERNAL"}
+    icon: ClassVar[str]
+
+    if TYPE_CHECKING:
+        key: str
+    else:
+        key: props.StringProperty(name="Key", description="Which of the object's results", options={"HIDDEN"})
+
+    @classmethod
+    def button(cls, layout: Any, recipe: Recipe[Any], **look: Any) -> None:
+        layout.context_pointer_set(_OWNER, recipe.owner)
+        layout.operator(cls.bl_idname, icon=cls.icon, **look).key = recipe.key
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        if context.mode not in ("OBJECT", "POSE"):
+            cls.poll_message_set("Switch to Object Mode")
+            return False
+        return bool(getattr(context, _OWNER, None))
+
+    def run(self, context: Any) -> None:
+        owner = getattr(context, _OWNER)
+        objects.require_editable(owner)
+        recipe = next((each for each in recipes_of(owner) if each.key == self.key), None)
+        if recipe is None:
+            raise SplineToolsError(f'"{owner.name}" no longer has that result. Choose another.')
+        with changing_scene():
+            self.change(recipe)
+
+    def change(self, recipe: Recipe[Any]) -> None:
+        raise NotImplementedError
+
+
+class RebuildRecipe(RecipeOperator):
+    """Build this again from its settings, overwriting any edits made to it by hand"""
+
+    bl_idname = "splinetools.rebuild_recipe"
+    bl_label = "Rebuild"
+    icon = "FILE_REFRESH"
+
+    def change(self, recipe: Recipe[Any]) -> None:
+        recipe.build()
+
+
+class RemoveRecipe(RecipeOperator):
+    """Take this off again. An object that the tool made is deleted, and its inputs stay"""
+
+    bl_idname = "splinetools.remove_recipe"
+    bl_label = "Remove"
+    icon = "X"
+
+    def change(self, recipe: Recipe[Any]) -> None:
+        if recipe.tool.makes_object:
+            remove(recipe.owner)
+        else:
+            recipe.tool.tidy(recipe)
+            take_off(recipe)
+
+
+class SelectObject(ReportingOperator):
+    """Select this object, to move or key it"""
+
+    bl_idname = "splinetools.select_object"
+    bl_label = "Select"
+    bl_options = {"UNDO", "INTERNAL"}
+
+    @classmethod
+    def button(cls, layout: Any, chosen: Any, text: str) -> None:
+        row = layout.row(align=True)
+        row.context_pointer_set(_OBJECT, chosen)
+        row.operator(cls.bl_idname, text=text, icon="RESTRICT_SELECT_OFF")
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        chosen = getattr(context, _OBJECT, None)
+        if chosen and not chosen.visible_get():
+            cls.poll_message_set("It is hidden. Show it in the Outliner first")
+            return False
+        return bool(chosen)
+
+    def run(self, context: Any) -> None:
+        select_only(context, getattr(context, _OBJECT))

@@ -1,0 +1,110 @@
+"""What the selection stands for. The order in which things were selected never matters."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any
+
+import bpy
+from bpy.types import Object
+
+from ..core.errors import SplineToolsError
+from ..scene.path import in_natural_order, paths_of
+from ..scene.path.tool import PATH, objects_of
+from ..scene.recipe import Recipe, recipe_of, recipes_of, stored_items
+from ..scene.tool import TOOLS
+
+SHOWN_PATH = "splinetools_path"
+"""A panel that has found the path puts it into the context, to spare each of its buttons the search."""
+
+_MOST_SEARCHED = 32  # Finding the path of a waypoint takes a walk through the scene.
+
+
+class Selection:
+    """Made anew for each poll and each draw, since references to objects do not outlive undo."""
+
+    def __init__(self, context: Any) -> None:
+        self.context = context
+
+    @cached_property
+    def active(self) -> Any:
+        """The active object, if it is selected or is being posed or edited."""
+        active = self.context.view_layer.objects.active
+        return active if active and (active.select_get() or active.mode != "OBJECT") else None
+
+    @cached_property
+    def objects(self) -> list[Any]:
+        """The active one first."""
+        others = [each for each in self.context.view_layer.objects.selected if each and each != self.active]
+        return [self.active, *others] if self.active else others
+
+    def besides(self, taken: Iterable[Object | None]) -> list[Any]:
+        """The other selected objects, by name."""
+        left_out = set(taken)
+        return in_natural_order(each for each in self.objects if each not in left_out)
+
+    @cached_property
+    def path(self) -> Any:
+        """A selected curve, or the path of a selected waypoint. One that a tool made comes first."""
+        if shown := getattr(self.context, SHOWN_PATH, None):
+            return shown
+        curves = [each for each in self.objects if each.type == "CURVE"]
+        if made := [each for each in curves if holds(each, "build_path", "import_path")]:
+            return made[0]
+        used = [each for each in self.objects[:_MOST_SEARCHED] if each.users > 1]
+        used.sort(key=lambda each: each.type != "EMPTY")
+        # A follower or a profile is in use too, but by no path, so a drawn curve goes before the search.
+        return _longest(curves) or next((found[0] for each in used if (found := paths_of(each))), None)
+
+    def path_to_use(self, hint: str) -> Any:
+        """A road hides its path, so whatever was made along a path stands for it."""
+        found = self.path or next(filter(None, map(path_under, self.objects)), None)
+        if found is None:
+            raise SplineToolsError(hint)
+        return found
+
+    def riders(self, path: Object) -> list[Any]:
+        """What is selected to go along the path, by name. A child goes with its selected parent."""
+        recipe = recipe_of(path, PATH)
+        own = [path, *(objects_of(recipe) if recipe else ())]
+        others = [each for each in self.besides(own) if path_under(each) != path]
+        chosen = set(others)
+        return [each for each in others if each.parent not in chosen]
+
+    def recipes(self, *tools: str) -> list[Recipe[Any]]:
+        """Those of the active object, or else of the first selected one that has any."""
+        holder = next((each for each in self.objects if holds(each, *tools)), None)
+        return [recipe for recipe in recipes_of(holder) if recipe.tool.name in tools] if holder else []
+
+
+def holds(holder: Object, *tools: str) -> bool:
+    """Whether it has a result of one of these tools, or of any if none is named."""
+    return any(item.tool in (tools or TOOLS) for item in stored_items(holder))
+
+
+def path_under(made: Object) -> Any:
+    """The path along which an extrusion or a placement runs."""
+    return next(
+        (each.stored.path for each in recipes_of(made) if each.tool.name in ("extrude", "place")), None
+    )
+
+
+def is_flat(shape: Any, within: float) -> bool:
+    """Whether it lies in its own XY plane, within this share of its size."""
+    x, y, z = (high - low for low, high in zip(shape.bound_box[0], shape.bound_box[6], strict=True))
+    return bool(z <= within * max(x, y))
+
+
+def _longest(curves: list[Any]) -> Any:
+    return max(curves, key=lambda each: each.dimensions.length, default=None)
+
+
+def select_only(context: Any, chosen: Object) -> None:
+    """Does nothing for an object that is hidden, or is in no visible collection."""
+    if not chosen.visible_get():
+        return
+    if context.mode != "OBJECT":
+        bpy.ops.object.mode_set(mode="OBJECT")
+    for each in list(context.view_layer.objects.selected):
+        each.select_set(False)
+    chosen.select_set(True)
+    context.view_layer.objects.active = chosen

@@ -1,0 +1,116 @@
+"""The Path panel."""
+
+from typing import TYPE_CHECKING, Any
+
+from bpy.types import FileHandler
+
+from ...core.errors import SplineToolsError
+from ...scene.path import add_path, build_path, import_path, in_natural_order
+from ...scene.recipe import recipes_of
+from ...scene.settings import props
+from .. import text
+from ..operators import Arguments, CommandOperator
+from ..overlay import SWITCH
+from ..panels import ToolPanel, draw_settings, main_buttons, result_panel
+from ..selection import Selection
+from .waypoints import draw_waypoints
+
+_EXTENSIONS = (".csv", ".tsv", ".txt", ".gpx")
+
+
+class BuildPath(CommandOperator, calls=build_path):
+    icon = "CURVE_PATH"
+    selects_result = True
+
+    @classmethod
+    def gather(cls, selection: Selection) -> list[Arguments]:
+        """Any objects can be waypoints, but among empties they were probably selected by the way."""
+        empties = [each for each in selection.objects if each.type == "EMPTY"]
+        waypoints = empties or [each for each in selection.objects if each.type != "CURVE"]
+        if len(waypoints) < 2:
+            raise SplineToolsError("Select two or more empties. They are joined in the order of their names")
+        return [{"waypoints": in_natural_order(waypoints)}]
+
+
+class AddPath(CommandOperator, calls=add_path):
+    icon = "ADD"
+    selects_result = True
+
+    @classmethod
+    def gather(cls, selection: Selection) -> list[Arguments]:
+        return [{"location": tuple(selection.context.scene.cursor.location)}]
+
+
+class ImportPath(CommandOperator, calls=import_path):
+    icon = "IMPORT"
+    selects_result = True
+
+    # The names by which Blender's file browser knows an operator's file and its filter.
+    if TYPE_CHECKING:
+        filepath: str
+    else:
+        filepath: props.StringProperty(
+            description="The file that was chosen or dropped",
+            subtype="FILE_PATH",
+            options={"SKIP_SAVE", "HIDDEN"},
+        )
+        filter_glob: props.StringProperty(
+            default=";".join(f"*{each}" for each in _EXTENSIONS),
+            description="The files that are offered",
+            options={"HIDDEN"},
+        )
+
+    def invoke(self, context: Any, event: Any) -> Any:
+        if self.filepath or self.properties.is_property_set("file"):
+            return self.execute(context)
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+    def run(self, context: Any) -> None:
+        if not self.properties.is_property_set("file"):
+            self.file = self.filepath
+        if not self.file:
+            raise SplineToolsError("No file was given. Choose a CSV or GPX file.")
+        super().run(context)
+
+
+class DropTrack(FileHandler):
+    bl_idname = "SPLINETOOLS_FH_track"
+    bl_label = "Path (CSV, GPX)"
+    bl_import_operator = ImportPath.bl_idname
+    bl_file_extensions = ".csv;.tsv;.gpx"
+
+    @classmethod
+    def poll_drop(cls, context: Any) -> bool:
+        return bool(context.area and context.area.type == "VIEW_3D")
+
+
+class PathPanel(ToolPanel):
+    bl_idname = "SPLINETOOLS_PT_path"
+    bl_label = "Path"
+
+    def draw_header_preset(self, context: Any) -> None:
+        layout: Any = self.layout
+        layout.prop(context.scene, SWITCH, text="", icon="OVERLAY")
+        layout.separator(factor=0.5)
+
+    @staticmethod
+    def fill(layout: Any, selection: Selection) -> None:
+        path = selection.path
+        main_buttons(layout, selection, BuildPath, explain=path is None)
+        row = layout.row(align=True)
+        AddPath.button(row)
+        ImportPath.button(row, "Import...")
+        if path is None:
+            return
+        recipes = [each for each in recipes_of(path) if each.tool.name in ("build_path", "import_path")]
+        if not recipes:
+            text.hint(layout, f'"{path.name}" is a path as it is. Edit it in Edit Mode')
+        for recipe in recipes:
+            if body := result_panel(layout, recipe, path.name, "CURVE_DATA"):
+                draw_settings(body, recipe)
+                if recipe.tool.name == "build_path":
+                    draw_waypoints(body, recipe, selection)
+
+
+CLASSES = (BuildPath, AddPath, ImportPath, DropTrack, PathPanel)

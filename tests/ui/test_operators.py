@@ -1,0 +1,222 @@
+import inspect
+
+import bpy
+import numpy as np
+import pytest
+
+import splinetools as st
+from splinetools import api, ui
+from splinetools.scene.commands import COMMANDS
+from tests.support import select, snapshot, update, vertices
+from tests.ui import scenes
+
+ops = bpy.ops.splinetools
+
+
+def named(*names):
+    return [bpy.data.objects[name] for name in names]
+
+
+def test_every_command_is_an_operator_with_its_settings_and_defaults():
+    for name in COMMANDS.keys() & set(api.__all__):
+        properties = getattr(ops, name).get_rna_type().properties
+        for parameter in inspect.signature(getattr(st, name)).parameters.values():
+            if isinstance(parameter.default, bool | int | float | str):
+                assert properties[parameter.name].default == pytest.approx(parameter.default), parameter
+
+
+@pytest.mark.parametrize("active", range(4))
+def test_empties_are_joined_in_the_natural_order_of_their_names(active):
+    marks = scenes.empties()
+    select(scenes.cube(), *marks[::-1], marks[active])
+    assert ops.build_path(closed=True) == {"FINISHED"}
+    path = bpy.context.object
+    assert bpy.context.selected_objects == [path]
+    assert st.waypoints_of(path) == marks
+    assert path.data.splines[0].use_cyclic_u
+
+
+def test_the_starter_path_is_at_the_cursor():
+    bpy.context.scene.cursor.location = (5, 6, 7)
+    ops.add_path()
+    points = [each.matrix_world.translation for each in st.waypoints_of(bpy.context.object)]
+    assert np.mean(points, axis=0) == pytest.approx((5, 6, 7))
+
+
+@pytest.mark.parametrize("keyword", ["file", "filepath"])
+def test_a_file_is_imported(tmp_path, keyword):
+    (tmp_path / "line.csv").write_text("x,y\n0,0\n3,4\n")
+    ops.import_path(**{keyword: str(tmp_path / "line.csv")})
+    assert st.read_path(bpy.context.object).length == pytest.approx(5)
+
+
+def test_an_error_is_a_report_and_changes_nothing(tmp_path):
+    (tmp_path / "bad.csv").write_text("x,y\n0,0\n1,oops\n2,2\n")
+    before = snapshot()
+    with pytest.raises(RuntimeError, match=r"(?i)line 3") as raised:
+        ops.import_path(file=str(tmp_path / "bad.csv"))
+    assert "Traceback" not in str(raised.value)
+    assert snapshot() == before
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_warning_is_a_report(capfd):
+    select(scenes.character(active="head"))
+    assert ops.add_gaze() == {"FINISHED"}
+    assert "taken to face -Y" in "".join(capfd.readouterr())
+
+
+@pytest.mark.parametrize(
+    "name", ["build_path", "extrude", "place", "add_gaze", "add_ik", "add_float", "freeze"]
+)
+def test_a_greyed_out_button_says_what_to_select(name):
+    select(scenes.linked("Lonely"))
+    with pytest.raises(RuntimeError, match=r"(?i)select \w+ "):
+        getattr(ops, name)()
+
+
+@pytest.mark.parametrize("stand_in", ["Track", "Mark.2", "Road"])
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_waypoint_or_a_road_stands_for_its_path_whichever_is_active(stand_in, step):
+    path = st.build_path(scenes.empties(), name="Track")
+    st.extrude(path, "ROAD", name="Road")
+    post = scenes.cube()
+    select(*[post, *named(stand_in)][::step])
+    ops.place(count=5)
+    assert st.settings_of(bpy.context.object).items() >= {"object": post, "path": path, "count": 5}.items()
+
+
+def test_a_flat_selected_object_is_the_profile_unless_one_is_given():
+    path = st.add_path()
+    bpy.ops.curve.primitive_bezier_circle_add()
+    circle, body = bpy.context.object, scenes.cube()
+    for chosen, given, profile in [
+        (circle, {}, circle),
+        (circle, {"profile": "ROAD"}, "ROAD"),
+        (body, {}, "CIRCLE"),
+    ]:
+        select(path, chosen)
+        ops.extrude(**given)
+        assert st.settings_of(bpy.context.object).items() >= {"path": path, "profile": profile}.items()
+
+
+def test_waypoints_are_edited_at_the_selected_one():
+    a, b, c, d = marks = scenes.empties()
+    path = st.build_path(marks)
+    select(b)
+    ops.move_waypoint(by=1)
+    assert st.waypoints_of(path) == [a, c, b, d]
+    ops.insert_waypoint()
+    new = bpy.context.object
+    assert st.waypoints_of(path) == [a, c, b, new, d]
+    ops.remove_waypoint()
+    assert bpy.context.selected_objects == [path]
+    select(extra := scenes.linked("Extra", location=(9, 9, 0)), path)
+    ops.add_waypoints()
+    ops.reverse_path()
+    assert st.waypoints_of(path) == [extra, d, b, c, a]
+    ops.sort_waypoints(by="NAME")
+    assert st.waypoints_of(path) == [extra, a, b, c, d]
+
+
+@pytest.mark.parametrize("mode", ["OBJECT", "POSE"])
+def test_ik_reaches_for_the_selected_target(mode):
+    rig, target = scenes.character(), scenes.linked("Cup", location=(0.5, -0.3, 1.3))
+    select(*([rig, target] if mode == "OBJECT" else [target, rig]))
+    bpy.ops.object.mode_set(mode=mode)
+    ops.add_ik()
+    assert rig.mode == mode
+    assert (rig.pose.bones["hand"].head - target.location).length < 1e-4
+    ops.add_pole()
+    assert st.settings_of(rig)["pole"].type == "EMPTY"
+
+
+def test_a_plane_becomes_water_and_a_cube_does_not():
+    body = scenes.cube()
+    ops.add_ocean(mode="CLASSIC", resolution=8)
+    assert len(vertices(bpy.context.object)) == 64
+    assert not body.modifiers
+    ops.add_ocean(object=body.name)
+    assert body.modifiers
+    bpy.ops.mesh.primitive_plane_add()
+    lake = bpy.context.object
+    ops.add_ocean()
+    assert st.settings_of(lake)["mode"] == "SEA"
+
+
+def test_several_objects_float_and_freeze_with_their_sea():
+    bpy.context.scene.frame_end = 3
+    boats, sea = [scenes.cube(), scenes.cube()], st.add_ocean(resolution=32)
+    select(*boats)
+    ops.add_float(draft=0.25)
+    assert [st.settings_of(each)["draft"] for each in boats] == [0.25, 0.25]
+    afloat = [vertices(each) for each in boats]
+    select(*boats, sea)
+    ops.freeze()
+    assert not any(each.splinetools for each in bpy.data.objects)
+    np.testing.assert_allclose([vertices(each) for each in boats], afloat, atol=1e-4)
+
+
+def test_a_panels_button_removes_only_its_own_result():
+    rig = scenes.character()
+    st.add_ik(rig, "hand")
+    st.add_gaze(rig, "head", axis="Z")
+    with bpy.context.temp_override(splinetools_owner=rig):
+        ops.remove_recipe(key=rig.splinetools[0].name)
+    assert [each.tool for each in rig.splinetools] == ["add_gaze"]
+
+
+CLICKS = {
+    "add_path": [],
+    "build_path": ["Mark.1", "Mark.10"],
+    "insert_waypoint": ["Mark.2"],
+    "extrude": ["Track"],
+    "place": ["Boat", "Track"],
+    "add_ik": ["Fresh"],
+    "add_ocean": [],
+    "add_float": ["Post", "Sea"],
+    "freeze": ["Boat"],
+    "remove": ["Road", "Rig", "Boat"],
+}
+
+
+@pytest.mark.parametrize("name", CLICKS)
+def test_one_click_is_one_undo_step(name):
+    scenes.everything(st)
+    scenes.character("Fresh")
+    bpy.context.scene.frame_end = 3
+    select(*named(*CLICKS[name]))
+    before = snapshot()
+    bpy.ops.ed.undo_push()
+    assert getattr(ops, name)("EXEC_DEFAULT", True) == {"FINISHED"}
+    after = snapshot()
+    assert after != before
+    bpy.ops.ed.undo()
+    assert snapshot() == before
+    bpy.ops.ed.redo()
+    assert snapshot() == after
+
+
+def traces():
+    handlers = [getattr(bpy.app.handlers, name) for name in dir(bpy.app.handlers)]
+    hosts = [each for each in (getattr(bpy.types, name) for name in dir(bpy.types)) if isinstance(each, type)]
+    hooks = [each for held in handlers if isinstance(held, list) for each in held]
+    hooks += [each for host in hosts for each in getattr(vars(host).get("draw"), "_draw_funcs", ())]
+    kinds = (bpy.types.Object, bpy.types.Scene, bpy.types.WindowManager)
+    names = [*dir(bpy.types), *(name for kind in kinds for name in kind.bl_rna.properties.keys())]  # noqa: SIM118
+    names += [each.__module__ for each in hooks]
+    return sorted(name for name in names if "splinetools" in name.lower())
+
+
+def test_disabling_leaves_nothing_behind_and_enabling_brings_it_all_back():
+    marks = scenes.empties()
+    road = st.extrude(st.build_path(marks))
+    enabled = traces()
+    assert len(enabled) > len(ui.CLASSES)
+    st.unregister()
+    assert traces() == []
+    st.register()
+    assert traces() == enabled
+    marks[0].location.z = 5
+    update()
+    assert vertices(road)[:, 2].max() > 4.5

@@ -1,0 +1,145 @@
+import blf
+import bpy
+import pytest
+
+import splinetools as st
+from splinetools import ui
+from splinetools.scene.settings import Column, Flag
+from splinetools.scene.tool import TOOLS
+from splinetools.ui.operators import CommandOperator
+from splinetools.ui.tools.extrude import ExtrudePanel
+from splinetools.ui.tools.ocean import OceanPanel
+from splinetools.ui.tools.path import PathPanel
+from splinetools.ui.tools.rig import RigPanel
+from tests.support import select, snapshot, update
+from tests.ui import scenes
+from tests.ui.layouts import drawn, fields, words
+
+
+def draw_in_every_situation():
+    for situation in scenes.situations():
+        assert drawn(), situation
+
+
+def test_panels_draw_on_any_selection_in_any_mode_and_change_nothing():
+    scenes.everything(st)
+    before = snapshot()
+    draw_in_every_situation()
+    assert snapshot() == before
+
+
+def test_panels_draw_on_linked_data(tmp_path):
+    scenes.everything(st)
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "library.blend"))
+    bpy.ops.wm.read_homefile(use_empty=True)
+    with bpy.data.libraries.load(str(tmp_path / "library.blend"), link=True) as (library, wanted):
+        wanted.objects = library.objects
+    for each in wanted.objects:
+        bpy.context.scene.collection.objects.link(each)
+    update()
+    draw_in_every_situation()
+    select(bpy.data.objects["Road"])
+    assert "linked from another file" in words(drawn(ExtrudePanel))
+
+
+def test_panels_draw_after_inputs_were_deleted():
+    scenes.everything(st)
+    bpy.data.objects["Sea"].modifiers.clear()
+    bpy.data.objects["Rig"].pose.bones["head"].constraints.remove(
+        bpy.data.objects["Rig"].pose.bones["head"].constraints[0]
+    )
+    bpy.data.batch_remove(
+        [bpy.data.objects[name] for name in ("Mark.1", "Mark.2", "Mark.9", "Reach", "Post")]
+    )
+    assert drawn()  # Before the handler has seen it, and after.
+    update()
+    draw_in_every_situation()
+
+
+def test_a_waypoint_shows_its_path_and_its_own_row():
+    marks = scenes.empties()
+    path = st.build_path(marks, name="Track", rolls=[0, 0, 0.5, 0])
+    select(marks[2])
+    calls = drawn(PathPanel)
+    assert "Track" in words(calls)
+    assert [given["data"].roll for _, given in calls if given.get("property") == "roll"] == [0.5]
+    assert bpy.context.window_manager.splinetools_waypoint == 2
+
+    select(path)
+    bpy.context.window_manager.splinetools_waypoint = 1
+    assert bpy.context.selected_objects == [marks[1]]
+
+
+def test_only_the_settings_that_apply_are_shown():
+    select(road := st.extrude(st.add_path(), "ROAD"))
+    assert "kerbs" in fields(drawn(ExtrudePanel))
+    assert "sides" not in fields(drawn(ExtrudePanel))
+    st.edit(road, profile="CIRCLE")
+    assert "sides" in fields(drawn(ExtrudePanel))
+
+
+def test_the_oceans_fields_are_its_modifiers_inputs():
+    select(sea := st.add_ocean(resolution=32, height=1.25))
+    (height,) = (given for _, given in drawn(OceanPanel) if given.get("text") == "Height")
+    assert height["data"].path_resolve(height["property"]) == 1.25
+    st.edit(sea, mode="CLASSIC")
+    assert "Frequency" in words(drawn(OceanPanel))
+    assert "Choppiness" not in words(drawn(OceanPanel))
+
+
+def test_a_result_says_that_it_is_out_of_date_or_was_repaired():
+    marks = scenes.empties()
+    select(path := st.build_path(marks))
+    road = st.extrude(path)
+    assert "Out of date" not in words(drawn())
+    marks[1].location = marks[0].location
+    update()
+    assert "repeating" in words(drawn(PathPanel))
+    bpy.data.objects.remove(path)
+    select(road)
+    assert "Out of date" in words(drawn(ExtrudePanel))
+
+
+def test_a_limbs_target_shows_its_distance_and_when_it_is_out_of_reach():
+    select(target := st.add_ik(scenes.character(), "hand"))
+    assert "Out of reach" not in words(drawn(RigPanel))
+    target.location = (0.2, -3, 1.45)
+    update()
+    assert "To Target 3 m Out of reach" in " ".join(words(drawn(RigPanel)).split())
+
+
+def declared_settings():
+    commands = [each.command for each in ui.CLASSES if issubclass(each, CommandOperator)]
+    for settings in {each.settings for each in (*commands, *TOOLS.values())}:
+        for setting in settings.declared.values():
+            if setting.shown or isinstance(setting, Column):
+                yield setting.item if isinstance(setting, Column) else setting
+
+
+def test_no_label_is_cut_off_at_the_default_width():
+    """The room is that in a sub-panel of a sidebar 280 pixels wide, beside a field and beside a tick box."""
+    blf.size(0, 11)
+    too_long = {
+        setting.title
+        for setting in declared_settings()
+        if blf.dimensions(0, setting.title)[0] > (110 if isinstance(setting, Flag) else 84)
+    }
+    assert not too_long
+
+
+@pytest.mark.parametrize("operator", [each for each in ui.CLASSES if issubclass(each, bpy.types.Operator)])
+def test_every_button_and_its_fields_have_tooltips(operator):
+    described = getattr(bpy.ops.splinetools, operator.bl_idname.split(".")[1]).get_rna_type()
+    assert described.description
+    assert not [each.identifier for each in described.properties[1:] if not each.description]
+
+
+def test_every_stored_setting_has_a_tooltip():
+    recipe = bpy.types.Object.bl_rna.properties["splinetools"].fixed_type
+    groups = [recipe.properties[name].fixed_type for name in TOOLS]
+    groups += [each.fixed_type for group in groups for each in group.properties if each.type == "COLLECTION"]
+    own = [
+        each for group in groups for each in group.properties if each.is_runtime and each.type != "COLLECTION"
+    ]
+    assert len(own) > 50
+    assert not [each.identifier for each in own if not each.description]
