@@ -3,8 +3,8 @@
 Each ring has four arms, from the path out to the right, left, top and bottom of the profile. On the
 inside of a tight bend the tips of one arm run backwards, and draw a swallowtail:
 
-1. The tail is trimmed off where its two flanks cross, and the arms fan in to that point. The
-   extrusion then covers the ground that it should, once.
+1. The shortest straight edge that runs forwards from a tip before the tail to one after it cuts the tail
+   off, and the arms between fan in to that edge. The extrusion then covers the ground that it should, once.
 2. Any arm that still reaches through the next ring, as in a U-turn whose flanks never cross, is shortened.
 """
 
@@ -15,11 +15,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Ints, across, cross, divide, dot, lerp, norm, running_sum, unit
+from ..arrays import Bools, Floats, Ints, cross, divide, dot, interval_of, lerp, norm, running_sum, unit
 
-_ROOM = 0.95  # How much of the way to the next ring an arm may reach.
-_CHAMFER = 0.1  # The fan ends on a short edge, not a point, so that its faces keep an area. Of the arm.
-_FLANK = 6  # How far from a fold to look for the crossing, in arms.
+_ROOM = 0.98  # How much of the way to the next ring an arm may reach.
+# How far a fan's edge advances for each unit of path, so that its faces keep an area: rather, and at least.
+_ADVANCES = (0.08, 0.03)
+_FLANK = 4  # How far from a fold to look for the ends of that edge, in arms.
+_ENDS = np.linspace(0, 1, 96) ** 2  # Which places on a flank are tried: most near the fold.
+_EASE = 0.4  # How much of its length a shortened arm gets back, for each arm's length of path.
 _SIGNS = np.array([1.0, -1.0])
 
 
@@ -27,18 +30,13 @@ _SIGNS = np.array([1.0, -1.0])
 class Repair:
     rings: Ints
     arms: Floats  # For each of them: right, left, up and down, at unit x or y.
+    middles: Ints  # One ring for each bend.
 
     def offsets(self, points: Floats, which: Ints | slice = slice(None)) -> Floats:
         """From the path to the points, which are (repaired rings, points, 2)."""
         shares = np.maximum(points[..., None] * _SIGNS, 0).reshape(*points.shape[:2], 4)
         offsets: Floats = shares @ self.arms[which]
         return offsets
-
-    @property
-    def middles(self) -> Ints:
-        """One ring for each bend."""
-        bends = np.split(self.rings, np.flatnonzero(np.diff(self.rings) > 2) + 1)
-        return np.array([bend[len(bend) // 2] for bend in bends])
 
 
 class _Fan(NamedTuple):
@@ -63,63 +61,83 @@ def repair_folds(
     if not len(tight):
         return None
 
+    reach = np.broadcast_to(_reach(points), (len(centres), 2, 2))
     points = np.broadcast_to(points, (len(centres), *points.shape[1:]))
-    fans = list(_fans(distances, centres, axes, points, closed, tight, lost[tight]))
+    fans = list(_fans(distances, centres, axes, reach, closed, lost))
     while True:
-        repair = _shortened(centres, axes, points, tight, fans)
+        arms, factors, fanned = _shortened(centres, axes, points, tight, fans)
+        factors = _eased(factors, distances, reach * norm(axes)[..., None], closed)
+        changed = np.flatnonzero(fanned | (factors < 1).any(axis=(1, 2)))
+        arms *= factors[..., None]
         # A face may span both arms of a ring, and a fan can be too steep for that.
-        sound = [fan for fan in fans if _is_sound(fan, repair, centres, axes, points)]
+        sound = [fan for fan in fans if _is_sound(fan, centres, axes, arms, reach)]
         if len(sound) == len(fans):
-            return repair if len(repair.rings) else None
+            break
         fans = sound
+    if not len(changed):
+        return None
+    apart = (np.diff(changed) > 1) & (np.diff(distances[changed]) > reach[changed].max())
+    middles = [bend[len(bend) // 2] for bend in np.split(changed, np.flatnonzero(apart) + 1)]
+    return Repair(changed, arms[changed].reshape(-1, 4, 3), np.array(middles))
 
 
 def _fans(
-    distances: Floats, centres: Floats, axes: Floats, points: Floats, closed: bool, steps: Ints, lost: Floats
+    distances: Floats, centres: Floats, axes: Floats, reach: Floats, closed: bool, lost: Floats
 ) -> Iterator[_Fan]:
-    reaches = (_reach(points[steps]) + _reach(points[(steps + 1) % len(centres)])) / 2
+    """A fan may overlap the one before it, and then builds on that."""
     for axis, side in itertools.product(range(2), range(2)):
-        reach = reaches[:, axis, side]
-        folded = lost[:, axis] * _SIGNS[side] * reach > 1
-        gap = (reach * norm(axes[steps, axis]))[folded].mean() if folded.any() else 0.0
-        for first, last in _runs(steps[folded], distances, gap, closed):
-            rows, fold = _surroundings(first, last, distances, _FLANK * gap, closed)
-            lengths = _reach(points[rows])[:, axis, side, None]
-            normal = unit(axes[rows[fold], 1 - axis].sum(axis=0))
-            trimmed = _trim(centres[rows], lengths * axes[rows, axis] * _SIGNS[side], fold, normal)
-            if trimmed is not None and lengths.all():
-                fan, arms = trimmed
-                yield _Fan(rows[fan.start - 1 : fan.stop + 1], axis, side, arms / lengths[fan])
+        lengths = reach[:, axis, side]
+        mean = ((lengths + np.roll(lengths, -1)) / 2)[: len(lost)]
+        folded = lost[:, axis] * _SIGNS[side] * mean > _ROOM
+        if not folded.any():
+            continue
+        arms = axes[:, axis] * (_SIGNS[side] * lengths[:, None])
+        for first, last in _runs(np.flatnonzero(folded), len(centres), closed):
+            if not folded[np.arange(first, last)].any():
+                continue
+            rows, fold = _surroundings(first, last, distances, _FLANK * float(norm(arms[first])), closed)
+            normals = unit(axes[rows, 1 - axis]) * (_SIGNS[axis] * _SIGNS[side])
+            if lengths[rows].all() and (trimmed := _trim(centres[rows], arms[rows], normals, fold)):
+                rings = rows[trimmed[0]]
+                arms[rings], folded[rings[:-1]] = trimmed[1], False
+                yield _Fan(rings, axis, side, (arms[rings] / lengths[rings, None])[1:-1])
 
 
-def _shortened(centres: Floats, axes: Floats, points: Floats, tight: Ints, fans: list[_Fan]) -> Repair:
-    """The arms with the fans in place, and none of them reaching through a neighbouring ring."""
-    steps = np.unique(np.concatenate([tight, *(fan.rings[:-1] for fan in fans)]))
-    rows = np.union1d(steps, (steps + 1) % len(centres))
-    arms = axes[rows, :, None] * _SIGNS[:, None]  # By ring, axis and side.
-    fanned = np.zeros(len(rows), bool)
+def _shortened(
+    centres: Floats, axes: Floats, points: Floats, tight: Ints, fans: list[_Fan]
+) -> tuple[Floats, Floats, Bools]:
+    """The arms with the fans in place, by ring, axis and side; the factors that keep them from reaching
+    through a neighbouring ring; and which rings are in a fan."""
+    arms, fanned = axes[:, :, None] * _SIGNS[:, None], np.zeros(len(centres), bool)
     for fan in fans:
-        inside = np.searchsorted(rows, fan.rings[1:-1])
-        arms[inside, fan.axis, fan.side], fanned[inside] = fan.arms, True
+        arms[fan.rings[1:-1], fan.axis, fan.side], fanned[fan.rings[1:-1]] = fan.arms, True
 
-    factors = np.ones((len(rows), 2, 2))
-    here, ahead = np.searchsorted(rows, [steps, (steps + 1) % len(centres)])
+    factors = np.ones((len(centres), 2, 2))
+    here = np.unique(np.concatenate([tight, *(fan.rings[:-1] for fan in fans)]))
+    ahead = (here + 1) % len(centres)
     for own, other, way in ((here, ahead, 1), (ahead, here, -1)):
-        chords = centres[rows[other]] - centres[rows[own]]
-        allowed = _shortening(chords, arms[own], arms[other], points[rows[own]], way)
+        allowed = _shortening(centres[other] - centres[own], arms[own], arms[other], points[own], way)
         factors[own] = np.minimum(factors[own], allowed)
-    changed = fanned | (factors < 1).any(axis=(1, 2))
-    return Repair(rows[changed], (arms * factors[..., None])[changed].reshape(-1, 4, 3))
+    return arms, factors, fanned
 
 
-def _is_sound(fan: _Fan, repair: Repair, centres: Floats, axes: Floats, points: Floats) -> bool:
-    arms = axes[fan.rings, fan.axis, None] * _SIGNS[:, None]
-    found = np.searchsorted(repair.rings, fan.rings).clip(max=len(repair.rings) - 1)
-    repaired = repair.rings[found] == fan.rings
-    arms[repaired] = repair.arms[found[repaired]].reshape(-1, 2, 2, 3)[:, fan.axis]
-    tips = centres[fan.rings, None] + arms * _reach(points[fan.rings])[:, fan.axis, :, None]
-    normal = axes[fan.rings[:-1], 1 - fan.axis] * _SIGNS[fan.axis]
-    return _all_convex(tips[:, 0], tips[:, 1], normal[:, None])
+def _eased(factors: Floats, distances: Floats, lengths: Floats, closed: bool) -> Floats:
+    """Shortens the neighbours of a shortened arm too, so that the edge has no spikes."""
+    count, laps = len(factors), 3 if closed else 1
+    along = (distances[:count] + np.arange(laps)[:, None] * (distances[-1] - distances[0])).ravel()
+    for axis, side in zip(*np.nonzero((factors < 1).any(axis=0)), strict=True):
+        column = factors[:, axis, side]
+        ramp, lapped = along * _EASE / lengths[column < 1, axis, side].mean(), np.tile(column, laps)
+        after = np.minimum.accumulate(lapped - ramp) + ramp
+        before = np.minimum.accumulate((lapped + ramp)[::-1])[::-1] - ramp
+        eased = np.minimum(after, before).reshape(laps, count)[laps // 2]
+        column[:] = np.where(eased < column - 1e-6, eased, column)
+    return factors
+
+
+def _is_sound(fan: _Fan, centres: Floats, axes: Floats, arms: Floats, reach: Floats) -> bool:
+    tips = centres[fan.rings, None] + arms[fan.rings, fan.axis] * reach[fan.rings, fan.axis, :, None]
+    return _all_convex(tips[:, 0], tips[:, 1], axes[fan.rings, 1 - fan.axis] * _SIGNS[fan.axis])
 
 
 def _reach(points: Floats) -> Floats:
@@ -127,14 +145,13 @@ def _reach(points: Floats) -> Floats:
     return np.stack([points.max(axis=1), -points.min(axis=1)], axis=-1).clip(0)
 
 
-def _runs(steps: Ints, distances: Floats, gap: float, closed: bool) -> list[tuple[int, int]]:
-    """The first and last ring of each fold. Folds less than `gap` apart are one, across a seam too."""
-    if not len(steps):
-        return []
-    breaks = np.flatnonzero(distances[steps[1:]] - distances[steps[:-1] + 1] > gap)
-    runs = [(int(run[0]), int(run[-1]) + 1) for run in np.split(steps, breaks + 1)]
-    if closed and len(runs) > 1 and distances[runs[0][0]] + distances[-1] - distances[runs[-1][1]] <= gap:
-        runs[0] = (runs.pop()[0] - (len(distances) - 1), runs[0][1])
+def _runs(steps: Ints, count: int, closed: bool) -> list[tuple[int, int]]:
+    """The first and last ring of each run of steps. One across a seam starts below 0."""
+    runs = [
+        (int(run[0]), int(run[-1]) + 1) for run in np.split(steps, np.flatnonzero(np.diff(steps) > 1) + 1)
+    ]
+    if closed and len(runs) > 1 and runs[0][0] == 0 and runs[-1][1] == count:
+        runs[0] = (runs.pop()[0] - count, runs[0][1])
     return runs
 
 
@@ -155,47 +172,47 @@ def _surroundings(first: int, last: int, distances: Floats, flank: float, closed
     return np.arange(low, high + 1) % count, slice(first - low, last - low + 1)
 
 
-def _trim(centres: Floats, arms: Floats, fold: slice, normal: Floats) -> tuple[slice, Floats] | None:
-    """The rings that fan in to the crossing, with their new arms. None if that cannot be done."""
-    tips = centres + arms
-    first, last = fold.start, fold.stop - 1
-    along = unit(across(tips[first] - tips[last], normal))
-    inwards = cross(normal, along)
-    plane = np.stack([along, inwards * np.sign(dot(inwards, arms[fold].sum(axis=0)))], axis=1)
-    a, depth = (tips @ plane).T
-
-    # Each flank, as far from the fold as it runs one way, is a graph of depth over a.
-    halts, moves = np.flatnonzero(np.diff(a) <= 0), np.flatnonzero(np.diff(a) > 0)
-    first, last = moves[moves < first].max(initial=-1) + 1, moves[moves >= last].min(initial=len(a) - 1)
-    arriving = slice(halts[halts < first].max(initial=-1) + 1, first + 1)
-    leaving = slice(last, halts[halts >= last].min(initial=len(a) - 1) + 1)
-    shared = np.union1d(a[arriving], a[leaving])
-    shared = shared[(shared >= max(a[arriving][0], a[last])) & (shared <= min(a[first], a[leaving][-1]))]
-    gap = np.interp(shared, a[leaving], depth[leaving]) - np.interp(shared, a[arriving], depth[arriving])
-    crossings = np.flatnonzero((gap[:-1] <= 0) & (gap[1:] > 0))
-    if not len(crossings):
+def _trim(centres: Floats, arms: Floats, normals: Floats, fold: slice) -> tuple[slice, Floats] | None:
+    """The rings of a fan over the fold and their new arms, with an untouched ring at each end."""
+    if fold.start == 0 or fold.stop == len(centres):
         return None
-    pair = slice(crossings[0], crossings[0] + 2)
-    crossing = np.interp(0, gap[pair], shared[pair])
+    tips, travelled = centres + arms, running_sum(norm(np.diff(centres, axis=0)))
+    size = norm(arms[fold.start])
 
-    arc = running_sum(norm(np.diff(tips, axis=0)))
-    chamfer = _CHAMFER * norm(arms[first])
-    start = max(np.interp(crossing, a[arriving], arc[arriving]) - chamfer, 0.0)
-    end = min(np.interp(crossing, a[leaving], arc[leaving]) + chamfer, arc[-1])
-    fan = slice(np.searchsorted(arc, start, "right"), np.searchsorted(arc, end, "left"))
-    ends = np.stack([np.interp((start, end), arc, column) for column in tips.T], axis=1)
-    checked = slice(fan.start - 1, fan.stop + 1)
-    travelled = running_sum(norm(np.diff(centres[checked], axis=0)))
-    tips[fan] = lerp(ends[0], ends[1], divide(travelled[1:-1], travelled[-1:])[:, None])
-    convex = _all_convex(centres[checked], tips[checked], cross(*plane.T))
-    return (fan, (tips - centres)[fan]) if convex and fan.stop > fan.start else None
+    def ends(ring: int, way: int) -> tuple[Ints, Floats, Floats]:
+        """Places on one flank: the ring whose tip would go there, the place, and forward across that arm."""
+        wanted = travelled[ring] + way * _ENDS * _FLANK * size
+        inner = interval_of(travelled, wanted, before=way < 0) + (way < 0)
+        outwards = divide(wanted - travelled[inner], travelled[inner + way] - travelled[inner])
+        places = lerp(tips[inner], tips[inner + way], outwards.clip(0, 0.9)[:, None])
+        return inner, places, unit(cross(normals[inner], places - centres[inner]))
+
+    (firsts, starts, arriving), (lasts, stops, leaving) = ends(fold.start, -1), ends(fold.stop - 1, 1)
+    edges, spans = stops - starts[:, None], travelled[lasts] - travelled[firsts, None]
+    # The arms at the two ends of a fan are those most nearly in line with its edge.
+    advance, lengths = np.minimum(dot(edges, arriving[:, None]), dot(edges, leaving)), norm(edges)
+    fitting = ((advance > least * spans) & (lengths < size) for least in _ADVANCES)
+    for a, b in (pair for fits in fitting for pair in _shortest(lengths, fits)):
+        fan = slice(firsts[a] - 1, lasts[b] + 2)
+        share = divide(travelled[fan] - travelled[firsts[a]], spans[a, b])
+        edge = lerp(starts[a], stops[b], share[:, None])
+        edge[[0, -1]] = tips[fan][[0, -1]]
+        if _all_convex(edge, centres[fan], normals[fan]):
+            return fan, edge - centres[fan]
+    return None
+
+
+def _shortest(lengths: Floats, allowed: Bools) -> Ints:
+    """The indices of a few of the allowed entries: the shortest, and then ever longer ones."""
+    pairs = np.argwhere(allowed)[np.argsort(lengths[allowed])]
+    return pairs[3 ** np.arange(9)[3 ** np.arange(9) <= len(pairs)] - 1]
 
 
 def _all_convex(right: Floats, left: Floats, up: Floats) -> bool:
     """Whether each quad of the strip between two lines turns left at all its corners."""
     quads = np.stack([right[:-1], right[1:], left[1:], left[:-1]], axis=1)
     sides = np.roll(quads, -1, axis=1) - quads
-    return bool((dot(cross(sides, np.roll(sides, -1, axis=1)), up) > 0).all())
+    return bool((dot(cross(sides, np.roll(sides, -1, axis=1)), up[:-1, None]) > 0).all())
 
 
 def _shortening(chords: Floats, arms: Floats, other_arms: Floats, points: Floats, way: int) -> Floats:

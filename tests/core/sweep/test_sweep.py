@@ -234,3 +234,23 @@ def test_the_mesh_does_not_depend_on_where_the_path_lies_or_its_scale(exponent, 
     expected = Swept(smooth(points), RoadShape(3)).points
     found = Swept(smooth((points + shift) * scale), RoadShape(3 * scale)).points
     assert found / scale - shift == pytest.approx(expected, abs=1e-3)
+
+
+def test_a_hairpin_of_uneven_points_keeps_its_width():
+    """Its curvature peaks at every point, so that the inner edge folds in many small places."""
+    angles = np.radians(np.cumsum([0, 20, 34, 22, 36, 21, 27]))
+    turn = 10 * np.stack([np.sin(angles), 1 - np.cos(angles), 0 * angles], axis=1)
+    legs = np.arange(5, 40, 5)[:, None]
+    heading = (np.cos(angles[-1]), np.sin(angles[-1]), 0)
+    swept = Swept(
+        smooth(np.concatenate([-legs[::-1] * (1, 0, 0), turn, turn[-1] + legs * heading])), RibbonShape(18)
+    )
+    assert swept.warnings
+    assert (swept.corner_normals()[..., 2] > 0).all()
+    assert np.linalg.norm(swept.rings[:, 0] - swept.centres, axis=1).min() > 0.99 * 9
+
+
+def test_a_short_leg_between_two_corners_leaves_the_long_legs_their_width():
+    swept = Swept(linear([(0, 0, 0), (6, 0, 0), (7, 1, 0), (7, 7, 0)]), RibbonShape(5))
+    assert (swept.corner_normals()[..., 2] > 0).all()
+    assert (swept.rings[1, 0, 1], swept.rings[2, 0, 0]) == pytest.approx((2.5, 4.5))
