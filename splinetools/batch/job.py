@@ -1,0 +1,141 @@
+"""Reads a job file, TOML or JSON, into plain data."""
+
+import json
+import re
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ..core.errors import SplineToolsError, suggest
+from ..core.textfile import read_text
+
+FORMAT_VERSION = 1
+MAX_BYTES = 10 * 10**6
+_KEYS = ("version", "variables", "step", "export_step")
+_DEEPEST = 8
+
+
+@dataclass(frozen=True)
+class Step:
+    number: int
+    """From 1."""
+    tool: str
+    values: dict[str, Any]
+
+    def __str__(self) -> str:
+        return f"step {self.number} ({self.tool[:40]})"
+
+
+@dataclass(frozen=True)
+class Job:
+    file: Path
+    steps: list[Step]
+    variables: dict[str, Any]
+    export_step: int | None
+    """Frames from one shape key to the next in an export."""
+
+
+def read_job(file: Path) -> Job:
+    text = read_text(file, MAX_BYTES)
+    try:
+        return _job(file.absolute(), _parse(text, file.suffix.lower() == ".json"))
+    except SplineToolsError as error:
+        raise SplineToolsError(f"{file.name}: {error}") from None
+
+
+def _parse(text: str, is_json: bool) -> Any:
+    is_json = is_json or bool(re.match(r"\s*(\{|\[\s*\{)", text))
+    try:
+        data = json.loads(text, object_pairs_hook=_without_twins) if is_json else tomllib.loads(text)
+    except RecursionError:
+        raise SplineToolsError("its lists are nested too deeply. Flatten them.") from None
+    except ValueError as error:
+        place = re.search(r"line (\d+)", str(error))
+        lines = text.split("\n")
+        line = lines[min(int(place[1]), len(lines)) - 1] if place else ""
+        raise SplineToolsError(
+            f"this is not valid {'JSON' if is_json else 'TOML'}: {str(error)[:200]}. "
+            f"{_likely_cause(line[:500])}"
+        ) from None
+    _require_plain(data)
+    return data
+
+
+def _without_twins(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    table: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in table:
+            raise SplineToolsError(f'the key "{key[:40]}" is given twice in one place. Delete one.')
+        table[key] = value
+    return table
+
+
+_CAUSES = {
+    r"\\": "Write a path with / in place of each backslash.",
+    "[\u201c\u201d\u2018\u2019]": "Use straight quotation marks.",
+    "[\u00a0\u200b\u202f\ufeff]": "The line has an invisible or non-breaking space: type it again.",
+    r"[=:]\s*(True|False|TRUE|FALSE)\b": "Write true and false in lower case.",
+    r"=\s*-?\d+,\d+\s*$|=\s*-?\.\d": "Write decimals as in 0.5.",
+    r"=\s*(?!true|false)([^\W\d]|[-\d.]+\s*[^\W\d_])": "Put text and units in quotation marks.",
+    r"^\s*\[step\]": "Start each step with [[step]].",
+    r"^\s*(//|/\*)": "JSON has no comments, and those of TOML start with #.",
+    r"^\s*[\]}]|,\s*[\]}]": "Look for a comma too many.",
+}
+
+
+def _likely_cause(line: str) -> str:
+    found = (mend for pattern, mend in _CAUSES.items() if re.search(pattern, line))
+    return next(found, f"Mend this line: {line.strip()[:80]}" if line.strip() else "Mend it.")
+
+
+def _require_plain(value: Any, depth: int = 0) -> None:
+    if depth > _DEEPEST:
+        raise SplineToolsError("its lists are nested too deeply. Flatten them.")
+    if isinstance(value, dict | list):
+        for part in (*value, *value.values()) if isinstance(value, dict) else value:
+            _require_plain(part, depth + 1)
+    elif isinstance(value, str):
+        if re.search("[\0\ud800-\udfff]", value):
+            raise SplineToolsError(f"{value!a:.60} has an escape that is no character. Delete it.")
+    elif not (value is None or isinstance(value, int | float)):
+        raise SplineToolsError(
+            f"{value} is a date or a time, which no setting takes. Put it in quotation marks."
+        )
+
+
+def _job(file: Path, data: Any) -> Job:
+    data = {"step": data} if isinstance(data, list) else data
+    if not isinstance(data, dict):
+        raise SplineToolsError('this is no job. Give a list of steps under the key "step".')
+    version = data.get("version", 1)
+    if type(version) is not int or version < 1:
+        raise SplineToolsError(
+            f"version {version!r:.40} cannot be used. Give {FORMAT_VERSION}, or leave it out."
+        )
+    if version > FORMAT_VERSION:
+        raise SplineToolsError(
+            f"it is of format version {version}, from a newer Spline Tools. Update this one."
+        )
+    if "steps" in data and "step" not in data:
+        data["step"] = data.pop("steps")
+    for key in data:
+        if key not in _KEYS:
+            mend = "Start each step with [[step]]." if key == "tool" else suggest(key, _KEYS)
+            raise SplineToolsError(f'a job has no key "{key[:40]}". {mend}')
+    steps, variables, export_step = data.get("step"), data.get("variables", {}), data.get("export_step")
+    steps = [steps] if isinstance(steps, dict) else steps
+    if not isinstance(steps, list):
+        raise SplineToolsError("it has no steps. Start each with [[step]], and name its tool.")
+    if not isinstance(variables, dict):
+        raise SplineToolsError("variables must be a table of names and values. Start it with [variables].")
+    if export_step is not None and not (type(export_step) is int and 1 <= export_step <= 1000):
+        raise SplineToolsError("export_step cannot be used. Give a whole number of frames, from 1 to 1000.")
+    return Job(file, [_step(number, each) for number, each in enumerate(steps, 1)], variables, export_step)
+
+
+def _step(number: int, data: Any) -> Step:
+    if not isinstance(data, dict) or not isinstance(data.get("tool"), str):
+        raise SplineToolsError(f'step {number} names no tool. Give it one, as in tool = "extrude".')
+    values = {key: value for key, value in data.items() if key != "tool" and value is not None}
+    return Step(number, data["tool"], values)

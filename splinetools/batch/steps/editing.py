@@ -1,0 +1,40 @@
+"""`edit`: what the fields of a result's panel do."""
+
+from typing import Any
+
+from ...core.errors import SplineToolsError, suggest
+from ...scene import results
+from ...scene.settings import Choice, Flag, Number, Vector
+from ...scene.settings.references import find_block
+from ...scene.tool import TOOLS
+from .fields import table
+from .table import step
+
+
+class Edit(results.Results):
+    settings: dict[str, Any] = table(None, "The settings to change, by their keys in the tool's own step")
+
+    def check(self) -> None:
+        super().check()
+        if not self.settings:
+            raise SplineToolsError("settings is missing. Give a table, such as { width = 2 }.")
+        tools = [TOOLS[self.tool]] if self.tool else TOOLS.values()
+        declared = {name: each for tool in tools for name, each in tool.settings.declared.items()}
+        for name, value in self.settings.items():
+            if name not in declared.keys() - {"object", "bone"}:
+                raise SplineToolsError(
+                    f'there is no setting "{name[:40]}" to change. {suggest(name, declared)}'
+                )
+            if self.tool and isinstance(declared[name], Number | Choice | Flag | Vector):
+                declared[name].checked(value)
+
+
+@step(Edit)
+def edit(settings: Edit) -> None:
+    """Change settings of a result that is already in the scene, and rebuild it."""
+    declared = settings.recipes()[-1].tool.settings.declared
+    changes = {
+        name: declared[name].from_plain(value, find_block) if name in declared else value
+        for name, value in settings.settings.items()
+    }
+    results.edit(settings.object, settings.tool, settings.bone, **changes)

@@ -1,0 +1,26 @@
+"""Declares a step as `scene.commands` declares a command, but without an operator or a public name."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, TypeVar
+
+from ... import api  # noqa: F401 (importing the tools enters their commands)
+from ...scene.commands import Command, changing_scene
+from ...scene.tool import S
+
+R = TypeVar("R")
+
+STEPS: dict[str, Command] = {}
+
+
+def step(settings: type[S]) -> Callable[[Callable[[S], R]], Callable[[S], R]]:
+    def enter(work: Callable[[S], R]) -> Callable[[S], R]:
+        @wraps(work)
+        def function(**values: Any) -> R:
+            with changing_scene():
+                return work(settings(**values))
+
+        STEPS[work.__name__] = Command(function, settings)
+        return work
+
+    return enter

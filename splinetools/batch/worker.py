@@ -1,0 +1,134 @@
+"""One run, in this process: open the scene, do the steps, write the outputs."""
+
+import time
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from ..core.errors import SplineToolsError, collected_warnings, warn
+from ..scene import context, live
+from ..scene.recipe import Recipe, recipes_of
+from . import export, interrupts
+from .binding import Scope
+from .checking import check_files, check_steps, names_among
+from .console import silenced
+from .job import read_job
+from .outputs import Outputs, cannot_write, cause_of
+from .plan import Run
+from .report import OK, RUNNING, RunRecord, StepRecord
+from .running import Builder
+
+
+class Worker:
+    def __init__(
+        self, run: Run, record: RunRecord, notify: Callable[[RunRecord], None], verbose: bool
+    ) -> None:
+        self.run, self.record, self.notify, self.verbose = run, record, notify, verbose
+        self.results: list[tuple[StepRecord, Recipe[Any]]] = []
+
+    def work(self) -> None:
+        """Whatever goes wrong ends up in the record. Only an interrupt is raised again."""
+        record, start = self.record, time.monotonic()
+        record.status = RUNNING
+        try:
+            with Outputs() as outputs:
+                self._build_and_write(outputs)
+                interrupts.stop_if_asked()
+                record.outputs = [str(file) for file in outputs.commit()]
+            record.status = OK
+        except KeyboardInterrupt:
+            record.fail("Interrupted.")
+            raise
+        except SplineToolsError as error:
+            record.fail(str(error))
+        except Exception as error:
+            if self.verbose:
+                traceback.print_exc()
+            record.fail(f"Unexpected {type(error).__name__}: {cause_of(error)}. --verbose shows where.")
+        finally:
+            record.seconds = round(time.monotonic() - start, 3)
+            self.notify(record)
+
+    def _build_and_write(self, outputs: Outputs) -> None:
+        with self._doing("opening the scene"):
+            _open(self.run.blend)
+        with self._doing(""):
+            scope = Scope(read_job(Path(self.run.job)), self.run.variables)
+            check_steps(scope, names_among(bpy.data))
+            check_files(scope)
+            for each in self.run.writes:  # A folder that cannot be written shows now, not after the work.
+                outputs.staged(Path(each))
+        builder = Builder(scope, outputs.staged, fits_range=self.run.blend is None)
+        for step in scope.job.steps:
+            entry = StepRecord(step.number, step.tool)
+            with self._doing(str(step), entry):
+                made, recipes = builder.do(step)
+                entry.made = [each.name for each in made]
+                self.results += [(entry, recipe) for recipe in recipes]
+                self._measure(self.results[len(self.results) - len(recipes) :])
+        with self._doing("checking the results"):
+            self._measure(self.results)  # A later step may have moved a target or a waypoint.
+            _warn_of_stale_results()
+        # An export changes the scene, so it comes after every .blend.
+        files = sorted(map(Path, self.run.outs), key=lambda file: file.suffix.lower() != ".blend")
+        is_frozen = False
+        for file in files:
+            entry = StepRecord(None, "write", made=[str(file)])
+            with self._doing(f"writing {file.name}", entry), live.paused():
+                if file.suffix.lower() != ".blend" and not is_frozen:
+                    export.prepare(scope.job.export_step)
+                    is_frozen = True
+                try:
+                    export.WRITERS[file.suffix.lower()](outputs.staged(file))
+                except (RuntimeError, OSError) as error:
+                    raise cannot_write(file, error) from None
+
+    @contextmanager
+    def _doing(self, what: str, entry: StepRecord | None = None) -> Iterator[None]:
+        record, start = self.record, time.monotonic()
+        record.doing = what
+        record.steps += [entry] if entry else []
+        self.notify(record)
+        with collected_warnings() as warnings:
+            try:
+                with silenced(self.verbose):
+                    yield
+            finally:
+                record.warnings += [f"{what}: {each}" if entry else each for each in warnings]
+                if entry:
+                    entry.warnings, entry.seconds = warnings, round(time.monotonic() - start, 3)
+                interrupts.stop_if_asked()
+        record.doing = ""
+        if entry:
+            entry.status = OK
+
+    def _measure(self, results: list[tuple[StepRecord, Recipe[Any]]]) -> None:
+        for entry, recipe in results if self.run.wants_figures else ():
+            if recipe.exists:
+                with suppress(SplineToolsError):  # Its input is gone, which is warned of.
+                    entry.figures |= recipe.tool.figures(recipe)
+
+
+def _open(blend: str | None) -> None:
+    if blend is None:
+        # Unlike read_factory_settings, this leaves extensions enabled.
+        bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True, load_ui=False)
+        return
+    try:
+        bpy.ops.wm.open_mainfile(filepath=blend, load_ui=False, use_scripts=False)
+    except RuntimeError as error:
+        raise SplineToolsError(f"{cause_of(error)}. Give a .blend that this Blender can open.") from None
+    if bpy.context.object and bpy.context.object.mode != "OBJECT":
+        bpy.ops.object.mode_set(mode="OBJECT")
+    live.catch_up()
+
+
+def _warn_of_stale_results() -> None:
+    for owner in context.scene().objects:
+        for recipe in recipes_of(owner):
+            if recipe.problem:
+                warn(f'The {recipe.tool.label} of "{owner.name}" is out of date: {recipe.problem}')
