@@ -17,5 +17,5 @@ def release_bpy_at_exit(package: str) -> None:
 
 def _release_bpy(package: str) -> None:
     for name, module in list(sys.modules.items()):
-        if name.startswith(f"{package}."):
+        if name.startswith((f"{package}.", "io_scene_gltf2.")):  # The exporter of 4.2 has the same fault.
             vars(module).pop("bpy", None)
