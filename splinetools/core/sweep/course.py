@@ -11,7 +11,7 @@ from ..errors import SplineToolsError, warn
 from ..path import Path
 
 SAME_PLACE = 1e-9  # Of the path's length.
-_CHUNK = 1 << 15  # Frames asked for at once, which bounds the memory that working them out takes.
+_CHUNK = 1 << 14  # Frames asked for at once, which bounds the memory that working them out takes.
 
 
 @dataclass(frozen=True)
@@ -81,11 +81,13 @@ class Course:
         if not self.closed:
             arriving = arriving | (distances >= self.end)
         on_path = self.on_path(distances, arriving)
-        vectors, numbers = np.empty((4, len(distances), 3)), np.empty((3, len(distances)))
+        # Each column in one piece of memory, on which numpy is fastest.
+        vectors, numbers = np.empty((4, 3, len(distances))).swapaxes(1, 2), np.empty((3, len(distances)))
         for first in range(0, len(distances), _CHUNK):
             rows = slice(first, first + _CHUNK)
             frames = self.path.frames(on_path[rows], before=arriving[rows])
-            vectors[:, rows] = frames.position, frames.forward, frames.right, frames.up
+            for index, values in enumerate((frames.position, frames.forward, frames.right, frames.up)):
+                vectors[index, rows] = values
             numbers[:, rows] = frames.radius, frames.width_left, frames.width_right
         t = (distances - self.start) / self.length
         numbers[0] *= np.interp(self.blend(t), (0, 1), self._scales)

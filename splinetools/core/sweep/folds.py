@@ -52,7 +52,7 @@ def repair_folds(
     """`axes` is (rings, 2, 3): the directions of x and y. A loop's `distances` end with its length."""
 
     def steps_of(values: Floats) -> Floats:
-        return np.diff(values, axis=0, append=values[: int(closed)])
+        return np.roll(values, -1, axis=0) - values if closed else values[1:] - values[:-1]
 
     chords = steps_of(centres)
     # How much of a step is lost by a point at unit x, or at unit y.

@@ -77,7 +77,7 @@ class Mitres:
     def axes(self, rings: Rings) -> Floats:
         """The directions of the profile's x and y, as (rings, 2, 3), slid towards the mitres."""
         rings = self.aligned(rings)
-        axes = np.stack([rings.right, rings.up], axis=1)
+        axes = np.array([rings.right.T, rings.up.T]).transpose(2, 0, 1)
         for leg, rows, corner, weight in self._felt(rings.distance, before=False):
             depths = np.stack(
                 [dot(axis[rows], leg.inwards[corner]) for axis in (rings.right, rings.up)], axis=1

@@ -11,6 +11,7 @@ from typing import Protocol
 import numpy as np
 
 from ..arrays import Bools, Floats, Ints
+from .products import multiply_into
 from .profile import Profile
 
 
@@ -112,8 +113,8 @@ class Surface:
         pattern = np.zeros((3, len(self.profile.edges), 4, 2), np.float32)
         pattern[0, :, :, 0] = self.profile.u[:, (0, 0, 1, 1)]
         pattern[1, :, (0, 3), 1] = pattern[2, :, (1, 2), 1] = 1
-        terms = np.stack([np.ones(self._steps), self.v[:-1], self.v[1:]], axis=1).astype(np.float32)
-        np.matmul(terms, pattern.reshape(3, -1), out=uvs[: 4 * self._quads].reshape(self._steps, -1))
+        terms = np.stack([np.ones(self._steps), self.v[:-1], self.v[1:]], axis=1)
+        multiply_into(uvs[: 4 * self._quads].reshape(self._steps, -1), terms, pattern.reshape(3, -1))
         uvs[4 * self._quads :] = self._caps.uvs
         return {"UVMap": uvs}
 

@@ -12,6 +12,7 @@ from .course import Course, Rings
 from .folds import repair_folds
 from .limits import refuse_too_many
 from .mitres import MITRE_LIMIT, Mitres
+from .products import multiply_into
 from .profile import SMOOTH_ANGLE, Profile
 from .sections import Section
 from .surface import Cap, Surface
@@ -39,11 +40,13 @@ class Sweep:
 
 
 def sweep(course: Course, section: Section, options: SweepOptions) -> Sweep:
-    distances = _ring_distances(course, section, options)
+    mitres = Mitres(course, section, options.mitre_limit)
+    distances = _ring_distances(course, section, mitres, options)
     rings = course.rings(distances[:-1] if course.closed else distances)
     cut = section.cut(rings)
 
-    mitres = Mitres(course, section, options.mitre_limit)
+    if len(mitres.at):  # A Python shape shows its size only now.
+        mitres = Mitres(course, section, options.mitre_limit)
     axes = mitres.axes(rings) * rings.scale[:, None, None]
     vertices = _placed(cut.points, rings.position, axes)
 
@@ -82,10 +85,9 @@ def _places(course: Course, rings: Rings, most: int = 5) -> str:
     return f"at {'; at '.join(named)}{more}"
 
 
-def _ring_distances(course: Course, section: Section, options: SweepOptions) -> Floats:
+def _ring_distances(course: Course, section: Section, mitres: Mitres, options: SweepOptions) -> Floats:
     if options.rings is None and options.spacing is not None and not section.unpredictable:
         return spacing.by_spacing(course, section, options.spacing)
-    mitres = Mitres(course, section, options.mitre_limit)
     fewest = 3 if course.closed else 2
     if options.rings is not None:
         count, mend = options.rings, "Lower rings or sides."
@@ -111,13 +113,14 @@ def _ring_distances(course: Course, section: Section, options: SweepOptions) -> 
 def _placed(points: Floats, centres: Floats, axes: Floats) -> Floats:
     """Every ring's points in space, as (rings, points, 3)."""
     if len(points) > 1:
-        vertices = points.astype(np.float32, copy=False) @ axes.astype(np.float32)
-        vertices += centres.astype(np.float32)[:, None]
+        vertices = points.astype(np.float32, copy=False) @ axes.astype(np.float32, order="C")
+        vertices += centres.astype(np.float32, order="C")[:, None]
         return vertices
     # With one profile for all, the whole mesh is a single product of two matrices.
-    frames = np.concatenate([axes.reshape(-1, 6), centres], axis=1, dtype=np.float32)
+    frames = np.concatenate([axes[:, 0], axes[:, 1], centres], axis=1)
     mix = np.kron(np.append(points[0].T, np.ones((1, points.shape[1])), axis=0), np.eye(3))
-    return (frames @ mix.astype(np.float32)).reshape(len(centres), -1, 3)
+    vertices = multiply_into(np.empty((len(centres), mix.shape[1]), np.float32), frames, mix)
+    return vertices.reshape(len(centres), -1, 3)
 
 
 def _tile(course: Course, wanted: float) -> float:

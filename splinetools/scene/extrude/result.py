@@ -9,7 +9,7 @@ from bpy.types import ID, Object
 from ...core.digest import digest
 from ...core.sweep.surface import MeshArrays
 from .. import meshes, objects, rollback
-from ..path import path_inputs, path_moves, path_state
+from ..path import path_inputs, path_state
 from ..recipe import Recipe
 from ..tool import S, Tool
 from .freezing import freeze
@@ -57,7 +57,7 @@ class MeshAlongPath(Tool[S]):
 
     def state(self, recipe: Recipe[S]) -> object:
         settings: Any = recipe.settings
-        return path_state(settings.path, settings.spline), path_moves(settings.path)
+        return path_state(settings.path, settings.spline)
 
     def freeze(self, recipe: Recipe[S], frames: range) -> None:
         freeze(recipe.owner, frames)
