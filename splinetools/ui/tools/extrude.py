@@ -5,13 +5,14 @@ from typing import Any
 from ...core.errors import SplineToolsError
 from ...scene.extrude import extrude, place
 from ..operators import Arguments, CommandOperator
-from ..panels import ToolPanel, draw_settings, main_buttons, result_panel
+from ..panels import ToolPanel, draw_along_path, main_buttons, result_panel
 from ..selection import Selection, holds, is_flat
 
 
 class Extrude(CommandOperator, calls=extrude):
     bl_label = "Extrude Along Path"
     icon = "MOD_SCREW"
+    first = ("profile", "thickness")
     selects_result = True
 
     @classmethod
@@ -48,9 +49,9 @@ class ExtrudePanel(ToolPanel):
         main_buttons(layout, selection, Extrude, explain=not recipes)
         Place.button(layout)
         for recipe in recipes:
-            icon = Extrude.icon if recipe.tool.name == "extrude" else Place.icon
-            if body := result_panel(layout, recipe, recipe.owner.name, icon):
-                draw_settings(body, recipe)
+            operator = Extrude if recipe.tool.name == "extrude" else Place
+            if body := result_panel(layout, recipe, recipe.owner.name, operator.icon):
+                draw_along_path(body, recipe, operator.first)
 
 
 CLASSES = (Extrude, Place, ExtrudePanel)

@@ -19,7 +19,7 @@ _GRID = {"size", "resolution"}
 
 class AddOcean(CommandOperator, calls=add_ocean):
     icon = "MOD_OCEAN"
-    first = ("mode", "preset")
+    first = ("mode", "preset", "waves")
     selects_result = True
 
     @classmethod
