@@ -90,13 +90,12 @@ def on_screen(point):
     return region("WINDOW").x + spot.x, region("WINDOW").y + spot.y
 
 
-def drag(start, end):
-    yield from move(*start)
-    window().event_simulate("LEFTMOUSE", "PRESS", x=int(start[0]), y=int(start[1]))
+def grab(start, end):
+    """G, a move of the mouse, and a click."""
+    yield from press("G", *start)
     for step in range(1, 9):
         yield from move(*(a + (b - a) * step / 8 for a, b in zip(start, end, strict=True)))
-    window().event_simulate("LEFTMOUSE", "RELEASE", x=int(end[0]), y=int(end[1]))
-    yield from settle()
+    yield from press("LEFTMOUSE", *end)
 
 
 def open_tab():
@@ -146,6 +145,20 @@ def find(name, kind="UI", across=(0.3, 0.7)):
 def click(name, kind="UI", across=(0.3, 0.7)):
     print("Clicking", name, flush=True)
     yield from press("LEFTMOUSE", *(yield from find(name, kind, across)))
+
+
+def choose_file(file):
+    """In the file browser, which has a window of its own."""
+    windows = bpy.context.window_manager.windows
+    yield from until(lambda: len(windows) == 2, "the file browser opens")
+    (area,) = windows[1].screen.areas
+    yield from until(lambda: area.spaces.active.params, "the file browser is drawn")
+    area.spaces.active.params.directory = os.fsencode(file.parent)
+    yield from settle()
+    area.spaces.active.params.filename = file.name
+    with bpy.context.temp_override(window=windows[1], area=area):
+        bpy.ops.file.execute()
+    yield from until(lambda: len(windows) == 1, "the file browser closes")
 
 
 def select(*objects):

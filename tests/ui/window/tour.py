@@ -1,0 +1,204 @@
+"""What a new user does, with a check of the scene after each step. This runs inside the Blender program."""
+
+import pathlib
+import sys
+
+import bpy
+import numpy as np
+from bl_ext.user_default import splinetools as st
+
+sys.path.append(str(pathlib.Path(__file__).parent))
+
+import scenes
+import user
+
+
+def named(name):
+    """Looked up each time, since undo replaces objects."""
+    return bpy.data.objects[name]
+
+
+def select(*names):
+    yield from user.select(*map(named, names))
+
+
+def vertices(name):
+    shown = named(name).evaluated_get(bpy.context.evaluated_depsgraph_get())
+    return np.array([shown.matrix_world @ vertex.co for vertex in shown.data.vertices])
+
+
+def distance_to_mesh(point, name):
+    return np.linalg.norm(vertices(name) - np.array(point), axis=1).min()
+
+
+def undo():
+    yield from user.press_in_view("Z", ctrl=True)
+
+
+def adjust_last_operation(**changes):
+    """What a change in the redo panel does."""
+    with user.within():
+        for name, value in changes.items():
+            setattr(bpy.context.active_operator, name, value)
+        bpy.ops.ed.undo_redo("EXEC_DEFAULT", True)
+    yield from user.redraw()
+
+
+def paths():
+    yield from select()
+    yield from user.click("add_path(")
+    assert len(st.waypoints_of(named("Path"))) == 4
+    yield from undo()
+    assert not bpy.data.objects
+
+    marks = [each.name for each in scenes.empties()]
+    yield from select(*marks[::-1])
+    yield from user.click("build_path(")
+    assert [each.name for each in st.waypoints_of(named("Path"))] == marks
+    yield from adjust_last_operation(tangents="CENTRIPETAL")
+    assert st.settings_of(named("Path"))["tangents"] == "CENTRIPETAL"
+    assert len(bpy.data.objects) == 5
+
+    yield from user.click(".closed", across=(0.5,))
+    assert named("Path").data.splines[0].use_cyclic_u
+    yield from undo()
+    assert not named("Path").data.splines[0].use_cyclic_u
+
+    yield from user.click("insert_waypoint(", across=(0.81,))
+    assert len(st.waypoints_of(named("Path"))) == 5
+    yield from undo()
+    assert len(st.waypoints_of(named("Path"))) == 4
+
+
+def importing():
+    file = pathlib.Path(__file__).with_name("Line.csv")
+    file.write_text("x,y\n0,0\n3,4\n")
+    yield from user.click("import_path(", across=(0.7,))
+    yield from user.choose_file(file)
+    assert abs(st.read_path(named("Line")).length - 5) < 1e-6
+
+
+def extrusions():
+    yield from select("Path")
+    yield from user.click("extrude(")
+    assert abs(distance_to_mesh(named("Mark.2").location, "Extrusion") - 0.5) < 0.02
+
+    with user.within():
+        scenes.cube("Post")
+    yield from select("Path", "Post")
+    yield from user.click("place(")
+    assert st.settings_of(named("Post Copies"))["path"] == named("Path")
+    yield from user.click("remove_recipe(", across=(0.83,))
+    assert "Post Copies" not in bpy.data.objects
+
+
+def dragging():
+    yield from select("Mark.2")
+    before, mesh = named("Mark.2").location.copy(), vertices("Extrusion")
+    x, y = user.on_screen(before)
+    yield from user.grab((x, y), (x, y + 150))
+    after = named("Mark.2").location.copy()
+    assert (after - before).length > 2
+    assert (named("Path").data.splines[0].bezier_points[1].co - after).length < 1e-4
+    assert 0.4 < distance_to_mesh(after, "Extrusion") < 0.52  # The inside of so tight a bend is drawn in.
+
+    yield from undo()
+    assert named("Mark.2").location == before
+    assert (named("Path").data.splines[0].bezier_points[1].co - before).length < 1e-4
+    np.testing.assert_allclose(vertices("Extrusion"), mesh, atol=1e-5)
+
+
+def rigs():
+    with user.within():
+        scenes.character(active="hand")
+    yield from select("Rig")
+    yield from user.press_in_view("TAB", ctrl=True)
+    assert named("Rig").mode == "POSE"
+    yield from user.click("add_ik(", across=(0.7,))
+    yield from adjust_last_operation(soft=0.01)
+    assert [item.add_ik.soft > 0 for item in named("Rig").splinetools] == [True]
+    yield from user.click("add_pole(", across=(0.7,))
+    assert st.settings_of(named("Rig"))["pole"] == named("hand Pole")
+
+    yield from user.click("select_object(", across=(0.3,))
+    assert bpy.context.view_layer.objects.active == named("hand Target")
+    named("hand Target").location = (0.5, -0.3, 1.3)
+    yield from select("Rig")
+    assert (named("Rig").pose.bones["hand"].head - named("hand Target").location).length < 1e-4
+
+    named("Rig").data.bones.active = named("Rig").data.bones["head"]
+    scenes.linked("Bird", location=(3, -3, 1.5))
+    yield from select("Rig", "Bird")
+    yield from user.click("add_gaze(")
+    assert abs(named("Rig").pose.bones["head"].matrix_channel.to_euler().z - np.pi / 4) < 1e-3
+
+
+def water():
+    yield from select("Post")
+    yield from user.click("add_ocean(")
+    yield from adjust_last_operation(resolution=64)
+    assert len(vertices("Ocean")) == 64**2
+    assert np.ptp(vertices("Ocean")[:, 2]) > 0.3
+
+    yield from select("Post")
+    yield from user.click("add_float(", across=(0.7,))
+    afloat = named("Post").matrix_world.copy()
+    assert afloat.translation.z != 0
+    bpy.context.scene.frame_end = 5
+    yield from user.click("freeze(")
+    assert not named("Post").constraints
+    np.testing.assert_allclose(named("Post").matrix_world, afloat, atol=1e-4)
+
+
+def every_selection_and_mode():
+    """An error in a panel or in the overlay is printed, and the test looks for that."""
+    bpy.data.batch_remove(list(bpy.data.objects))
+    with user.within():
+        scenes.everything(st)
+    situations = scenes.situations()
+    while True:
+        with user.within():
+            if not next(situations, None):
+                return
+        yield from user.redraw()
+
+
+def disabling_and_updating():
+    yield from select("Track")
+    (archive,) = pathlib.Path(__file__).parent.glob("*.zip")
+    with user.within():
+        bpy.ops.preferences.addon_disable(module=st.__name__)
+    yield from user.redraw()
+    assert not hasattr(bpy.types, "SPLINETOOLS_PT_path")
+    with user.within():
+        bpy.ops.preferences.addon_enable(module=st.__name__)
+    yield from user.redraw()
+    with user.within():
+        bpy.ops.extensions.package_install_files(filepath=str(archive), repo="user_default")
+    yield from user.open_tab()
+    yield from user.click("extrude(")
+    assert "Extrusion" in bpy.data.objects
+    hooks = bpy.app.handlers.depsgraph_update_post
+    assert sum("splinetools" in each.__module__ for each in hooks) == 1
+
+
+PARTS = (
+    paths,
+    importing,
+    extrusions,
+    dragging,
+    rigs,
+    water,
+    every_selection_and_mode,
+    disabling_and_updating,
+)
+
+
+def tour():
+    bpy.data.batch_remove(list(bpy.data.objects))
+    yield from user.open_tab()
+    for part in PARTS:
+        yield from part()
+
+
+user.play(tour())
