@@ -17,5 +17,6 @@ def release_bpy_at_exit(package: str) -> None:
 
 def _release_bpy(package: str) -> None:
     for name, module in list(sys.modules.items()):
-        if name.startswith((f"{package}.", "io_scene_gltf2.")):  # The exporter of 4.2 has the same fault.
+        # The glTF exporter of 4.2 has such classes too.
+        if name.startswith((f"{package}.", "io_scene_gltf2.blender.exp.")):
             vars(module).pop("bpy", None)
