@@ -2,6 +2,7 @@
 
 from importlib import import_module, util
 
+from .scene.follow import Pose, bake, bake_follow, follow, lerp, wait
 from .scene.path import (
     add_path,
     add_waypoints,
@@ -19,12 +20,32 @@ from .scene.path import (
 from .scene.results import edit, freeze, rebuild, remove, settings_of
 
 __all__ = [
-    "add_path", "add_waypoints", "build_path", "edit", "freeze", "import_path", "insert_waypoint",
-    "move_waypoint", "paths_of", "read_path", "rebuild", "remove", "remove_waypoint", "reverse_path",
-    "settings_of", "sort_waypoints", "waypoints_of",
+    "Pose",
+    "add_path",
+    "add_waypoints",
+    "bake",
+    "bake_follow",
+    "build_path",
+    "edit",
+    "follow",
+    "freeze",
+    "import_path",
+    "insert_waypoint",
+    "lerp",
+    "move_waypoint",
+    "paths_of",
+    "read_path",
+    "rebuild",
+    "remove",
+    "remove_waypoint",
+    "reverse_path",
+    "settings_of",
+    "sort_waypoints",
+    "wait",
+    "waypoints_of",
 ]  # fmt: skip
 
-for _name in ("follow", "extrude", "rig", "ocean"):
+for _name in ("extrude", "rig", "ocean"):
     if util.find_spec(f".scene.{_name}", __package__):
         _tool = import_module(f".scene.{_name}", __package__)
         globals().update({name: getattr(_tool, name) for name in getattr(_tool, "__all__", ())})

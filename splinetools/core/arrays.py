@@ -65,3 +65,12 @@ def interval_of(edges: Floats, values: Floats, before: bool = False) -> Ints:
 def transform(matrix: Floats, points: Floats) -> Floats:
     """Points through one 4 x 4 matrix."""
     return points @ matrix[:3, :3].T + matrix[:3, 3]
+
+
+def held_over(values: Floats, known: Bools, otherwise: Floats | float) -> Floats:
+    """Rows that are not known take the last that is, or else the first. With none known, `otherwise`."""
+    if known.all() or not known.any():
+        return values if known.all() else np.broadcast_to(otherwise, values.shape)
+    source = np.maximum.accumulate(np.where(known, np.arange(len(known)), known.argmax()))
+    held: Floats = values[source]
+    return held

@@ -85,8 +85,6 @@ class Keys:
                 points.foreach_set(
                     name, self.rows[:, index].astype(np.int32 if name in _ENUMS else np.float32)
                 )
-        if self.rows[:, 7:9].any():  # Automatic handles depend on the neighbours.
-            fcurve.update()
 
 
 def read_column(fcurve: FCurve, name: str) -> Floats:
@@ -119,6 +117,11 @@ def _channels(action: Any, slot: Any) -> Any:
 def fcurves_of(block: ID) -> list[FCurve]:
     """Those of its active action."""
     return list(_channels(action_of(block), slot_of(block)) or ())
+
+
+def namesake_fcurves(action: Any, slot: Any) -> list[FCurve]:
+    """Those that `assign_action` would put to work."""
+    return list(_channels(action, slot and action.slots.get(slot.identifier)) or ())
 
 
 def strip_fcurves(strip: Any) -> list[FCurve]:

@@ -77,9 +77,13 @@ class Recipe(Generic[S]):
         return self.tool.settings(**self.tool.read(self))
 
     def write(self, settings: S) -> None:
+        self.write_values(settings.values())
+
+    def write_values(self, values: dict[str, Any]) -> None:
+        """Unchecked, for `tidy`, which must work while some other setting is of no use."""
         before = self.tool.read(self)
         rollback.on_failure(lambda: self.tool.write(self, before))
-        self.tool.write(self, settings.values())
+        self.tool.write(self, values)
 
     @property
     def problem(self) -> str:

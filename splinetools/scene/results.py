@@ -109,5 +109,7 @@ def edit(object: Object, tool: str | None = None, bone: str | None = None, **cha
             raise SplineToolsError(
                 f'"{object.name}" was edited by hand. Call rebuild first to overwrite that.'
             )
-        recipe.write(recipe.tool.settings(**{**values, **changes}))
+        declared = recipe.tool.settings.declared
+        displaced = {declared[name].instead_of for name, value in changes.items() if value is not None} - {""}
+        recipe.write(recipe.tool.settings(**{**values, **dict.fromkeys(displaced), **changes}))
         recipe.build()

@@ -78,5 +78,7 @@ def assign(holder: object, attribute: str, value: object) -> None:
     before = getattr(holder, attribute)
     if not isinstance(before, bpy.types.ID) and hasattr(before, "copy"):
         before = before.copy()
+    elif isinstance(before, bpy.types.bpy_prop_array):
+        before = before[:]
     on_failure(lambda: setattr(holder, attribute, before))
     setattr(holder, attribute, value)

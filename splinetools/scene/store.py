@@ -5,7 +5,7 @@ from typing import Any
 
 import bpy
 
-from .settings import Column, Settings, props
+from .settings import Column, Setting, Settings, props
 from .tool import TOOLS
 
 FORMAT_VERSION = 1
@@ -51,13 +51,21 @@ def _settings_group(name: str, settings: type[Settings], on_edit: Callable[[Any,
     for setting in settings.declared.values():
         if setting.stored:
             home = tables.setdefault(setting.table, {}) if isinstance(setting, Column) else properties
-            home.update(setting.properties(update=on_edit))
+            home.update(setting.properties(update=_after_edit(setting, settings, on_edit)))
     for table, row in tables.items():
         properties[table] = props.CollectionProperty(type=_group(f"{name}_{table}", row))
         properties[f"{table}_index"] = props.IntProperty(
             name="Active Row", description="The row whose settings are shown", min=0, options=set()
         )
     return _group(name, properties)
+
+
+def _after_edit(setting: Setting, settings: type[Settings], on_edit: Callable[[Any, Any], None]) -> Any:
+    def update(holder: Any, context: Any) -> None:
+        setting.displace(settings, holder)
+        on_edit(holder, context)
+
+    return update
 
 
 def _group(name: str, properties: dict[str, Any]) -> Any:

@@ -30,6 +30,8 @@ class Setting:
     stored: bool = True
     """False for what only matters while a result is first made, or is stored by the tool itself."""
     shown: bool = True
+    instead_of: str = ""
+    """Another setting, which is cleared when the user changes this one to have a value."""
     name: str = ""
 
     @property
@@ -79,6 +81,12 @@ class Setting:
             return self.check(value)
         except SplineToolsError as error:
             raise SplineToolsError(f"{self.name}: {error}") from None
+
+    def displace(self, settings: "type[Settings]", holder: Any) -> None:
+        """For the property's update callback."""
+        other = settings.declared.get(self.instead_of)
+        if other and self.read(holder) is not None and other.read(holder) is not None:
+            other.write(holder, None)
 
     def is_shown(self, holder: Any) -> bool:
         return self.shown and all(getattr(holder, name) in values for name, values in self.when.items())

@@ -1,0 +1,110 @@
+"""Poses one at a time, as generators yield them, and many at once."""
+
+from array import array
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..arrays import Floats, held_over, norm
+from ..errors import SplineToolsError
+from ..rotations import continuous_quaternions, matrices_of
+
+
+class Pose(NamedTuple):
+    """In world space. A part that is None stays as it was."""
+
+    location: Any
+    rotation: Any = None
+    """(w, x, y, z)."""
+
+
+_NO_POSE = Pose(None)
+
+
+class Opening(Pose):
+    """The first pose of a move. Where another has just ended, it is that one's last, and is left out."""
+
+    __slots__ = ()
+
+
+@dataclass(frozen=True)
+class Poses:
+    """One row a frame."""
+
+    locations: Floats | None
+    rotations: Floats | None
+    """3 x 3 matrices."""
+
+    def __len__(self) -> int:
+        return next((len(part) for part in (self.locations, self.rotations) if part is not None), 0)
+
+    def __getitem__(self, rows: Any) -> "Poses":
+        return Poses(*(None if part is None else part[rows] for part in (self.locations, self.rotations)))
+
+    def rows(self) -> Iterator[tuple[Any, Any]]:
+        """Each location and quaternion, as lists."""
+        none = [None] * len(self)
+        turns = None if self.rotations is None else continuous_quaternions(self.rotations, np.eye(4)[0])
+        return zip(
+            *(none if part is None else part.tolist() for part in (self.locations, turns)), strict=True
+        )
+
+
+class Recording:
+    """Gathers poses into arrays, as copies: a generator may change one vector and yield it again."""
+
+    def __init__(self, first_frame: int) -> None:
+        self.first_frame = first_frame
+        self.count = 0
+        self.last: Pose | None = None
+        self._numbers = array("d"), array("d")
+        self._given = bytearray(), bytearray()
+
+    @property
+    def frame(self) -> int:
+        """That of the next pose."""
+        return self.first_frame + self.count
+
+    def add(self, pose: Any) -> None:
+        if isinstance(pose, Opening) and self.last is not None:
+            return
+        try:
+            location, rotation = _NO_POSE if pose is None else pose
+            if hasattr(rotation, "to_quaternion"):
+                rotation = rotation.to_quaternion()
+            self._add_part(0, location, 3)
+            self._add_part(1, rotation, 4)
+        except (TypeError, ValueError):
+            raise SplineToolsError(
+                f"The pose for frame {self.frame}, {pose!r:.80}, cannot be used. "
+                "Yield Pose((x, y, z), (w, x, y, z)), or None to hold the last one."
+            ) from None
+        self.count += 1
+        self.last = self.last if pose is None else Pose(location, rotation)
+
+    def _add_part(self, part: int, numbers: Iterable[float] | None, size: int) -> None:
+        self._numbers[part].extend((0.0,) * size if numbers is None else numbers)
+        self._given[part].append(numbers is not None)
+        if len(self._numbers[part]) != size * (self.count + 1):
+            raise ValueError
+
+    def poses(self) -> Poses:
+        """Frames before the first pose hold that one."""
+        locations, turns = (self._part(part) for part in (0, 1))
+        return Poses(locations, None if turns is None else matrices_of(turns))
+
+    def _part(self, part: int) -> Floats | None:
+        given = np.array(self._given[part], bool)
+        if not given.any():
+            return None
+        values = held_over(np.array(self._numbers[part]).reshape(self.count, -1), given, 0.0)
+        is_wrong: Any = ~(np.abs(values) < 1e30).all(axis=1)
+        is_wrong[~is_wrong] = bool(part) & (norm(values[~is_wrong]) == 0)
+        if is_wrong.any():
+            raise SplineToolsError(
+                f"The pose for frame {self.first_frame + is_wrong.argmax()} has a number that is not finite, "
+                "or a rotation of four zeros. Mend the generator."
+            )
+        return values

@@ -1,0 +1,142 @@
+"""Where a body is on its route, and how it lies there."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Floats, X, Z, across, cross, dot, held_over, interval_of, norm, smoothstep, unit
+from ..path import Path
+from ..rotations import about, axis_and_angle, slerp, unscaled
+from .route import Route, frames_beyond, half_arcs
+
+
+@dataclass(frozen=True)
+class Stance:
+    """One row a moment."""
+
+    position: Floats
+    basis: Floats
+    """Its columns are right, forward and up."""
+    bend: Floats
+    """Curvature towards the right."""
+
+    @staticmethod
+    def joined(parts: list["Stance"]) -> "Stance":
+        return Stance(
+            *(np.concatenate([getattr(part, name) for part in parts]) for name in Stance.__annotations__)
+        )
+
+
+@dataclass(frozen=True)
+class Body:
+    wheelbase: float = 0
+    turn_distance: float = 0
+    """Over which it turns at a corner or a reversal."""
+    turns_round: bool = True
+    """Whether it faces the way back on a ping-pong, or backs up."""
+    faces_start_at_end: bool = False
+    """Whether it turns round at the very end of a ping-pong, to start again."""
+    de_casteljau: bool = True
+
+    def stance(self, route: Route, travel: Floats) -> Stance:
+        # At a corner, a hair to one side says which way the body faces.
+        hair = 1e-11 * (route.length + route.path.length)
+        travel = np.clip(travel, hair, route.length - hair)
+        turns = self._turns(route, hair)
+        if not turns.size:
+            return self._sharp(route, travel)
+        turn = interval_of(np.concatenate([[0], (turns[1:] + turns[:-1]) / 2, [route.length]]), travel)
+        at = turns[turn]
+        travel = np.where((np.abs(travel - at) < hair) & (at < route.length), at + hair, travel)
+        sharp = self._sharp(route, travel)
+        begins, ends = (edge[turn] for edge in self._windows(route, turns))
+        near = np.flatnonzero((travel > begins) & (travel < ends))
+        if near.size:
+            before, after = (
+                self._sharp(route, (at[near] + side) % route.length).basis for side in (-hair, hair)
+            )
+            axes, angles = axis_and_angle(after @ before.swapaxes(1, 2))
+            axes *= np.where((angles > np.pi - 1e-6) & (dot(axes, before[..., 2]) < 0), -1, 1)[:, None]
+            share = smoothstep((travel - begins)[near] / (ends - begins)[near]) - (travel > at)[near]
+            sharp.basis[near] = about(axes, angles * share) @ sharp.basis[near]
+        return sharp
+
+    def _turns(self, route: Route, hair: float) -> Floats:
+        """The travel at which the direction jumps. Two axles take a corner smoothly by themselves."""
+        corners = route.passes(route.path.corners if not self.wheelbase else np.empty(0))
+        reversals = route.reversals if self.turns_round else np.empty(0)
+        turns = np.unique(np.concatenate([corners, reversals]))
+        at_ends = (turns < 4 * hair) | (turns > route.length - 4 * hair)
+        turns_last = self.faces_start_at_end and self.turns_round if route.ping_pong else at_ends.any()
+        turns = turns[~at_ends & (np.diff(turns, prepend=-np.inf) > 4 * hair)]
+        return np.append(turns, route.length) if route.is_loop and turns_last else turns
+
+    def _windows(self, route: Route, turns: Floats) -> tuple[Floats, Floats]:
+        """Where each turn begins and ends. One at the end of a loop is over by then, so the ends match."""
+        halfway = (turns[1:] + turns[:-1]) / 2
+        lead = self.turn_distance * np.where(turns == route.length, 1.0, 0.5)
+        begins = np.maximum(turns - lead, np.append(0, halfway))
+        return begins, np.minimum(turns + self.turn_distance / 2, np.append(halfway, route.length))
+
+    def _sharp(self, route: Route, travel: Floats) -> Stance:
+        path, distances = route.path, route.distances(travel)
+        frames = frames_beyond(path, distances, self.de_casteljau)
+        position, forward, up = frames.position, frames.forward, frames.up
+        if self.wheelbase:
+            half = half_arcs(path, distances, self.wheelbase)
+            rear, front = (
+                frames_beyond(path, distances + side * half, self.de_casteljau) for side in (-1, 1)
+            )
+            position, forward = (
+                (rear.position + front.position) / 2,
+                unit(front.position - rear.position, forward),
+            )
+            up = unit(cross(unit(rear.right + front.right, frames.right), forward), up)
+        facing = np.sign(route.span) * (route.split(travel)[2][:, None] if self.turns_round else 1.0)
+        right = cross(forward * facing, up)
+        return Stance(
+            position, np.stack([right, forward * facing, up], axis=-1), dot(frames.curvature, right)
+        )
+
+
+def upright(basis: Floats) -> Floats:
+    """Only the heading of each."""
+    level = across(basis[..., 1], Z)
+    return _facing(held_over(unit(level), norm(level) > 1e-6, cross(Z, X)))
+
+
+def looking_at(position: Floats, target: Floats, otherwise: Floats) -> Floats:
+    sight = target - position
+    return _facing(held_over(unit(sight), norm(sight) > 0, otherwise[..., 1]))
+
+
+def _facing(forward: Floats) -> Floats:
+    side = cross(forward, Z)
+    right = held_over(unit(side), norm(side) > 1e-9, X)
+    return np.stack([right, forward, cross(right, forward)], axis=-1)
+
+
+def lean(bend: Floats, speeds: Floats, gravity: float, window: float, is_loop: bool) -> Floats:
+    """The roll at which the bend feels straight, averaged over a window of this many rows."""
+    angles, reach = np.arctan(speeds**2 * bend / gravity), int(window / 2)
+    weights = np.hanning(2 * reach + 3)[1:-1]
+    if is_loop and len(angles) > 1:
+        around = np.append(np.pad(angles[:-1], reach, "wrap"), angles[:-1][reach % (len(angles) - 1)])
+    else:
+        around = np.pad(angles, reach, "edge")
+    return np.asarray(np.convolve(around, weights / weights.sum(), "valid"))
+
+
+def between_waypoints(path: Path, distances: Floats, by_bezier_t: bool) -> Floats:
+    """The slerp of the waypoints' own rotations."""
+    assert path.spline.rotations is not None
+    rotations = unscaled(path.spline.rotations)
+    marks, end = (
+        (path.spline.marks, len(path.spline.control)) if by_bezier_t else (path.waypoints, path.length)
+    )
+    places = path.parameters(distances) if by_bezier_t else distances % end if path.closed else distances
+    index = np.interp(
+        places, np.append(marks, end), np.arange(len(marks) + 1.0).clip(0, len(marks) - (not path.closed))
+    )
+    first = np.minimum(index.astype(int), len(marks) - 1)
+    return slerp(rotations[first], rotations[(first + 1) % len(marks)], index - first)

@@ -1,0 +1,108 @@
+"""From poses in the world to the values of an object's own location and rotation channels."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Object
+from mathutils import Euler
+
+from ..core import rotations
+from ..core.arrays import Floats, across, cross, unit
+from ..core.errors import SplineToolsError
+from .keys import fcurves_of
+from .motion import is_animated
+from .sampling import current_matrices, world_matrices
+
+PARENTING = ("parent", "parent_type", "parent_bone", "parent_vertices", "matrix_parent_inverse")
+
+
+def rotation_path(part: Any) -> str:
+    """The property that holds an object's or a pose bone's rotation in its mode."""
+    paths = {"QUATERNION": "rotation_quaternion", "AXIS_ANGLE": "rotation_axis_angle"}
+    return paths.get(part.rotation_mode, "rotation_euler")
+
+
+def rotation_values(part: Any, matrices: Floats, before: Sequence[float]) -> Floats:
+    """Values for `rotation_path`, each the short way on from the one before."""
+    if part.rotation_mode == "QUATERNION":
+        return rotations.continuous_quaternions(matrices, np.array(before))
+    if part.rotation_mode == "AXIS_ANGLE":
+        return rotations.continuous_axis_angles(matrices, np.array(before))
+    return rotations.continuous_eulers(matrices, part.rotation_mode, np.array(before))
+
+
+def rotation_matrix(part: Any, values: Sequence[float]) -> Floats:
+    """What these values of `rotation_path` mean."""
+    if part.rotation_mode == "QUATERNION":
+        return np.asarray(rotations.matrices_of(np.array([values], float))[0])
+    if part.rotation_mode == "AXIS_ANGLE":
+        return np.asarray(rotations.about(unit(np.array([values[1:]], float)), np.array(values[:1]))[0])
+    return np.array(Euler(values, part.rotation_mode).to_matrix())
+
+
+def parent_spaces(child: Object, frames: Sequence[float] | Floats) -> Floats | None:
+    """On each frame, the matrix from the object's own channels to the world. None without a parent."""
+    if child.parent is None:
+        return None
+    if child.parent_type == "OBJECT" and child.parent.type != "CURVE":
+        return np.asarray(
+            world_matrices([child.parent], frames)[:, 0] @ np.array(child.matrix_parent_inverse)
+        )
+    # A bone, a vertex or a curve has rules of its own, so ask Blender through a stand-in.
+    stand_in = bpy.data.objects.new("Spline Tools parent space", None)
+    try:
+        for name in PARENTING:
+            setattr(stand_in, name, getattr(child, name))
+        if is_animated(child.parent) or "VERTEX" in child.parent_type:
+            return world_matrices([stand_in], frames)[:, 0]
+        return np.repeat(current_matrices([stand_in]), len(frames), axis=0)
+    finally:
+        bpy.data.objects.remove(stand_in)
+
+
+def inverted(child: Object, spaces: Floats) -> Floats:
+    try:
+        return np.linalg.inv(spaces)
+    except np.linalg.LinAlgError:
+        raise SplineToolsError(
+            f'The parent of "{child.name}" has a scale of 0 on some frame. Give it a small scale instead.'
+        ) from None
+
+
+def local_locations(child: Object, inverses: Floats | None, locations: Floats) -> Floats:
+    if inverses is not None:
+        locations = np.einsum("nij,nj->ni", inverses[:, :3, :3], locations) + inverses[:, :3, 3]
+    return np.asarray(locations - still_deltas(child)[0])
+
+
+def local_rotations(child: Object, inverses: Floats | None, matrices: Floats, axes: Floats) -> Floats:
+    """Under a parent that skews its child, the forward column of `axes` is kept true, and up nearly."""
+    if inverses is not None:
+        seen = inverses[:, :3, :3] @ matrices @ axes
+        forward = unit(seen[..., 1])
+        up = unit(across(seen[..., 2], forward))
+        matrices = np.stack([cross(forward, up), forward, up], axis=-1) @ axes.T
+    delta = still_deltas(child)[1]
+    return matrices if (delta == np.eye(3)).all() else delta.T @ matrices
+
+
+def still_deltas(child: Any) -> tuple[Floats, Floats]:
+    """Its delta location and rotation. Keyed ones are motion that the user lays on top, and count as none."""
+    keyed = {fcurve.data_path for fcurve in fcurves_of(child)}
+    turn = f"delta_{rotation_path(child)}"
+    has_turn = hasattr(child, turn) and turn not in keyed
+    shift = np.zeros(3) if "delta_location" in keyed else np.array(child.delta_location)
+    return shift, rotation_matrix(child, getattr(child, turn)[:]) if has_turn else np.eye(3)
+
+
+def space_state(child: Object) -> object:
+    """For a fingerprint, beside the parent's own motion."""
+    parenting = (
+        child.parent_type,
+        child.parent_bone,
+        child.parent_vertices[:],
+        np.array(child.matrix_parent_inverse),
+    )
+    return child.rotation_mode, still_deltas(child), parenting if child.parent else None

@@ -1,0 +1,111 @@
+import inspect
+import itertools
+
+import bpy
+import numpy as np
+import pytest
+from mathutils import Euler, Vector
+from numpy.testing import assert_allclose
+
+import splinetools as st
+from tests.scene.follow.tracks import WINDING, keyed_frames, line
+from tests.support import add_object, matrices, positions, snapshot, update
+
+LEVEL = (1, 0, 0, 0)
+
+
+def test_follow_yields_what_bake_follow_keys():
+    path, camera = st.build_path(WINDING), bpy.data.cameras.new("Camera")
+    assert inspect.isgenerator(st.follow(path))
+    assert len(list(st.follow(path))) == 73
+    direct = st.bake_follow(add_object("A", camera), path, speed=5, bank=1)
+    drained = st.bake(add_object("B", camera), st.follow(path, speed=5, bank=1))
+    assert keyed_frames(direct) == keyed_frames(drained)
+    assert_allclose(matrices(drained, range(1, 120, 7)), matrices(direct, range(1, 120, 7)), atol=1e-5)
+
+
+@pytest.mark.parametrize("gather", [iter, list, lambda poses: (pose and st.Pose(*pose) for pose in poses)])
+def test_moves_join_with_no_frame_repeated(gather):
+    path, door = line(0, 12), add_object("Door", location=(12, 24, 0))
+    door.rotation_euler.z = 2
+
+    def patrol():
+        yield from st.follow(path, duration=1)
+        yield from st.wait(0.5)
+        yield from st.lerp(st.waypoints_of(path)[1], door, duration=1)
+
+    guard = st.bake(add_object(), gather(patrol()))
+    assert keyed_frames(guard) == list(range(1, 62))
+    assert_allclose(
+        positions(guard, [25, 37, 38, 61])[:, :2], [(12, 0), (12, 0), (12, 1), (12, 24)], atol=1e-5
+    )
+    assert_allclose(matrices(guard, [49])[0, :3, :3], Euler((0, 0, 1)).to_matrix(), atol=1e-5)
+
+
+def test_a_wait_at_the_start_holds_the_first_pose():
+    body = st.bake(
+        add_object(),
+        itertools.chain(st.wait(1), st.lerp(st.Pose((1, 0, 0), LEVEL), st.Pose((25, 0, 0), LEVEL), 1)),
+    )
+    assert_allclose(positions(body, [1, 25, 26, 49])[:, 0], [1, 1, 2, 25], atol=1e-5)
+
+
+def test_a_later_move_sees_an_animated_path_on_its_own_frames():
+    path = line(0, 12)
+    for empty, frame in itertools.product(st.waypoints_of(path), (1, 10)):
+        empty.location.z = frame
+        empty.keyframe_insert("location", frame=frame)
+    body = st.bake(add_object(), itertools.chain([st.Pose((0, 0, 0), LEVEL)], st.wait(1), st.follow(path)))
+    assert_allclose(positions(body, [26, 97])[:, 2], 10, atol=1e-5)
+
+
+def endless():
+    place = Vector()
+    while True:
+        place.x += 1
+        yield st.Pose(place, LEVEL)
+
+
+def test_an_endless_generator_stops_at_frame_end():
+    body = st.bake(add_object(), endless(), frame_start=5, frame_end=9)
+    assert keyed_frames(body) == [5, 6, 7, 8, 9]
+    assert_allclose(positions(body, [5, 9])[:, 0], [1, 5])
+
+
+def failing():
+    yield st.Pose((1, 1, 1), LEVEL)
+    raise KeyError("the user's own")
+
+
+@pytest.mark.parametrize(
+    ("poses", "error", "message"),
+    [
+        (endless, st.SplineToolsError, "last frame"),
+        (failing, KeyError, "user's own"),
+        (lambda: endless, st.SplineToolsError, "Call the generator"),
+        (list, st.SplineToolsError, "no poses"),
+        (lambda: [st.Pose((0, 0), LEVEL)], st.SplineToolsError, "frame 1048000"),
+        (lambda: [None, st.Pose((0, 0, np.nan), LEVEL)], st.SplineToolsError, "not finite"),
+        (lambda: [st.Pose((0, 0, 0), (0, 0, 0, 0))], st.SplineToolsError, "four zeros"),
+        (lambda: ["far"], st.SplineToolsError, "cannot be used"),
+    ],
+)
+def test_a_generator_that_fails_leaves_the_animation_as_it_was(poses, error, message):
+    body = st.bake_follow(add_object(), line(0, 5), frame_start=1_048_000)
+    before = snapshot()
+    with pytest.raises(error, match=message):
+        st.bake(body, poses(), frame_start=1_048_000)
+    assert snapshot() == before
+
+
+def test_a_scripts_keys_are_kept_and_marked_when_their_path_changes():
+    path, body = line(0, 12), add_object()
+    before = snapshot()["object", "Body"]
+    st.bake(body, st.follow(path))
+    assert not body.splinetools[0].problem
+    st.waypoints_of(path)[1].location.x = 50
+    update()
+    assert "Run the script again" in body.splinetools[0].problem
+    assert positions(body, [73])[0, 0] == pytest.approx(12)
+    st.remove(body)
+    assert snapshot()["object", "Body"] == before
