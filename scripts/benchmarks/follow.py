@@ -37,7 +37,6 @@ def bake_constraint(frames: int) -> Callable[[], object]:
     for frame, share in ((1, 0), (frames, 1)):
         constraint.offset_factor = share
         constraint.keyframe_insert("offset_factor", frame=frame)
-    st.unregister()
     return lambda: bpy.ops.nla.bake(
         frame_start=1,
         frame_end=frames,

@@ -1,7 +1,7 @@
 import numpy as np
 
 import splinetools as st
-from splinetools.scene.keys import Keys, fcurves_of
+from splinetools.scene.keys import Keys, find_fcurve
 from tests.support import add_empties
 
 WINDING = [(0, 0, 0), (4, 3, 1), (9, -2, 2), (11, 0, 2), (20, 4, 0)]
@@ -36,7 +36,7 @@ def coaster():
 
 
 def keyed_frames(body):
-    return Keys.of(fcurves_of(body)[0]).frames.tolist()
+    return Keys.of(find_fcurve(body, "location")).frames.tolist()
 
 
 def every_frame(body):
