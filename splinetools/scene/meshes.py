@@ -1,16 +1,19 @@
 """Meshes to and from numpy arrays, through the attributes that Blender copies in one go."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from typing import Any
 
+import bpy
 import numpy as np
 from bpy.types import Material, Mesh, Object
 
+from ..core.arrays import Floats, transform
 from ..core.digest import digest
 from ..core.sweep.bending import Piece
 from ..core.sweep.surface import MeshArrays
 from . import context
+from .sampling import evaluated_frames
 
 _FIELDS: dict[str, tuple[str, type, int]] = {
     "FLOAT": ("value", np.float32, 1),
@@ -46,11 +49,15 @@ def read_attribute(mesh: Any, name: str, kind: str, count: int) -> Any:
     return values.reshape(count, width) if width > 1 else values
 
 
-def write_mesh(mesh: Any, arrays: MeshArrays, attributes: Attributes, same_layout: bool = False) -> str:
+def write_mesh(
+    mesh: Any, arrays: MeshArrays, attributes: Attributes, same_layout: bool, matrix: Floats | None
+) -> str:
     """Replaces the mesh, or with `same_layout` all but its edges and faces. Gives its new `contents`."""
     if not same_layout:
         _write_layout(mesh, arrays)
     positions = arrays.positions().astype(np.float32, copy=False)
+    if matrix is not None:
+        positions = transform(matrix, positions).astype(np.float32)
     write_attribute(mesh, "position", positions, "FLOAT_VECTOR")
     sums = [_checksum(positions)]
     for name, uvs in sorted(arrays.uvs().items()):
@@ -61,6 +68,8 @@ def write_mesh(mesh: Any, arrays: MeshArrays, attributes: Attributes, same_layou
     if mesh.uv_layers and not same_layout:
         mesh.uv_layers.active_index = 0
         mesh.uv_layers[0].active_render = True
+    if len(positions):  # Only this tells Blender 4.2 that its normals and bounds are out of date.
+        mesh.vertices[0].co = positions[0]
     mesh.update()
     return digest(_outline(mesh), sums)
 
@@ -113,21 +122,26 @@ def _checksum(values: Any) -> Any:
 
 
 @contextmanager
-def evaluated_mesh(source: Object, depsgraph: Any = None) -> Iterator[Mesh | None]:
-    """The object as it is shown, modifiers included. None if that is no geometry."""
-    depsgraph = depsgraph or context.view_layer().depsgraph
-    evaluated = source.evaluated_get(depsgraph)
-    try:
+def _evaluated_mesh(source: Object) -> Iterator[Mesh | None]:
+    """The object with its modifiers, even if it is disabled or excluded. None if that is no geometry."""
+    with ExitStack() as stack:
+        depsgraph: Any = context.view_layer().depsgraph
+        if not source.visible_get() and not source.hide_get():
+            source = source.copy()
+            stack.callback(bpy.data.objects.remove, source)
+            source.hide_viewport = False
+            frames = evaluated_frames([source], [context.scene().frame_current_final])
+            depsgraph = next(stack.enter_context(closing(frames)))
+        evaluated = source.evaluated_get(depsgraph)
+        stack.callback(evaluated.to_mesh_clear)
         yield evaluated.to_mesh()
-    finally:
-        evaluated.to_mesh_clear()
 
 
 def read_piece(source: Object) -> tuple[Piece, list[Material | None]]:
     """The object's evaluated mesh, in its own space, and its materials."""
     materials: list[Any] = [slot.material for slot in source.material_slots]
     mesh: Any
-    with evaluated_mesh(source) as mesh:
+    with _evaluated_mesh(source) as mesh:
         if mesh is None:
             return Piece(np.zeros((0, 3))), materials
         edges, faces, corners = len(mesh.edges), len(mesh.polygons), len(mesh.loops)

@@ -86,7 +86,9 @@ class ShapeSection:
 
     @property
     def point_count(self) -> int:
-        return 2  # The least there can be: `setup` may yet change the side count.
+        with _blamed(self._shape):
+            sides = getattr(self._shape, "side_count", None)
+        return max(int(sides), 2) if isinstance(sides, Integral) else 2  # `setup` may yet set it.
 
     def box(self, rings: Rings) -> Floats:
         return np.broadcast_to(self._box, (len(rings), 2, 2))

@@ -26,7 +26,7 @@ from ..settings import REQUIRED, Settings, Unit, flag, number, object_name, refe
 from . import moving
 from .drawings import read_drawing
 from .fields import profile_field
-from .materials import CAP, stock_material
+from .materials import CAP
 from .registry import OBJECT, REGISTERED
 from .result import MeshAlongPath
 
@@ -167,12 +167,9 @@ class ExtrudeTool(MeshAlongPath[Extrude]):
         )
 
         surface, rings = swept.surface, swept.rings
-        roles = {str(index): each for index, each in enumerate(materials)} | (
+        slots = {str(index): each for index, each in enumerate(materials)} | (
             {"cap": CAP} if surface.caps else {}
         )
-        slots = {
-            role: stock_material(each) if isinstance(each, str) else each for role, each in roles.items()
-        }
         attributes = link.attributes(rings, surface.ring_of_vertex()) if link else {}
         moving.set_modifier(recipe.owner, link, settings.mitre_limit)
         self.store(recipe, surface, slots, attributes)

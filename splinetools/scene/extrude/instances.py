@@ -10,6 +10,7 @@ from .. import rollback
 from ..meshes import Attributes
 from ..nodes import Boolean, Float, Geometry, Matrix, Object, Rotation, Socket, Tree, Vector
 from ..nodes import maths as m
+from ..nodes.modifiers import ModifierInput, find_modifier
 from . import modifiers, moving
 
 STILL, MOVING = "Copies", "Copies on a Moving Path"
@@ -52,6 +53,12 @@ def clear_modifier(owner: bpy.types.Object) -> None:
     modifiers.clear(owner, STILL)
     modifiers.clear(owner, MOVING)
     rollback.assign(owner, "instance_type", "NONE")
+
+
+def realize(owner: bpy.types.Object) -> None:
+    """Has moving copies come out as one mesh."""
+    if modifier := find_modifier(owner, MOVING):
+        ModifierInput(modifier, "Realize").set(True)
 
 
 def _copies(tree: Tree, moves: bool) -> None:

@@ -15,8 +15,8 @@ CAP = "Extrusion Cap"
 _STOCK = "splinetools_material"
 
 Colour = tuple[float, float, float]
-Slots = Mapping[str, Material | None]
-"""Materials in slot order, each under its role: "0", "1", ... or "cap"."""
+Slots = Mapping[str, Material | str | None]
+"""Materials in slot order, each under its role: "0", "1", ... or "cap". A stock one goes by its name."""
 
 
 def _road(tree: Tree, uv: Vector) -> Vector:
@@ -40,6 +40,11 @@ _LOOKS: dict[str, tuple[Colour, Callable[[Tree, Vector], Vector]]] = {
     "Kerb": ((0.8, 0.8, 0.8), _kerb),
 }
 """A colour, and a pattern that multiplies it. Exporters keep the colour, and cannot keep the pattern."""
+
+
+def stock_name(material: Material | None) -> str | None:
+    """What `stock_material` made it for; None for any other material."""
+    return material.get(_STOCK) if material else None
 
 
 def stock_material(name: str) -> Material:
@@ -70,8 +75,8 @@ def fill_slots(recipe: Recipe[Any], wanted: Slots) -> None:
     before: list[Any] = list(slots)
     given: dict[str, str | None] = recipe.recall("slots", {})
     # A material from a profile is linked. A stock one must not be, or it would be deleted with this recipe.
-    labels = {role: each.get(_STOCK) if each else None for role, each in wanted.items()}
-    links = {role: None if labels[role] else each for role, each in wanted.items()}
+    labels = {role: each if isinstance(each, str) else stock_name(each) for role, each in wanted.items()}
+    links: dict[str, Any] = {role: None if labels[role] else each for role, each in wanted.items()}
     if list(given.items()) == list(labels.items()) and all(
         recipe.linked(f"slot {role}") == each for role, each in links.items()
     ):
@@ -85,6 +90,7 @@ def fill_slots(recipe: Recipe[Any], wanted: Slots) -> None:
         and not (label and material.get(_STOCK) == label)
     }
     after = [chosen.pop(role, material) for role, material in wanted.items()]
+    after = [stock_material(each) if isinstance(each, str) else each for each in after]
     after += [*chosen.values(), *before[len(given) :]]
     for index, material in enumerate(after):
         if index < len(slots):
@@ -96,5 +102,4 @@ def fill_slots(recipe: Recipe[Any], wanted: Slots) -> None:
     for role in {*given, *wanted}:
         recipe.link(f"slot {role}", links.get(role))
     recipe.remember(slots=labels)
-    unused = {each for each in (*before, *wanted.values()) if each and each.get(_STOCK) and not each.users}
-    objects.delete(*unused)
+    objects.delete(*{each for each in before if stock_name(each) and not each.users})

@@ -13,6 +13,7 @@ import bpy
 import numpy as np
 
 from ...core.arrays import Ints, divide, interval_of
+from ...core.errors import warn
 from ...core.sweep.course import Course, Rings
 from ...core.sweep.mitres import MITRE_LIMIT
 from ..nodes import Boolean, Float, Geometry, Integer, Matrix, Object, Tree, Vector, shared_group
@@ -72,6 +73,11 @@ class Link:
         }
 
     def inputs(self, mitre_limit: float) -> dict[str, object]:
+        data = self.curve.data
+        if data.bevel_depth or data.extrude or data.bevel_object:
+            warn(
+                f'"{self.curve.name}" has a bevel, which hides its motion from this result. Remove the bevel.'
+            )
         climb = self.course.rings(np.array([self.course.start])).forward[0, 2]
         pole = float(np.sign(climb)) if abs(climb) > _STEEP else 0.0
         return {

@@ -8,7 +8,7 @@ import numpy as np
 from bpy.types import ID, Collection, Object
 
 from ...core.arrays import Floats
-from ...core.errors import SplineToolsError
+from ...core.errors import SplineToolsError, warn
 from ...core.sweep import spacing
 from ...core.sweep.bending import Piece, Repeated, bend
 from ...core.sweep.course import Course, nearest_index
@@ -23,7 +23,7 @@ from . import instances, moving
 from .drawings import material_names
 from .extrusion import fraction
 from .fields import MESH_LIKE, source_field
-from .result import MeshAlongPath
+from .result import MeshAlongPath, into_own_space
 
 _DEFAULT_COUNT = 10
 _INSTANCES = {"mode": ("INSTANCES",)}
@@ -156,6 +156,11 @@ class PlaceTool(MeshAlongPath[Place]):
         self, recipe: Recipe[Place], course: Course, stance: Stance, link: moving.Link | None
     ) -> int:
         settings = recipe.settings
+        if isinstance(settings.object, Object) and settings.object.children:
+            warn(
+                f'The children of "{settings.object.name}" are not copied with it. '
+                "Put them all in a collection, and place that."
+            )
         count = settings.count or (None if settings.spacing else _DEFAULT_COUNT)
         scatter = Scatter(
             settings.random_offset, settings.random_rotation, settings.random_scale, settings.seed
@@ -178,6 +183,8 @@ class PlaceTool(MeshAlongPath[Place]):
             points = np.concatenate([points, rings.position])
             ring_of_vertex = np.append(nearest_index(distances, copies.distances), np.arange(len(rings)))
             attributes = link.attributes(rings, ring_of_vertex)
+        elif (matrix := into_own_space(recipe.owner)) is not None:
+            copies.matrices[:, :3, :3] = matrix[:3, :3] @ copies.matrices[:, :3, :3]
         attributes |= instances.attributes(copies, len(points))
         moving.set_modifier(recipe.owner, None)
         instances.set_modifier(recipe.owner, settings.object, settings.pick_one, settings.upright, link)

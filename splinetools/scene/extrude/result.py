@@ -4,15 +4,21 @@ from collections.abc import Iterable
 from typing import Any
 
 import bpy
+import numpy as np
 from bpy.types import ID, Object
 
+from ...core.arrays import Floats
 from ...core.digest import digest
 from ...core.sweep.surface import MeshArrays
 from .. import meshes, objects, rollback
+from ..motion import is_animated
+from ..nodes.modifiers import find_modifier
 from ..path import path_inputs, path_state
 from ..recipe import Recipe
+from ..sampling import current_matrices
+from ..shape_keys import freeze_modifiers
 from ..tool import S, Tool
-from .freezing import freeze
+from . import instances, moving
 from .materials import Slots, fill_slots
 
 
@@ -31,13 +37,14 @@ class MeshAlongPath(Tool[S]):
         """Writes the mesh. An earlier one could not be brought back, so it is replaced last of all."""
         mesh = objects.own_data(recipe.owner)
         layout = digest(arrays.layout(), sorted(attributes))
+        matrix = None if moving.RING in attributes else into_own_space(recipe.owner)
 
         def write() -> None:
             same_layout = layout == recipe.recall("layout") and not self.edited_by_hand(recipe)
             if mesh.shape_keys:
                 recipe.owner.shape_key_clear()
             fill_slots(recipe, slots)
-            contents = meshes.write_mesh(mesh, arrays, attributes, same_layout)
+            contents = meshes.write_mesh(mesh, arrays, attributes, same_layout, matrix)
             recipe.remember(layout=layout, contents=contents, groups=len(recipe.owner.vertex_groups))
 
         if recipe.recall("layout"):
@@ -60,4 +67,20 @@ class MeshAlongPath(Tool[S]):
         return path_state(settings.path, settings.spline)
 
     def freeze(self, recipe: Recipe[S], frames: range) -> None:
-        freeze(recipe.owner, frames)
+        """On a path that stands still, the result is plain already."""
+        owner = recipe.owner
+        if modifier := find_modifier(owner, moving.GROUP) or find_modifier(owner, instances.MOVING):
+            dropped = (*moving.ATTRIBUTES, *instances.ATTRIBUTES)
+            freeze_modifiers(owner, [modifier], frames, dropped, prepare=instances.realize)
+            rollback.assign(owner, "instance_type", "NONE")
+
+
+def into_own_space(owner: Object) -> Floats | None:
+    """The matrix that puts a mesh on its path though its object was moved, as it is with a whole scene.
+
+    None if there is no need. An object that is animated is meant to carry its mesh away.
+    """
+    matrix = current_matrices([owner])[0]
+    if (matrix == np.eye(4)).all() or not np.linalg.det(matrix) or is_animated(owner):
+        return None
+    return np.linalg.inv(matrix)

@@ -23,7 +23,6 @@ from ..settings import REQUIRED, Settings, Unit, number, owner, reference
 from ..tool import Tool
 from .course import links_state, retrace
 from .hull import hull_of, parts_of
-from .modifier import assign_input
 from .plain_keys import freeze_motion
 from .probe import TRIANGLE, build_probe
 
@@ -74,7 +73,7 @@ class FloatTool(Tool[Floating]):
             "Stiffness": settings.stiffness,
         }
         for name, value in {**inputs, "Centre": centre.tolist(), "Reach": reach.tolist()}.items():
-            assign_input(ModifierInput(probe.modifiers[0], name), value)
+            ModifierInput(probe.modifiers[0], name).assign(value)
         ours = _constrain(body, lift)
         retrace(body, course, [each for each in body.constraints if each != ours])
 

@@ -4,9 +4,11 @@ import math
 from typing import Any
 
 import numpy as np
-from bpy.types import Mesh
+from bpy.types import Mesh, Object
 
+from ...core.arrays import norm
 from .. import rollback
+from ..meshes import read_attribute
 from .settings import MOST_SUBDIVISIONS
 
 _OUTLINE_FACES = 100_000
@@ -33,6 +35,14 @@ def replace_with_grid(mesh: Mesh, size: float, resolution: int) -> None:
         data.update(calc_edges=True)
 
     rollback.on_success(fill)
+
+
+def spacing_of(sea: Object) -> float:
+    """The mean length of its edges, in the world."""
+    mesh: Any = sea.data
+    ends = read_attribute(mesh, ".edge_verts", "INT32_2D", len(mesh.edges))[:: len(mesh.edges) // 1000 + 1]
+    a, b = read_attribute(mesh, "position", "FLOAT_VECTOR", len(mesh.vertices))[ends.T]
+    return float(norm((b - a) @ np.array(sea.matrix_world)[:3, :3].T).mean()) if len(ends) else 0.0
 
 
 def subdivisions_for(mesh: Mesh) -> int:

@@ -1,15 +1,12 @@
 """The ocean's modifier. Its inputs are generated from the settings, and are the only store of them."""
 
 from collections.abc import Mapping
-from functools import partial
 from typing import Any
 
 from bpy.types import NodesModifier, Object
 
 from ...core.units import GRAVITY
-from .. import context, objects, rollback
-from ..drivers import undrive
-from ..keys import Keys, drop_empty_animation, fcurves_of, set_keys
+from .. import context
 from ..nodes import (
     Float,
     Geometry,
@@ -17,11 +14,9 @@ from ..nodes import (
     Socket,
     String,
     Tree,
-    is_shared_group,
-    release_group,
     shared_group,
 )
-from ..nodes.modifiers import ModifierInput, add_modifier
+from ..nodes.modifiers import ModifierInput, add_modifier, find_modifier
 from ..settings import Choice, Number, Setting, Unit, Whole
 from ..settings.values import as_typed
 from .settings import INPUTS
@@ -66,17 +61,11 @@ def _build(tree: Tree) -> None:
 
 
 def ocean_modifier(obj: Object) -> NodesModifier | None:
-    """Found by its group, so the user may rename and move it."""
-    stack: Any = obj.modifiers
-    return next((each for each in stack if is_shared_group(getattr(each, "node_group", None), _GROUP)), None)
+    return find_modifier(obj, _GROUP)
 
 
 def ensure_modifier(obj: Object) -> NodesModifier:
-    if found := ocean_modifier(obj):
-        return found
-    modifier = add_modifier(obj, "Ocean", shared_group(_GROUP, _build))
-    rollback.on_failure(lambda: obj.modifiers.remove(modifier))
-    return modifier
+    return ocean_modifier(obj) or add_modifier(obj, "Ocean", shared_group(_GROUP, _build))
 
 
 def input_for(modifier: NodesModifier, setting: str) -> ModifierInput:
@@ -95,31 +84,8 @@ def write_inputs(modifier: NodesModifier, values: Mapping[str, Any]) -> None:
         value = values[name].title() if isinstance(INPUTS[name], Choice) else values[name]
         if value is None:
             value = 0 if isinstance(INPUTS[name], Number) else ""
-        assign_input(input_for(modifier, name), value)
+        input_for(modifier, name).assign(value)
 
 
 def write_gravity(modifier: NodesModifier) -> None:
-    assign_input(input_for(modifier, "gravity"), GRAVITY / context.metres_per_unit())
-
-
-def assign_input(target: ModifierInput, value: object) -> None:
-    rollback.on_failure(partial(target.set, target.get()))
-    target.set(value)
-
-
-def remove_modifier(obj: Object, modifier: Any) -> None:
-    """With its keys and drivers, once the transaction has succeeded."""
-    prefix, group = modifier.path_from_id(), getattr(modifier, "node_group", None)
-
-    def remove() -> None:
-        keyed = [(f.data_path, f.array_index) for f in fcurves_of(obj) if f.data_path.startswith(prefix)]
-        for path, index in keyed:
-            set_keys(obj, path, index, Keys.none())
-        undrive(obj, lambda path: path.startswith(prefix))
-        if keyed:
-            drop_empty_animation(obj)
-        obj.modifiers.remove(modifier)
-        if group and objects.is_helper(group):
-            release_group(group)
-
-    rollback.on_success(remove)
+    input_for(modifier, "gravity").assign(GRAVITY / context.metres_per_unit())

@@ -13,8 +13,8 @@ from .. import objects, rollback
 from ..drivers import drivers_of
 from ..keys import Keys, fcurves_of, replace_keys
 from ..sampling import world_matrices
+from ..shape_keys import key_frames
 from .course import CHANNELS, share_parent
-from .shape_keys import key_frames
 
 MOST_KEYS = 100_000
 _NO_DELTAS = {

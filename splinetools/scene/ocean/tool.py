@@ -8,20 +8,22 @@ from bpy.types import Object
 from ...core.errors import SplineToolsError, suggest, warn
 from .. import context, objects, rollback
 from ..commands import command
+from ..extrude.materials import stock_material, stock_name
+from ..nodes.modifiers import remove_modifier
 from ..recipe import Recipe, recipe_of
+from ..shape_keys import freeze_modifiers
 from ..tool import Tool
-from .grid import replace_with_grid, subdivisions_for
+from .grid import replace_with_grid, spacing_of, subdivisions_for
 from .material import is_water, water_material
 from .modifier import (
     ensure_modifier,
     ocean_modifier,
     read_inputs,
-    remove_modifier,
     write_gravity,
     write_inputs,
 )
 from .settings import INPUTS, PRESETS, Ocean
-from .shape_keys import freeze_surface
+from .waves import FOAM
 
 
 class OceanTool(Tool[Ocean]):
@@ -37,7 +39,15 @@ class OceanTool(Tool[Ocean]):
 
     def write(self, recipe: Recipe[Ocean], values: dict[str, Any]) -> None:
         super().write(recipe, values)
-        write_inputs(ensure_modifier(recipe.owner), values)
+        modifier = ensure_modifier(recipe.owner)
+        if recipe.recall("preset", values["preset"]) != values["preset"]:
+            # What is changed along with the preset wins over it.
+            now = read_inputs(modifier)
+            values = values | {
+                n: value for n, value in PRESETS[values["preset"]].items() if values[n] == now[n]
+            }
+            recipe.remember(preset=values["preset"])
+        write_inputs(modifier, values)
 
     def state(self, recipe: Recipe[Ocean]) -> object:
         return context.metres_per_unit(), self.edited_by_hand(recipe), _has_shore(recipe.owner)
@@ -61,8 +71,7 @@ class OceanTool(Tool[Ocean]):
         if not _has_shore(sea):
             groups = suggest(settings.shore, sea.vertex_groups.keys())
             warn(f'"{sea.name}" has no vertex group "{settings.shore}", so nothing is calmed. {groups}')
-        if is_grid(recipe):
-            _warn_if_faded(recipe.settings)
+        _warn_if_faded(recipe)
 
     def remove(self, recipe: Recipe[Ocean]) -> None:
         sea: Any = recipe.owner
@@ -72,11 +81,21 @@ class OceanTool(Tool[Ocean]):
         if modifier := ocean_modifier(sea):
             remove_modifier(sea, modifier)
         if recipe.recall("gave_material"):
-            rollback.on_success(lambda: _take_material(sea.data))
+            replaced = recipe.recall("replaced_material")
+            rollback.on_success(lambda: _take_material(sea.data, replaced))
 
     def freeze(self, recipe: Recipe[Ocean], frames: range) -> None:
-        if modifier := ocean_modifier(recipe.owner):
-            freeze_surface(recipe.owner, modifier, frames)
+        """The modifiers before the ocean's are applied with it, and those after it stay."""
+        sea = recipe.owner
+        if modifier := ocean_modifier(sea):
+            applied = [
+                each for each in sea.modifiers[: sea.modifiers.find(modifier.name)] if each.show_viewport
+            ]
+            # Foam cannot follow shape keys, and would stand still on moving water.
+            freeze_modifiers(sea, [*applied, modifier], frames, dropped=[FOAM])
+            if applied:
+                names = ", ".join(each.name for each in applied)
+                warn(f'The modifiers before the ocean were applied to "{sea.name}": {names}.')
 
 
 OCEAN = OceanTool()
@@ -105,6 +124,7 @@ def add_ocean(settings: Ocean) -> Object:
         settings = _fitted(settings, sea)
     recipe = recipe_of(sea, OCEAN)
     if recipe:
+        recipe.remember(preset=settings.preset)
         recipe.write(settings)
     else:
         recipe = Recipe.add(sea, OCEAN, settings)
@@ -145,23 +165,39 @@ def _has_shore(sea: Object) -> bool:
     return modifier is None or read_inputs(modifier)["shore"] in (None, *_weights(sea))
 
 
-def _warn_if_faded(settings: Ocean) -> None:
-    spacing = settings.size / (settings.resolution - 1) / 2 ** (settings.subdivisions or 0)
-    if settings.mode == "SEA" and settings.wavelength < 3 * spacing:
-        warn("The waves are too short for the grid, and fade out. Raise the resolution or the wavelength.")
+def _warn_if_faded(recipe: Recipe[Ocean]) -> None:
+    sea, settings = recipe.owner, recipe.settings
+    if settings.mode != "SEA" or sea.modifiers[0] != ocean_modifier(sea):
+        return
+    spacing = settings.size / (settings.resolution - 1) if is_grid(recipe) else spacing_of(sea)
+    if settings.wavelength < 3 * spacing / 2 ** (settings.subdivisions or 0):
+        finer = "resolution" if is_grid(recipe) else "subdivisions"
+        warn(f"The waves are too short for the mesh, and fade out. Raise the {finer} or the wavelength.")
 
 
 def _give_material(recipe: Recipe[Ocean]) -> None:
-    """A mesh that has materials keeps them."""
+    """A mesh keeps a material that the user gave it, but not the one that an extrusion starts with."""
     mesh: Any = recipe.owner.data
-    if not mesh.materials and objects.is_editable(mesh):
+    if not objects.is_editable(mesh):
+        return
+    if not mesh.materials:
         mesh.materials.append(water_material())
         rollback.on_failure(mesh.materials.clear)
         recipe.remember(gave_material=True)
+    elif name := stock_name(before := mesh.materials[0]):
+        mesh.materials[0] = water_material()
+        rollback.on_failure(lambda: mesh.materials.__setitem__(0, before))
+        recipe.remember(gave_material=True, replaced_material=name)
+        if not before.users:
+            objects.delete(before)
 
 
-def _take_material(mesh: Any) -> None:
-    if len(mesh.materials) == 1 and is_water(material := mesh.materials[0]):
+def _take_material(mesh: Any, replaced: str | None) -> None:
+    if not mesh.materials or not is_water(material := mesh.materials[0]):
+        return
+    if replaced:
+        mesh.materials[0] = stock_material(replaced)
+    elif len(mesh.materials) == 1:
         mesh.materials.clear()
-        if not material.users:
-            objects.delete(material)
+    if not material.users:
+        objects.delete(material)

@@ -69,6 +69,13 @@ def test_a_rolled_road_turns_rigidly_with_an_animated_parent():
     assert vertices(road) == pytest.approx(before * (-1, -1, 1), abs=2e-3)
 
 
+def test_a_bevel_that_hides_the_motion_is_pointed_out():
+    path, _ = animated(WINDING, SWING)
+    path.data.bevel_depth = 0.1
+    with pytest.warns(st.SplineToolsWarning, match="Remove the bevel"):
+        st.extrude(path)
+
+
 def test_it_moves_without_the_add_on(tmp_path):
     cable = st.extrude(animated(WINDING, SWING)[0], name="Cable")
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "cable.blend"))

@@ -142,6 +142,12 @@ def test_copies_can_follow_the_edge_of_a_road(tmp_path):
     assert (rail[:, 0].min(), rail[:, 0].max()) == pytest.approx((1.9, 4.1))
 
 
+def test_children_that_are_left_behind_are_pointed_out():
+    box().parent = root = add_object("Tree")
+    with pytest.warns(st.SplineToolsWarning, match="in a collection"):
+        st.place(root, path_through(STRAIGHT))
+
+
 def in_collection_with(path):
     collection = bpy.data.collections.new("Everything")
     bpy.context.scene.collection.children.link(collection)

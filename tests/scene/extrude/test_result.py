@@ -8,12 +8,13 @@ from tests.scene.extrude.helpers import (
     SQUARE,
     STRAIGHT,
     box,
+    instances,
     mesh_object,
     path_through,
     problem,
     solid_volume,
 )
-from tests.support import add_empties, select, snapshot, update, vertices
+from tests.support import add_empties, add_object, select, snapshot, update, vertices
 
 ODD_NAME = "a\"b\\c'é" + "x" * 55
 
@@ -46,6 +47,14 @@ def test_it_is_rebuilt_in_place_and_keeps_materials_and_modifiers(beam, empties)
     st.edit(beam, profile="ROAD")
     assert [each.name for each in mesh.materials] == ["Paint", "Kerb", "Extrusion Cap", "Spare"]
     assert (beam.data, beam.name, beam.modifiers.keys()) == (mesh, ODD_NAME, ["Triangulate"])
+
+
+def test_bounds_and_normals_follow_a_drag(beam, empties):
+    assert beam.data.polygons[-1].normal[:] == pytest.approx((0, 1, 0))
+    empties[1].location = (20, 0, 0)
+    update()
+    assert beam.dimensions[:] == pytest.approx((20, 1, 1))
+    assert beam.data.polygons[-1].normal[:] == pytest.approx((1, 0, 0))
 
 
 def test_stock_materials_follow_the_profile(beam):
@@ -93,6 +102,38 @@ def test_edits_by_hand_are_only_overwritten_when_asked(beam, empties, by_hand):
     assert solid_volume(beam) == pytest.approx(20)
     lengthen(empties[1], 30)
     assert solid_volume(beam) == pytest.approx(30)
+
+
+@pytest.mark.parametrize(
+    "hide",
+    [
+        lambda profile: setattr(profile, "hide_viewport", True),
+        lambda profile: profile.hide_set(True),
+        lambda profile: bpy.context.scene.collection.objects.unlink(profile),
+    ],
+)
+def test_a_hidden_profile_counts_with_its_modifiers(hide):
+    bpy.ops.curve.primitive_bezier_circle_add()
+    profile = bpy.context.object
+    profile.modifiers.new("Twice", "ARRAY").relative_offset_displace = (2, 0, 0)
+    hide(profile)
+    result = st.extrude(path_through(STRAIGHT), profile)
+    assert result.dimensions[:] == pytest.approx((6, 10, 2))
+    profile.scale = (2, 2, 2)
+    st.edit(result, end=0.5)
+    assert result.dimensions[:] == pytest.approx((12, 5, 4))
+
+
+def test_results_stay_on_a_path_that_is_moved_together_with_them(beam, empties):
+    posts, root = st.place(box(), st.settings_of(beam)["path"], count=3), add_object("Root")
+    points, matrices = vertices(beam), instances(posts)[1]
+    for each in (beam, posts, *empties):
+        each.parent = root
+    root.location, root.rotation_euler.z = (5, 6, 7), 1
+    update()
+    moved = np.array(root.matrix_world)
+    assert vertices(beam) == pytest.approx(points @ moved[:3, :3].T + (5, 6, 7), abs=1e-4)
+    assert instances(posts)[1] == pytest.approx(moved @ matrices, abs=1e-4)
 
 
 def test_looking_at_it_in_edit_mode_is_no_edit(beam, empties):

@@ -94,6 +94,13 @@ def test_a_shape_that_fails_half_way_changes_nothing(answer):
     assert st.settings_of(result)["profile"] == "SQUARE"
 
 
+def test_too_many_rings_are_refused_before_the_shape_is_set_up():
+    horn = Horn()
+    with pytest.raises(st.SplineToolsError, match="Lower rings"):
+        st.extrude(path_through(STRAIGHT), horn, rings=3_000_000)
+    assert not horn.calls
+
+
 def test_a_mesh_outlives_its_shape_and_comes_back_with_it(tmp_path):
     empties = add_empties(STRAIGHT)
     st.register_shape("Horn", Horn)

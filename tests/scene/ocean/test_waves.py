@@ -11,7 +11,7 @@ from splinetools.scene.nodes import maths as m
 from splinetools.scene.nodes.modifiers import add_modifier
 from splinetools.scene.ocean.modifier import input_for, ocean_modifier
 from splinetools.scene.ocean.settings import INPUTS, PRESETS
-from tests.support import add_object, evaluated, select, snapshot, update, vertices
+from tests.support import add_empties, add_object, evaluated, select, snapshot, update, vertices
 
 PLAIN = {"waves": 1, "choppiness": 0, "noise_strength": 0, "size": 20, "resolution": 41}
 
@@ -171,6 +171,26 @@ def test_presets_yield_to_what_is_given_and_can_be_changed():
     update()
     assert st.settings_of(sea)["wavelength"] == PRESETS["SWELL"]["wavelength"]
     assert len(vertices(sea)) == 1600
+    st.edit(sea, preset="STORM", height=3)
+    assert (st.settings_of(sea)["height"], st.settings_of(sea)["foam"]) == (3, PRESETS["STORM"]["foam"])
+
+
+def test_a_river_is_water_follows_its_path_and_turns_back_into_a_ribbon():
+    empties = add_empties([(0, 0, 0), (30, 10, 0), (60, 0, 0)])
+    river = st.extrude(st.build_path(empties), "RIBBON", width=8)
+    st.add_ocean(river, preset="LAKE")
+    empties[2].location.x = 70
+    update()
+    points = surface(river, 5)
+    assert (points[:, 0].max() > 69, points[:, 2].std() > 0.04) == (True, True)
+    assert river.data.materials.keys() == bpy.data.materials.keys() == ["Water"]
+    st.remove(river, "add_ocean")
+    assert river.data.materials.keys() == bpy.data.materials.keys() == ["Extrusion"]
+
+
+def test_a_mesh_too_coarse_for_the_waves_is_pointed_out():
+    with pytest.warns(st.SplineToolsWarning, match="Raise the subdivisions"):
+        st.add_ocean(own_grid(size=400))
 
 
 def test_a_duplicate_is_edited_on_its_own():
