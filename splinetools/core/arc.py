@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .arrays import Bools, Floats, Ints, divide, dot, interval_of, lerp, norm, running_sum, unit
+from .arrays import Bools, Floats, Ints, divide, dot, interval_of, norm, rows_of, running_sum, unit
 from .bezier import velocity_terms
 from .errors import SplineToolsError
 
@@ -34,15 +34,17 @@ class Arc:
         within = self.segment[:-1] == self.segment[1:]
         self.is_smooth = within & (dot(self.forward[:-1], self.forward[1:]) > 0.9)
         """For each step between stations: false at a join, and at a cusp, where the curve turns back."""
-        steps = self._length(self.segment[:-1], self.t[:-1], self.t[1:])
+        self._squared_speeds = self._quartics()
+        steps = _length(self._squared_speeds[:, :-1], np.diff(self.t))
         self.distance = running_sum(np.where(self.is_smooth, steps, 0.0))
 
     def velocity(self, segment: Ints, t: Floats) -> Floats:
-        a, b, c = (term[segment] for term in self._terms)
+        a, b, c = (rows_of(term, segment) for term in self._terms)
         return (a * t[:, None] + b) * t[:, None] + c
 
     def acceleration(self, segment: Ints, t: Floats) -> Floats:
-        return 2 * self._terms[0][segment] * t[:, None] + self._terms[1][segment]
+        a, b = (rows_of(term, segment) for term in self._terms[:2])
+        return 2 * a * t[:, None] + b
 
     def direction(self, segment: Ints, t: Floats) -> Floats:
         """Where the curve stands still, as it does at a handle of no length, the way it goes nearby."""
@@ -72,34 +74,28 @@ class Arc:
             station = np.where(
                 np.asarray(before), interval_of(self.distance, distances, before=True), station
             )
-        segment, low, high = self.segment[station], self.t[station], self.t[station + 1]
-        wanted = distances - self.distance[station]
-        t = lerp(
-            low, high, np.clip(divide(wanted, self.distance[station + 1] - self.distance[station]), 0, 1)
-        )
+        start, low = self.distance[station], self.t[station]
+        wanted, width = distances - start, self.t[station + 1] - low
+        squared, least = self._squared_speeds.take(station, axis=1), self._least_speed[self.segment[station]]
+        ahead = width * np.clip(divide(wanted, self.distance[station + 1] - start), 0, 1)
         for _ in range(3):  # Newton's method, from a guess that is already close.
-            miss = self._length(segment, low, t) - wanted
-            speed = np.maximum(norm(self.velocity(segment, t)), self._least_speed[segment])
-            t = np.clip(t - miss / speed, low, high)
-        return station, t
+            miss = _length(squared, ahead) - wanted
+            ahead = np.minimum(np.maximum(ahead - miss / np.maximum(_speed(squared, ahead), least), 0), width)
+        return station, low + ahead
 
     def distances(self, parameters: Floats) -> Floats:
         """Distances at segment index + Bezier t."""
         station = interval_of(self.segment + self.t, parameters)
         segment, low = self.segment[station], self.t[station]
         t = np.clip(parameters - segment, low, np.maximum(low, self.t[station + 1]))
-        reached = self.distance[station] + self._length(segment, low, t)
+        reached = self.distance[station] + _length(self._squared_speeds[:, station], t - low)
         return np.minimum(reached, self.distance[station + 1])
 
-    def _length(self, segment: Ints, start: Floats, end: Floats) -> Floats:
-        """By Gauss's quadrature."""
-        a, b, c = (term[segment] for term in self._terms)
-        half = (end - start) / 2
-        total = np.zeros(len(segment))
-        for node, weight in zip(_NODES, _WEIGHTS, strict=True):
-            t = (start + half * (node + 1))[:, None]
-            total += weight * norm((a * t + b) * t + c)
-        return total * half
+    def _quartics(self) -> Floats:
+        """A column a station: the squared speed as a polynomial in t beyond it, highest power first."""
+        a = rows_of(self._terms[0], self.segment)
+        b, c = self.acceleration(self.segment, self.t), self.velocity(self.segment, self.t)
+        return np.array([dot(a, a), 2 * dot(a, b), dot(b, b) + 2 * dot(a, c), 2 * dot(b, c), dot(c, c)])
 
     def _place_stations(self, segments: Ints) -> tuple[Ints, Floats]:
         found = [segments + 1 - _FINEST / 2]  # Sorts last within its segment; it becomes t = 1.
@@ -117,3 +113,21 @@ class Arc:
             segment, start = np.tile(segment[split], 2), np.concatenate([start[split], start[split] + width])
         whole, t = np.divmod(np.sort(np.concatenate(found)), 1)
         return whole.astype(np.intp), np.where(t > 1 - _FINEST * 0.75, 1.0, t)
+
+
+def _speed(squared: Floats, t: Floats) -> Floats:
+    total = squared[0] * t
+    for term in squared[1:-1]:
+        total += term
+        total *= t
+    total += squared[-1]
+    speed: Floats = np.sqrt(np.abs(total, out=total), out=total)
+    return speed
+
+
+def _length(squared: Floats, t: Floats) -> Floats:
+    """From a station to t beyond it, by Gauss's quadrature."""
+    total = np.zeros(len(t))
+    for node, weight in zip(_NODES, _WEIGHTS, strict=True):
+        total += weight * _speed(squared, t * ((node + 1) / 2))
+    return total * t / 2

@@ -20,7 +20,13 @@ def dot(a: Floats, b: Floats) -> Floats:
 def cross(a: Floats, b: Floats) -> Floats:
     """As `np.cross`, without its overhead, which dominates on short arrays."""
     ax, ay, az, bx, by, bz = a[..., 0], a[..., 1], a[..., 2], b[..., 0], b[..., 1], b[..., 2]
-    return np.stack([ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx], axis=-1)
+    parts = np.array([ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx])
+    return parts.transpose(*range(1, parts.ndim), 0)  # Laid out as `rows_of` explains.
+
+
+def rows_of(table: Floats, rows: Ints) -> Floats:
+    """`table[rows]`, with each column in one piece of memory: arithmetic on that is several times faster."""
+    return table.T.take(rows, axis=-1).T
 
 
 def norm(a: Floats) -> Floats:
@@ -30,6 +36,8 @@ def norm(a: Floats) -> Floats:
 def divide(a: Floats | float, b: Floats, otherwise: Floats | float = 0.0) -> Floats:
     """a / b, and `otherwise` where b is zero."""
     zero = b == 0
+    if not np.any(zero) and np.ndim(otherwise) <= np.ndim(a):
+        return np.asarray(a / b)
     return np.where(zero, otherwise, a / np.where(zero, 1.0, b))
 
 

@@ -32,6 +32,8 @@ class Hermite:
         return Hermite(x, y, monotone_slopes(x, y) if smooth and len(x) > 2 else None)
 
     def __call__(self, x: Floats) -> Floats:
+        if len(self.x) == 1:
+            return np.full(np.shape(x), self.y[0], float)
         if self.slopes is None:
             return np.asarray(np.interp(x, self.x, self.y))
         i = interval_of(self.x, x)

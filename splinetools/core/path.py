@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from . import bezier
 from .arc import Arc
-from .arrays import Bools, Floats, Ints, across, cross, divide, dot, lerp, norm, running_sum
+from .arrays import Bools, Floats, Ints, across, cross, divide, dot, lerp, norm, rows_of, running_sum
 from .errors import SplineToolsError
 from .interpolate import Hermite
 from .spline import Spline, segments_through
@@ -160,7 +160,7 @@ class Path:
 
     def _positions(self, station: Ints, t: Floats, de_casteljau: bool = False) -> Floats:
         evaluate = bezier.de_casteljau if de_casteljau else bezier.polynomial
-        return evaluate(self.spline.control[self._arc.segment[station]], t)
+        return evaluate(rows_of(self.spline.control, self._arc.segment[station]), t)
 
     @cached_property
     def _track(self) -> tuple[Floats, Floats, Floats]:
@@ -211,12 +211,27 @@ class Path:
     def _carried(self, station: Ints, t: Floats, forward: Floats) -> Floats:
         chord = self._arc.chord(self._arc.segment[station], self._arc.t[station], t)
         chord = np.where(norm(chord)[:, None] > 0, chord, forward)
-        return carry(self._normals[station], self._arc.forward[station], forward, chord)
+        return carry(rows_of(self._normals, station), rows_of(self._arc.forward, station), forward, chord)
 
     def _unrolled_up(self, station: Ints, t: Floats, forward: Floats, distances: Floats) -> Floats:
-        normal = self._carried(station, t, forward)
         if self._twist:
-            return turned(normal, forward, self._twist(distances))
+            return turned(self._carried(station, t, forward), forward, self._twist(distances))
+        sign = self._level_signs[station]
+        up = level_up(forward) * sign[:, None]
+        if (rest := np.flatnonzero(sign == 0)).size:
+            up[rest] = self._ridden_up(station[rest], t[rest], forward[rest], distances[rest])
+        return up
+
+    @cached_property
+    def _level_signs(self) -> Floats:
+        """For each step: 1 where it is plainly level, -1 if upside down as well, and otherwise 0."""
+        (angle, is_level), forward = self._level, self._track[1]
+        sign = np.round(np.cos(angle - running_sum(self._level_steps))) * is_level
+        sign[np.abs(forward[:, 2]) > 0.95] = 0
+        return np.where(sign[:-1] == sign[1:], sign[1:], 0.0)
+
+    def _ridden_up(self, station: Ints, t: Floats, forward: Floats, distances: Floats) -> Floats:
+        normal = self._carried(station, t, forward)
         angle, is_level = self._level
         start, end = self._arc.distance[station], self._arc.distance[station + 1]
         up = turned(

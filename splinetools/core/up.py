@@ -27,7 +27,8 @@ def wrapped(angle: Floats) -> Floats:
 def level_up(forward: Floats) -> Floats:
     """Up with a level side axis. Straight up or down, the side axis is X."""
     side = cross(forward, Z)
-    return unit(cross(np.where(norm(side)[:, None] > 1e-9, side, X), forward))
+    side[norm(side) <= 1e-9] = X
+    return unit(cross(side, forward))
 
 
 def turned(normal: Floats, forward: Floats, angle: Floats) -> Floats:
