@@ -2,4 +2,4 @@
 
 from .shutdown import release_bpy_at_exit
 
-release_bpy_at_exit(__name__.rpartition(".")[0])
+release_bpy_at_exit()

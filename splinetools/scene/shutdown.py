@@ -1,22 +1,26 @@
 """Lets Python exit cleanly under the bpy module.
 
 Blender 4 shuts itself down when the `bpy` module is freed, and crashes or hangs if that never happens. It
-does not while a class that `typing` has cached can reach `bpy` through the globals of its methods.
+does not while a class that `typing` has cached can reach `bpy` through the globals of its methods, as
+ours and those of the glTF exporter can.
 """
 
 import atexit
 import sys
+from types import ModuleType
 
 import bpy
 
 
-def release_bpy_at_exit(package: str) -> None:
+def release_bpy_at_exit() -> None:
     if not bpy.app.binary_path:  # The Blender program needs no help.
-        atexit.register(_release_bpy, package)
+        atexit.register(_release_bpy)
 
 
-def _release_bpy(package: str) -> None:
-    for name, module in list(sys.modules.items()):
-        # The glTF exporter of 4.2 has such classes too.
-        if name.startswith((f"{package}.", "io_scene_gltf2.blender.exp.")):
-            vars(module).pop("bpy", None)
+def _release_bpy() -> None:
+    """Gives every module a copy in its place, which serves for whatever is left to do."""
+    original, copy = bpy, ModuleType("bpy")
+    vars(copy).update(vars(original))
+    for module in list(sys.modules.values()):
+        if isinstance(module, ModuleType) and vars(module).get("bpy") is original:
+            vars(module)["bpy"] = copy
