@@ -1,12 +1,15 @@
 """Switching the add-on on and off."""
 
 import atexit
+from typing import Any
 
-from . import (
-    api,  # noqa: F401 (importing the tools enters them in the tables that the rest reads)
-    ui,
-)
+import bpy
+
+from . import api as api  # Importing the tools enters them in the tables that the rest reads.
+from . import ui
 from .scene import live, store
+
+_cli_commands: list[Any] = []
 
 
 def register() -> None:
@@ -15,6 +18,8 @@ def register() -> None:
     store.register(live.setting_edited)
     live.register()
     ui.register()
+    utils: Any = bpy.utils  # The stubs say that it returns nothing.
+    _cli_commands.append(utils.register_cli_command("splinetools", _run_command))
     # The bpy module of 4.2 and 4.5 crashes or hangs at exit while Python classes are still registered.
     atexit.register(unregister)
 
@@ -23,6 +28,14 @@ def unregister() -> None:
     if not store.is_registered():
         return
     atexit.unregister(unregister)
+    bpy.utils.unregister_cli_command(_cli_commands.pop())
     ui.unregister()
     live.unregister()
     store.unregister()
+
+
+def _run_command(arguments: list[str]) -> int:
+    """`blender --command splinetools ...`"""
+    from .batch.cli import main
+
+    return main(arguments)

@@ -4,7 +4,6 @@ The index only says which recipes are worth a look. The fingerprint, which is st
 decides, so undo, reloading and appending need no handlers of their own.
 """
 
-import itertools
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
@@ -55,7 +54,7 @@ class _Index:
 
 _index = _Index()
 _paused = 0
-_clock = itertools.count(1)
+_clock = 0
 
 
 def register() -> None:
@@ -113,21 +112,23 @@ def owners() -> list[Object]:
     return [owner for owner in found if owner and stored_items(owner)]
 
 
-def last_edit(block: ID) -> int:
-    """Changes whenever an edit reaches the data-block: a key for caches."""
-    return _index.edits.get(block.session_uid, 0)
+def last_edit(block: ID | None = None) -> int:
+    """Changes whenever an edit reaches the data-block, or with none, anything: a key for caches."""
+    return _clock if block is None else _index.edits.get(block.session_uid, 0)
 
 
 @bpy.app.handlers.persistent  # type: ignore[untyped-decorator]
 def _after_update(scene: Scene, depsgraph: Depsgraph) -> None:
     if scene != bpy.context.scene or depsgraph.mode != "VIEWPORT":
         return
+    global _clock
+    _clock += 1
     has_new_objects = False
     for update in depsgraph.updates:
         block: Any = update.id
         block = block.original
         _index.touch(block.session_uid)
-        _index.edits[block.session_uid] = next(_clock)
+        _index.edits[block.session_uid] = _clock
         if isinstance(block, Object):
             has_new_objects |= block.session_uid not in _index.present
             if stored_items(block):

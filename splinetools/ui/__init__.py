@@ -2,12 +2,14 @@
 
 import bpy
 
-from . import menus, overlay
-from .tools import extrude, ocean, path, results, rig, waypoints
+from . import lists, menus, overlay
+from .tools import extrude, follow, jobs, ocean, path, results, rig, waypoints
 
 # Panels appear in the order in which they are registered.
 CLASSES = [
-    each for module in (path, waypoints, extrude, rig, ocean, results, menus) for each in module.CLASSES
+    each
+    for module in (path, waypoints, follow, extrude, rig, ocean, results, jobs, lists, menus)
+    for each in module.CLASSES
 ]
 _HOOKS = (waypoints, menus, overlay)
 

@@ -7,6 +7,7 @@ from typing import Any
 from ..scene.settings import Number, Setting, Settings
 
 Drawer = Callable[[Any, Setting], None]
+Extras = Mapping[str, Callable[[Any], None]]
 
 _LABEL_SHARE = 0.4  # As in Blender's own split layouts.
 
@@ -22,6 +23,8 @@ class Fields:
     """How to draw the settings that the holder does not have."""
     values: Any = None
     """What decides which settings are shown, if not the holder."""
+    extras: Extras = field(default_factory=dict)
+    """What to draw after the fields of a sub-panel, by its title."""
 
     def draw(self, layout: Any, key: str) -> None:
         """Blender remembers by the key which sub-panels are open."""
@@ -38,6 +41,8 @@ class Fields:
                         self.elsewhere[setting.name](column, setting)
                     else:
                         draw_field(column, setting, self.holder)
+                if title in self.extras:
+                    self.extras[title](body)
 
 
 def sub_panel(layout: Any, key: str, title: str, closed: bool = True) -> Any:

@@ -6,11 +6,11 @@ import bpy
 from bpy.types import Menu
 
 from .overlay import SWITCH
-from .tools import extrude, ocean, path, results, rig, waypoints
+from .tools import extrude, follow, ocean, path, results, rig, waypoints
 
 _SECTIONS = (
     (path.AddPath, path.BuildPath),
-    (extrude.Extrude, extrude.Place),
+    (follow.BakeFollow, extrude.Extrude, extrude.Place),
     (rig.AddGaze, rig.AddIK),
     (ocean.AddOcean, ocean.AddFloat),
 )

@@ -1,13 +1,13 @@
 """Operators generated from commands: each setting becomes a property, and a field of the redo panel."""
 
 from collections.abc import Callable
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from bpy.types import ID, Object, Operator
 
 from ..core.errors import SplineToolsError, collected_warnings
 from ..scene.commands import COMMANDS, Command, changing_scene
-from ..scene.settings import REQUIRED
+from ..scene.settings import REQUIRED, Setting
 from .fields import Fields
 from .selection import Selection, select_only
 
@@ -18,6 +18,11 @@ class ReportingOperator(Operator):
     """One undo step, all or nothing, with errors and warnings as reports."""
 
     bl_options = {"REGISTER", "UNDO"}
+
+    if TYPE_CHECKING:  # Blender adds the properties that `__annotations__` declares.
+
+        def __getattr__(self, name: str) -> Any: ...
+        def __setattr__(self, name: str, value: object) -> None: ...
 
     def run(self, context: Any) -> None:
         raise NotImplementedError
@@ -50,12 +55,19 @@ class CommandOperator(ReportingOperator):
         cls.bl_idname = f"splinetools.{cls.command.name}"
         cls.bl_label = vars(cls).get("bl_label", cls.command.name.replace("_", " ").title())
         cls.bl_description = cls.command.summary.removesuffix(".")
+        cls.__annotations__ = dict(vars(cls).get("__annotations__", {}))
+        for setting in cls.command.settings.declared.values():
+            cls.__annotations__ |= cls._properties_for(setting)
+
+    @classmethod
+    def _properties_for(cls, setting: Setting) -> dict[str, Any]:
+        def displace(holder: Any, context: Any) -> None:
+            if isinstance(context.active_operator, cls):  # In the redo panel. A script is told of the clash.
+                setting.displace(cls.command.settings, holder)
+
         # Nothing is remembered from the last use, so that a button always does the same.
-        settings = cls.command.settings.declared.values()
-        generated = (each.operator_properties(options={"SKIP_SAVE"}) for each in settings)
-        cls.__annotations__ = {name: value for group in generated for name, value in group.items()} | dict(
-            vars(cls).get("__annotations__", {})
-        )
+        common = {"options": {"SKIP_SAVE"}, **({"update": displace} if setting.instead_of else {})}
+        return setting.operator_properties(**common)
 
     @classmethod
     def gather(cls, selection: Selection) -> list[Arguments]:
@@ -89,13 +101,13 @@ class CommandOperator(ReportingOperator):
             setattr(properties, name, value)
 
     def run(self, context: Any) -> None:
-        calls = self._calls(Selection(context))
+        calls = self.calls(Selection(context))
         with changing_scene():
             results = [self.command.function(**arguments) for arguments in calls]
         if self.selects_result and isinstance(results[-1], Object):
             select_only(context, results[-1])
 
-    def _calls(self, selection: Selection) -> list[Arguments]:
+    def calls(self, selection: Selection) -> list[Arguments]:
         """A property that was set goes before the selection."""
         calls: list[Arguments] = []
         given = self._given()

@@ -9,7 +9,7 @@ from bpy.types import Panel
 from ..scene import objects
 from ..scene.recipe import Recipe
 from . import text
-from .fields import Drawer, Fields
+from .fields import Drawer, Extras, Fields
 from .operators import CommandOperator
 from .recipes import RebuildRecipe, RemoveRecipe, SelectObject
 from .selection import Selection
@@ -77,19 +77,24 @@ def draw_settings(
     first: tuple[str, ...] = (),
     without: Collection[str] = (),
     elsewhere: Mapping[str, Drawer] | None = None,
+    extras: Extras | None = None,
 ) -> None:
     tool, elsewhere = recipe.tool, elsewhere or {}
     names = {name for name, each in tool.settings.declared.items() if each.stored or name in elsewhere}
     values = SimpleNamespace(**tool.read(recipe)) if elsewhere else None
-    fields = Fields(tool.settings, recipe.stored, names - set(without), first, elsewhere, values)
+    fields = Fields(
+        tool.settings, recipe.stored, names - set(without), first, elsewhere, values, extras or {}
+    )
     fields.draw(layout, f"splinetools {tool.name} {recipe.key}")
 
 
-def draw_along_path(layout: Any, recipe: Recipe[Any], first: tuple[str, ...] = ()) -> None:
+def draw_along_path(
+    layout: Any, recipe: Recipe[Any], first: tuple[str, ...] = (), extras: Extras | None = None
+) -> None:
     """The settings of a result that has a path, which it may well hide in the viewport."""
     path = recipe.stored.path
     if path:
         SelectObject.button(layout, path, "Select Path")
     has_one_spline = path and path.type == "CURVE" and len(path.data.splines) == 1
     unused = {"spline"} if has_one_spline and recipe.stored.spline < 0 else ()
-    draw_settings(layout, recipe, ("path", *first), unused)
+    draw_settings(layout, recipe, ("path", *first), unused, extras=extras)

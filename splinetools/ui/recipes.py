@@ -1,6 +1,6 @@
 """The buttons beside one result in a panel. An object may have several from one tool, so they go by key."""
 
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any
 
 from ..core.errors import SplineToolsError
 from ..scene import objects
@@ -17,17 +17,17 @@ _OBJECT = "splinetools_object"
 
 class RecipeOperator(ReportingOperator):
     bl_options = {"UNDO", "INTERNAL"}
-    icon: ClassVar[str]
-
-    if TYPE_CHECKING:
-        key: str
-    else:
-        key: props.StringProperty(name="Key", description="Which of the object's results", options={"HIDDEN"})
+    icon = "NONE"
+    __annotations__ = {
+        "key": props.StringProperty(description="Which of the object's results", options={"HIDDEN"})
+    }
 
     @classmethod
-    def button(cls, layout: Any, recipe: Recipe[Any], **look: Any) -> None:
+    def button(cls, layout: Any, recipe: Recipe[Any], **look: Any) -> Any:
         layout.context_pointer_set(_OWNER, recipe.owner)
-        layout.operator(cls.bl_idname, icon=cls.icon, **look).key = recipe.key
+        properties = layout.operator(cls.bl_idname, icon=cls.icon, **look)
+        properties.key = recipe.key
+        return properties
 
     @classmethod
     def poll(cls, context: Any) -> bool:

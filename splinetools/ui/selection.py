@@ -8,6 +8,7 @@ import bpy
 from bpy.types import Object
 
 from ..core.errors import SplineToolsError
+from ..scene import live
 from ..scene.path import in_natural_order, paths_of
 from ..scene.path.tool import PATH, objects_of
 from ..scene.recipe import Recipe, recipe_of, recipes_of, stored_items
@@ -16,7 +17,8 @@ from ..scene.tool import TOOLS
 SHOWN_PATH = "splinetools_path"
 """A panel that has found the path puts it into the context, to spare each of its buttons the search."""
 
-_MOST_SEARCHED = 32  # Finding the path of a waypoint takes a walk through the scene.
+_MOST_SEARCHED = 8
+_searched: dict[int, tuple[int, str]] = {}
 
 
 class Selection:
@@ -50,10 +52,8 @@ class Selection:
         curves = [each for each in self.objects if each.type == "CURVE"]
         if made := [each for each in curves if holds(each, "build_path", "import_path")]:
             return made[0]
-        used = [each for each in self.objects[:_MOST_SEARCHED] if each.users > 1]
-        used.sort(key=lambda each: each.type != "EMPTY")
-        # A follower or a profile is in use too, but by no path, so a drawn curve goes before the search.
-        return _longest(curves) or next((found[0] for each in used if (found := paths_of(each))), None)
+        empties = [each for each in self.objects if each.type == "EMPTY"]
+        return _path_through(empties) or _longest(curves) or _path_through(self.objects)
 
     def path_to_use(self, hint: str) -> Any:
         """A road hides its path, so whatever was made along a path stands for it."""
@@ -64,6 +64,8 @@ class Selection:
 
     def riders(self, path: Object) -> list[Any]:
         """What is selected to go along the path, by name. A child goes with its selected parent."""
+        if self.objects == [path]:
+            return []
         recipe = recipe_of(path, PATH)
         own = [path, *(objects_of(recipe) if recipe else ())]
         others = [each for each in self.besides(own) if path_under(each) != path]
@@ -92,6 +94,20 @@ def is_flat(shape: Any, within: float) -> bool:
     """Whether it lies in its own XY plane, within this share of its size."""
     x, y, z = (high - low for low, high in zip(shape.bound_box[0], shape.bound_box[6], strict=True))
     return bool(z <= within * max(x, y))
+
+
+def _path_through(candidates: list[Any]) -> Any:
+    """That of the first waypoint among them. Each search walks the scene, so it holds until the next edit."""
+    for each in candidates[:_MOST_SEARCHED]:
+        edit, name = _searched.get(each.session_uid, (None, ""))
+        if edit != live.last_edit():
+            if len(_searched) > _MOST_SEARCHED:
+                _searched.clear()
+            name = next((path.name for path in paths_of(each)), "")
+            _searched[each.session_uid] = live.last_edit(), name
+        if name and (path := bpy.data.objects.get(name)):
+            return path
+    return None
 
 
 def _longest(curves: list[Any]) -> Any:

@@ -46,6 +46,12 @@ def everything(st):
     path = st.build_path(empties(), name="Track", handles=["AUTO", "FREE", "CORNER", "AUTO"])
     st.extrude(path, "ROAD", name="Road")
     st.place(cube("Post"), path, count=3, name="Posts")
+    car, wheel = cube("Car"), cube("Wheel")
+    wheel.parent = car
+    st.bake_follow(
+        car, path, timing="WAYPOINTS", arrivals=[1, None, 20, 40], group=[cube("Van")], wheels=[wheel]
+    )
+    st.bake(cube("Waiter"), st.lerp(car, path))
     sea = st.add_ocean(resolution=32, name="Sea")
     st.add_float(cube("Boat"), sea)
     rig = character()

@@ -7,7 +7,7 @@ import pytest
 import splinetools as st
 from splinetools import api, ui
 from splinetools.scene.commands import COMMANDS
-from tests.support import select, snapshot, update, vertices
+from tests.support import positions, select, snapshot, update, vertices
 from tests.ui import scenes
 
 ops = bpy.ops.splinetools
@@ -67,7 +67,7 @@ def test_a_warning_is_a_report(capfd):
 
 
 @pytest.mark.parametrize(
-    "name", ["build_path", "extrude", "place", "add_gaze", "add_ik", "add_float", "freeze"]
+    "name", ["build_path", "bake_follow", "extrude", "place", "add_gaze", "add_ik", "add_float", "freeze"]
 )
 def test_a_greyed_out_button_says_what_to_select(name):
     select(scenes.linked("Lonely"))
@@ -84,6 +84,57 @@ def test_a_waypoint_or_a_road_stands_for_its_path_whichever_is_active(stand_in, 
     select(*[post, *named(stand_in)][::step])
     ops.place(count=5)
     assert st.settings_of(bpy.context.object).items() >= {"object": post, "path": path, "count": 5}.items()
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_follower_is_baked_whichever_is_active(step):
+    marks, body = scenes.empties(), scenes.linked("Walker")
+    st.build_path(marks)
+    select(*[body, marks[1]][::step])
+    ops.bake_follow(duration=2)
+    np.testing.assert_allclose(positions(body, [1, 49]), scenes.POINTS[::3], atol=1e-5)
+
+
+def test_several_followers_are_a_group_but_their_parts_and_their_target_are_not():
+    path, (second, first, door, bird) = st.add_path(), map(scenes.cube, ["Car 10", "Car 9", "Door", "Bird"])
+    door.parent = first
+    select(first, door, bird, path, second)
+    ops.bake_follow(rotation="TARGET", target="Bird", spacing=2)
+    assert st.settings_of(first).items() >= {"group": (second,), "target": bird}.items()
+
+
+def test_a_duration_and_a_speed_together_are_refused():
+    select(scenes.cube(), st.add_path())
+    with pytest.raises(RuntimeError, match="only one"):
+        ops.bake_follow(duration=2, speed=3)
+
+
+def test_wheels_are_added_and_taken_out_in_the_panel():
+    car, wheel = scenes.cube(), scenes.cube("Wheel")
+    wheel.parent = car
+    st.bake_follow(car, st.add_path())
+    select(wheel, car)
+    with bpy.context.temp_override(splinetools_owner=car):
+        ops.add_to_list(key="1", setting="wheels")
+        assert wheel.animation_data.action
+        ops.remove_from_list(key="1", setting="wheels", entry="Wheel")
+    assert not wheel.animation_data
+
+
+def test_a_saved_job_builds_the_scene_again(tmp_path):
+    before = vertices(st.extrude(st.add_path(), name="Pipe"))
+    ops.save_job(filepath=str(tmp_path / "pipe.toml"))
+    bpy.ops.wm.read_homefile(use_empty=True)
+    ops.run_job(filepath=str(tmp_path / "pipe.toml"))
+    np.testing.assert_allclose(vertices(bpy.data.objects["Pipe"]), before, atol=1e-5)
+
+
+def test_the_demo_opens_as_a_new_scene_and_leaves_the_users_own():
+    own, body = bpy.context.scene, scenes.cube("Road")
+    ops.open_demo()
+    assert list(own.objects) == [body]
+    tools = {item.tool for each in bpy.context.scene.objects for item in each.splinetools}
+    assert tools >= {"build_path", "extrude", "add_ocean"}
 
 
 def test_a_flat_selected_object_is_the_profile_unless_one_is_given():
@@ -170,6 +221,7 @@ CLICKS = {
     "add_path": [],
     "build_path": ["Mark.1", "Mark.10"],
     "insert_waypoint": ["Mark.2"],
+    "bake_follow": ["Post", "Road"],
     "extrude": ["Track"],
     "place": ["Boat", "Track"],
     "add_ik": ["Fresh"],

@@ -1,21 +1,19 @@
 """The Path panel."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from bpy.types import FileHandler
 
 from ...core.errors import SplineToolsError
 from ...scene.path import add_path, build_path, import_path, in_natural_order
 from ...scene.recipe import recipes_of
-from ...scene.settings import props
 from .. import text
+from ..files import browse, file_properties
 from ..operators import Arguments, CommandOperator
 from ..overlay import SWITCH
 from ..panels import ToolPanel, draw_settings, main_buttons, result_panel
 from ..selection import Selection
 from .waypoints import draw_waypoints
-
-_EXTENSIONS = (".csv", ".tsv", ".txt", ".gpx")
 
 
 class BuildPath(CommandOperator, calls=build_path):
@@ -44,32 +42,17 @@ class AddPath(CommandOperator, calls=add_path):
 class ImportPath(CommandOperator, calls=import_path):
     icon = "IMPORT"
     selects_result = True
-
-    # The names by which Blender's file browser knows an operator's file and its filter.
-    if TYPE_CHECKING:
-        filepath: str
-    else:
-        filepath: props.StringProperty(
-            description="The file that was chosen or dropped",
-            subtype="FILE_PATH",
-            options={"SKIP_SAVE", "HIDDEN"},
-        )
-        filter_glob: props.StringProperty(
-            default=";".join(f"*{each}" for each in _EXTENSIONS),
-            description="The files that are offered",
-            options={"HIDDEN"},
-        )
+    __annotations__ = file_properties(".csv", ".tsv", ".txt", ".gpx")
 
     def invoke(self, context: Any, event: Any) -> Any:
         if self.filepath or self.properties.is_property_set("file"):
             return self.execute(context)
-        context.window_manager.fileselect_add(self)
-        return {"RUNNING_MODAL"}
+        return browse(self, context)
 
     def run(self, context: Any) -> None:
         if not self.properties.is_property_set("file"):
             self.file = self.filepath
-        if not self.file:
+        if not self.properties.file:
             raise SplineToolsError("No file was given. Choose a CSV or GPX file.")
         super().run(context)
 

@@ -31,6 +31,10 @@ def distance_to_mesh(point, name):
     return np.linalg.norm(vertices(name) - np.array(point), axis=1).min()
 
 
+def last_frame(name):
+    return named(name).animation_data.action.frame_range[1]
+
+
 def undo():
     yield from user.press_in_view("Z", ctrl=True)
 
@@ -92,17 +96,32 @@ def extrusions():
     assert "Post Copies" not in bpy.data.objects
 
 
+def following():
+    with user.within():
+        scenes.cube("Car")
+    yield from select("Car", "Mark.9")
+    yield from user.click("bake_follow(")
+    assert (named("Car").location - named("Mark.1").location).length < 1e-5
+    yield from adjust_last_operation(duration=1)
+    assert last_frame("Car") == 25
+    yield from adjust_last_operation(speed=2)
+    assert last_frame("Car") > 100
+
+
 def dragging():
     yield from select("Mark.2")
     before, mesh = named("Mark.2").location.copy(), vertices("Extrusion")
+    keys = last_frame("Car")
     x, y = user.on_screen(before)
     yield from user.grab((x, y), (x, y + 150))
     after = named("Mark.2").location.copy()
     assert (after - before).length > 2
     assert (named("Path").data.splines[0].bezier_points[1].co - after).length < 1e-4
     assert 0.4 < distance_to_mesh(after, "Extrusion") < 0.52  # The inside of so tight a bend is drawn in.
+    assert last_frame("Car") > keys
 
     yield from undo()
+    assert last_frame("Car") == keys
     assert named("Mark.2").location == before
     assert (named("Path").data.splines[0].bezier_points[1].co - before).length < 1e-4
     np.testing.assert_allclose(vertices("Extrusion"), mesh, atol=1e-5)
@@ -182,15 +201,24 @@ def disabling_and_updating():
     assert sum("splinetools" in each.__module__ for each in hooks) == 1
 
 
+def demo():
+    yield from select()
+    yield from user.click("open_demo(")
+    assert bpy.context.scene.name == "Spline Tools Demo"
+    assert bpy.context.scene.camera
+
+
 PARTS = (
     paths,
     importing,
     extrusions,
+    following,
     dragging,
     rigs,
     water,
     every_selection_and_mode,
     disabling_and_updating,
+    demo,
 )
 
 

@@ -1,0 +1,112 @@
+"""The Jobs panel: the scene as a job file, a job file as a scene, and the demo.
+
+`batch` is imported on a click, so that Blender does not wait for it at start-up.
+"""
+
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from ...core.errors import SplineToolsError
+from ...scene import rollback
+from ...scene.settings import props
+from ..files import browse, file_properties
+from ..operators import ReportingOperator
+from ..panels import ToolPanel
+from ..selection import Selection
+
+_EXTENSIONS = (".toml", ".json")
+
+
+class JobOperator(ReportingOperator):
+    bl_options = {"UNDO"}
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        cls.poll_message_set("Switch to Object Mode")
+        return bool(context.mode == "OBJECT")
+
+    def chosen_file(self) -> Path:
+        if not self.filepath:
+            raise SplineToolsError("No file was given. Choose a .toml or .json file.")
+        return Path(bpy.path.abspath(self.filepath))
+
+
+class SaveJob(JobOperator):
+    """Save the scene's results as a job file, which builds them again without a window"""
+
+    bl_idname = "splinetools.save_job"
+    bl_label = "Save Job"
+    bl_options = {"REGISTER"}
+    __annotations__ = file_properties(*_EXTENSIONS) | {
+        "check_existing": props.BoolProperty(
+            default=True, description="Warn before overwriting a file", options={"HIDDEN"}
+        )
+    }
+
+    def invoke(self, context: Any, event: Any) -> Any:
+        self.filepath = str(Path(bpy.data.filepath or "job").with_suffix(".toml"))
+        return browse(self, context)
+
+    def check(self, context: Any) -> bool:
+        """Blender calls this as the name is typed, so that its warning is about the file that is written."""
+        if Path(self.filepath).suffix.lower() in _EXTENSIONS or not bpy.path.basename(self.filepath):
+            return False
+        self.filepath += ".toml"
+        return True
+
+    def run(self, context: Any) -> None:
+        from ...batch.saving import save_job
+
+        written = save_job(self.chosen_file())
+        self.report({"INFO"}, f"Saved {' and '.join(file.name for file in written)}")
+
+
+class RunJob(JobOperator):
+    """Run a job file in this scene"""
+
+    bl_idname = "splinetools.run_job"
+    bl_label = "Run Job"
+    __annotations__ = file_properties(*_EXTENSIONS)
+
+    def invoke(self, context: Any, event: Any) -> Any:
+        return browse(self, context)
+
+    def run(self, context: Any) -> None:
+        from ...batch.running import run_job
+
+        self.report({"INFO"}, f"Made {len(run_job(self.chosen_file()))} objects")
+
+
+class OpenDemo(JobOperator):
+    """Build the demo, with all five tools in it, as a new scene of this file. Press Space to play it"""
+
+    bl_idname = "splinetools.open_demo"
+    bl_label = "Open Demo Scene"
+
+    def run(self, context: Any) -> None:
+        from ...batch import DEMO
+        from ...batch.running import run_job
+
+        with rollback.transaction():
+            scene = rollback.created(bpy.data.scenes.new("Spline Tools Demo"))
+            rollback.assign(context.window, "scene", scene)
+            run_job(DEMO)
+        if context.area and context.area.type == "VIEW_3D":
+            context.space_data.region_3d.view_perspective = "CAMERA"
+
+
+class JobsPanel(ToolPanel):
+    bl_idname = "SPLINETOOLS_PT_jobs"
+    bl_label = "Demo and Jobs"
+
+    @staticmethod
+    def fill(layout: Any, selection: Selection) -> None:
+        layout.operator(OpenDemo.bl_idname, icon="SCENE_DATA")
+        row = layout.row(align=True)
+        row.operator(SaveJob.bl_idname, text="Save Job...", icon="FILE_TICK")
+        row.operator(RunJob.bl_idname, text="Run Job...", icon="PLAY")
+
+
+CLASSES = (SaveJob, RunJob, OpenDemo, JobsPanel)
