@@ -1,8 +1,21 @@
 """The public names, which `splinetools` hands out."""
 
-from importlib import import_module, util
-
+from .scene.extrude import (
+    CircleShape,
+    RailsShape,
+    RibbonShape,
+    Rings,
+    RoadShape,
+    Shape,
+    SquareShape,
+    TubesShape,
+    extrude,
+    place,
+    register_shape,
+    unregister_shape,
+)
 from .scene.follow import Pose, bake, bake_follow, follow, lerp, wait
+from .scene.ocean import add_float, add_ocean
 from .scene.path import (
     add_path,
     add_waypoints,
@@ -18,35 +31,13 @@ from .scene.path import (
     waypoints_of,
 )
 from .scene.results import edit, freeze, rebuild, remove, settings_of
+from .scene.rig import add_gaze, add_ik, add_pole
 
 __all__ = [
-    "Pose",
-    "add_path",
-    "add_waypoints",
-    "bake",
-    "bake_follow",
-    "build_path",
-    "edit",
-    "follow",
-    "freeze",
-    "import_path",
-    "insert_waypoint",
-    "lerp",
-    "move_waypoint",
-    "paths_of",
-    "read_path",
-    "rebuild",
-    "remove",
-    "remove_waypoint",
-    "reverse_path",
-    "settings_of",
-    "sort_waypoints",
-    "wait",
+    "CircleShape", "Pose", "RailsShape", "RibbonShape", "Rings", "RoadShape", "Shape", "SquareShape",
+    "TubesShape", "add_float", "add_gaze", "add_ik", "add_ocean", "add_path", "add_pole", "add_waypoints",
+    "bake", "bake_follow", "build_path", "edit", "extrude", "follow", "freeze", "import_path",
+    "insert_waypoint", "lerp", "move_waypoint", "paths_of", "place", "read_path", "rebuild", "register_shape",
+    "remove", "remove_waypoint", "reverse_path", "settings_of", "sort_waypoints", "unregister_shape", "wait",
     "waypoints_of",
 ]  # fmt: skip
-
-for _name in ("extrude", "rig", "ocean"):
-    if util.find_spec(f".scene.{_name}", __package__):
-        _tool = import_module(f".scene.{_name}", __package__)
-        globals().update({name: getattr(_tool, name) for name in getattr(_tool, "__all__", ())})
-        __all__ += getattr(_tool, "__all__", ())

@@ -16,8 +16,11 @@ _HAS_SLOTS = bpy.app.version >= (4, 4, 0)
 _POINTS = ("co", "handle_left", "handle_right")
 _ENUMS = ("interpolation", "handle_left_type", "handle_right_type", "easing", "type")
 _SCALARS = ("back", "amplitude", "period")
-_LINEAR, _BEZIER, _FREE = 1, 2, 0
-_NEW_KEY = np.array([0, 0, 0, 0, 0, 0, _BEZIER, 4, 4, 0, 0, 0, 0, 0], dtype=np.float32)
+_LINEAR, _BEZIER = 1, 2
+_FREE, _AUTO_CLAMPED = 0, 4
+_NEW_KEY = np.array(
+    [0, 0, 0, 0, 0, 0, _BEZIER, _AUTO_CLAMPED, _AUTO_CLAMPED, 0, 0, 0, 0, 0], dtype=np.float32
+)
 """What `keyframe_points.add` gives, in the order of a row; columns that still match need no writing."""
 
 
@@ -36,7 +39,7 @@ class Keys:
     @classmethod
     def through(cls, frames: Floats, values: Floats, slopes: tuple[Floats, Floats] | None = None) -> Self:
         """Straight from key to key, or curved by the slopes, a frame, before and after each key."""
-        rows = np.tile(_NEW_KEY, (len(frames), 1))
+        rows = np.repeat(_NEW_KEY[:, None], len(frames), axis=1).T  # Each column in one piece.
         gaps = np.diff(frames, prepend=frames[0] - 1, append=frames[-1] + 1) / 3
         before, after = slopes or (np.zeros(1), np.zeros(1))
         rows[:, 0], rows[:, 1] = frames, values
@@ -44,9 +47,13 @@ class Keys:
         rows[:, 4], rows[:, 5] = frames + gaps[1:], values + after * gaps[1:]
         if slopes is None:
             rows[:, 6] = _LINEAR
-        else:
-            rows[:, 7:9] = _FREE
         return cls(rows)
+
+    def with_free_handles(self) -> Self:
+        """Blender works out other handles anew whenever the curve is edited or given a modifier."""
+        rows = self.rows.copy()
+        rows[:, 7:9] = _FREE
+        return type(self)(rows)
 
     @classmethod
     def of(cls, fcurve: FCurve | None) -> Self:
@@ -62,11 +69,16 @@ class Keys:
     def within(self, first: float, last: float) -> Bools:
         return (self.frames >= first) & (self.frames <= last)
 
+    def signature(self) -> tuple[Floats, Floats]:
+        """What changes if the user edits these keys, and not if Blender only redoes automatic handles."""
+        by_hand = (self.rows[:, 7] != _AUTO_CLAMPED) | (self.rows[:, 8] != _AUTO_CLAMPED)
+        return self.rows[:, [0, 1, 6]].astype(np.float32), self.rows[by_hand, 2:6].astype(np.float32)
+
     def __len__(self) -> int:
         return len(self.rows)
 
     def __getitem__(self, which: Bools) -> Self:
-        return type(self)(self.rows[which])
+        return self if which.all() else type(self)(self.rows[which])
 
     def __add__(self, other: Self) -> Self:
         if not len(self):

@@ -76,4 +76,6 @@ def _keys(frames: Floats, values: Floats, tolerance: float, pinned: tuple[int, .
     if tolerance:
         kept = needed_keys(frames, values, (before, after), tolerance, np.isin(frames, pinned))
         frames, values, before, after = frames[kept], values[kept], before[kept], after[kept]
-    return [Keys.through(frames, values[:, i], (before[:, i], after[:, i])) for i in range(values.shape[1])]
+    columns = zip(values.T, before.T, after.T, strict=True)
+    found = [Keys.through(frames, column, (into, out)) for column, into, out in columns]
+    return [each.with_free_handles() for each in found] if tolerance else found

@@ -71,13 +71,15 @@ class Layer:
         for driver in drivers_of(self.owner):
             if driver.data_path in new and not driver.mute:
                 warn(f'A driver overrides the {driver.data_path} keys of "{self.owner.name}". Delete it.')
+        if repeat:
+            new = {path: [each.with_free_handles() for each in new[path]] for path in new}
         self._note_shared_action()
         rest = {path: self.values_at_rest(path) for path in new}
         self._replace(new, (first, last))
         self.recipe.remember(rest=rest, keyed_frames=(first, last), repeats=repeat)
         if repeat:
             self._repeat()
-        self.recipe.remember(keys=self._digest())
+        self.recipe.remember(keys=self._digest(new))
 
     def clear(self) -> None:
         if not self.span:
@@ -96,15 +98,15 @@ class Layer:
         assert self.span
         first, last = self.span
         was_edited = self.is_edited
-        own = {path: [Keys.of(fcurve) for fcurve in self._fcurves(path)] for path in self.rest}
+        own = self._present()
         repeats = self.recipe.recall("repeats")
         self._replace(own, (first, last - 0.125))
         self.recipe.remember(keyed_frames=(first, last - 0.125), repeats=False)
-        self.recipe.remember(keys="" if was_edited or repeats else self._digest())
+        self.recipe.remember(keys="" if was_edited or repeats else self._digest(own))
 
     @property
     def is_edited(self) -> bool:
-        return bool(self.span) and self._digest() != self.recipe.recall("keys")
+        return bool(self.span) and self._digest(self._present()) != self.recipe.recall("keys")
 
     def _replace(self, new: KeysByPath, span: Span) -> None:
         old, rest = self.span, self.rest
@@ -131,15 +133,13 @@ class Layer:
     def _fcurves(self, path: str) -> list[FCurve | None]:
         return [keys.find_fcurve(self.owner, path, index) for index in range(len(getattr(self.owner, path)))]
 
-    def _digest(self) -> str:
-        assert self.span
-        parts: list[object] = []
-        for fcurve in (fcurve for path in self.rest for fcurve in self._fcurves(path)):
-            if fcurve:
-                columns = [keys.read_column(fcurve, name) for name in ("co", "handle_right", "interpolation")]
-                inside = (columns[0][:, 0] >= self.span[0]) & (columns[0][:, 0] <= self.span[1])
-                parts += [column[inside] for column in columns]
-        return digest(parts)
+    def _present(self) -> KeysByPath:
+        return {path: [Keys.of(fcurve) for fcurve in self._fcurves(path)] for path in self.rest}
+
+    def _digest(self, keyed: KeysByPath) -> str:
+        span = self.span
+        assert span
+        return digest(each[each.within(*span)].signature() for path in sorted(keyed) for each in keyed[path])
 
     def _repeat(self) -> None:
         assert self.span
