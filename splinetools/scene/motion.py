@@ -8,7 +8,7 @@ from bpy.types import ID, FCurve, Object
 
 from .keys import action_of, fcurves_of, read_column, strip_fcurves
 
-_CHANNELS = (
+CHANNELS = (
     "location", "rotation_euler", "rotation_quaternion", "rotation_axis_angle", "scale",
     "delta_location", "delta_rotation_euler", "delta_rotation_quaternion", "delta_scale",
 )  # fmt: skip
@@ -99,7 +99,7 @@ def motion_state(*objects: Object) -> Iterator[object]:
 
 
 def _own_values(part: Any, animated: set[tuple[str, int]]) -> str:
-    values = [(name, getattr(part, name)[:]) for name in _CHANNELS if hasattr(part, name)]
+    values = [(name, getattr(part, name)[:]) for name in CHANNELS if hasattr(part, name)]
     if animated:
         values = [
             (

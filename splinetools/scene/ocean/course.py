@@ -11,14 +11,11 @@ import numpy as np
 from bpy.types import Constraint, Object
 
 from .. import objects
+from ..channels import PARENTING
 from ..drivers import drivers_of
 from ..keys import action_of, assign_action, fcurves_of, slot_of
+from ..motion import CHANNELS
 
-CHANNELS = (
-    "location", "rotation_euler", "rotation_quaternion", "rotation_axis_angle", "scale",
-    "delta_location", "delta_rotation_euler", "delta_rotation_quaternion", "delta_scale",
-)  # fmt: skip
-_PARENTING = ("parent", "parent_type", "parent_bone", "parent_vertices", "matrix_parent_inverse")
 _BLENDING = ("action_blend_type", "action_extrapolation", "action_influence", "use_nla")
 _STRIP = (
     "action_slot", "action_frame_start", "action_frame_end", "scale", "repeat", "frame_start", "frame_end",
@@ -32,14 +29,9 @@ def _copy(source: Any, target: Any, names: tuple[str, ...]) -> None:
             setattr(target, name, getattr(source, name))
 
 
-def share_parent(body: Object, twin: Object) -> None:
-    _copy(body, twin, _PARENTING)
-
-
 def retrace(body: Any, course: Any, constraints: list[Constraint]) -> None:
     """Makes the course move as the body does under these constraints."""
-    share_parent(body, course)
-    _copy(body, course, ("rotation_mode", *CHANNELS))
+    _copy(body, course, (*PARENTING, "rotation_mode", *CHANNELS))
     course.constraints.clear()
     for constraint in constraints:
         course.constraints.copy(constraint)

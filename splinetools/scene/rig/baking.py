@@ -10,9 +10,11 @@ from mathutils import Matrix
 from ...core.arrays import Floats
 from ...core.errors import SplineToolsError, warn
 from .. import drivers, keys, rollback
+from ..channels import rotation_path, rotation_values
 from ..sampling import evaluated_frames
+from ..shape_keys import key_frames
 from .bones import pose_bones
-from .channels import bone_path, rotation_channel
+from .channels import bone_path
 from .plan import own_constraints
 
 MOST_KEYED_POSES = 2_000_000
@@ -25,7 +27,7 @@ def bake_bones(armature: Object, names: list[str], frames: range) -> None:
             f"Freezing {len(names)} bones over {len(frames):,} frames is past the limit of "
             f"{MOST_KEYED_POSES:,} poses. Choose fewer frames, or a larger step."
         )
-    times = np.union1d(np.array(frames), [frames.stop - 1]).astype(float)
+    times = key_frames(frames)
     solved: dict[str, list[Any]] = {name: [] for name in names}
     keyed: dict[str, list[Any]] = {name: [] for name in names}
     with closing(evaluated_frames([armature], times)) as depsgraphs:
@@ -49,7 +51,7 @@ def _require_keys_would_play(armature: Object, names: list[str]) -> None:
         )
     driven = {curve.data_path for curve in drivers.drivers_of(armature)}
     for name in names:
-        if f"{bone_path(name)}.{rotation_channel(pose_bones(armature)[name])[0]}" in driven:
+        if f"{bone_path(name)}.{rotation_path(pose_bones(armature)[name])}" in driven:
             raise SplineToolsError(
                 f'The rotation of "{name}" has a driver, which overrides keys. Delete it first.'
             )
@@ -79,7 +81,8 @@ def _key_bone(armature: Object, name: str, times: Floats, matrices: list[Any], k
     if shear > 1e-3:
         warn(f'"{name}" is skewed by an uneven scale, which keys cannot hold. Frozen, it differs a little.')
 
-    channels = {rotation_channel(posed)[0]: _rotations(turns, posed)}
+    turned, rotations = rotation_path(posed), np.array([turn.to_matrix() for turn in turns])
+    channels = {turned: rotation_values(posed, rotations, getattr(posed, turned))}
     if not posed.bone.use_connect and not np.allclose(locations, keyed[:, :3], 0, 1e-4 * posed.bone.length):
         channels["location"] = np.array(locations)
     if not np.allclose(scales, keyed[:, 3:], 1e-4, 0):
@@ -94,20 +97,3 @@ def _key_bone(armature: Object, name: str, times: Floats, matrices: list[Any], k
         if not constraint.mute:
             rollback.assign(constraint, "mute", True)
             warn(f'The constraint "{constraint.name}" on "{name}" is now part of its keys, and was disabled.')
-
-
-def _rotations(turns: list[Any], posed: Any) -> Floats:
-    """In the bone's own rotation mode, each as near as can be to the one before."""
-    values: list[Any] = []
-    if rotation_channel(posed)[0] == "rotation_euler":
-        for turn in turns:
-            values.append(turn.to_euler(posed.rotation_mode, values[-1] if values else posed.rotation_euler))
-        return np.array(values)
-    for turn in turns:
-        values.append(-turn if turn.dot(values[-1] if values else posed.rotation_quaternion) < 0 else turn)
-    quaternions = np.array(values)
-    if posed.rotation_mode == "QUATERNION":
-        return quaternions
-    sines = np.linalg.norm(quaternions[:, 1:], axis=1, keepdims=True)
-    axes = np.where(sines > 0, quaternions[:, 1:] / np.maximum(sines, 1e-30), (0, 1, 0))
-    return np.hstack([2 * np.arctan2(sines, quaternions[:, :1]), axes])

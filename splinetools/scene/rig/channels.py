@@ -7,6 +7,7 @@ import numpy as np
 from bpy.types import Object
 
 from .. import drivers, keys
+from ..channels import rotation_path
 from .bones import pose_bones
 
 # Imported actions key every channel, with rounding noise of about this size on those that never move.
@@ -19,8 +20,8 @@ def bone_path(name: str) -> str:
 
 def rotation_channel(pose_bone: Any) -> tuple[str, str]:
     """The property that its rotation mode uses, and the letters of that property's components."""
-    modes = {"QUATERNION": ("rotation_quaternion", "wxyz"), "AXIS_ANGLE": ("rotation_axis_angle", "wxyz")}
-    return modes.get(pose_bone.rotation_mode, ("rotation_euler", "xyz"))
+    path = rotation_path(pose_bone)
+    return path, "xyz" if path == "rotation_euler" else "wxyz"
 
 
 def disturbed(armature: Object, names: list[str]) -> set[tuple[str, str]]:

@@ -1,6 +1,7 @@
-import bmesh
 import bpy
 import numpy as np
+
+import bmesh  # isort: skip (it exists only once bpy is loaded)
 
 import splinetools as st
 from tests.support import add_empties, add_object
