@@ -2,6 +2,7 @@
 
 import math
 
+import bpy
 import numpy as np
 import pytest
 
@@ -51,8 +52,9 @@ def test_a_boat_floats_and_follows_in_any_order(float_first, removed_first, capf
         assert misses(boat, sea, FRAMES) < 0.004
     st.remove(boat)
     after = snapshot()
-    for part in (("object", "Box"), "objects", "actions", "node_groups"):
+    for part in (("object", "Box"), "objects", "node_groups"):
         assert after[part] == before[part]
+    assert list(bpy.data.actions) == [dry.animation_data.action]
     assert "cycle" not in capfd.readouterr().out
 
 
