@@ -17,6 +17,7 @@ from mathutils import Matrix
 from ..core.errors import SplineToolsError, warn
 from ..core.ordering import natural_key
 from ..scene import context, live, objects
+from ..scene.commands import COMMANDS
 from ..scene.motion import is_animated, movers
 from ..scene.recipe import Recipe, recipes_of
 from ..scene.sampling import current_matrices
@@ -62,7 +63,8 @@ def save_job(file: Path | str) -> list[Path]:
                 {"tool": "add_object", "kind": "EMPTY", "name": each.name, **_placement(matrix.tolist())}
             )
         for recipe in recipes:
-            steps += _steps_for(recipe, file.parent)
+            if recipe.tool.name in COMMANDS:  # Plain baked keys are a leader's work, or are in the .blend.
+                steps += _steps_for(recipe, file.parent)
         steps = [{key: _escaped(value) for key, value in step.items()} for step in steps]
         write_text(outputs, file, _as_json(steps) if file.suffix.lower() == ".json" else _as_toml(steps))
         return outputs.commit()[::-1]

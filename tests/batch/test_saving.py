@@ -71,6 +71,47 @@ def test_a_collection_placed_along_a_drawn_curve(cli, build):
     )
 
 
+def test_a_train_with_wheels_that_drives_and_then_comes_back(cli, build):
+    wheel = step("add_object", kind="WHEEL", name="Wheel", parent="Box", location=[1, 0, 0])
+    build(LINE, CUBE, wheel, CUBE | {"name": "Wagon"})
+    box, wheel, wagon, path = (bpy.data.objects[name] for name in ("Box", "Wheel", "Wagon", "Line"))
+    st.bake_follow(box, path, duration=0.5, ease_in=0.2, wheels=[wheel], group=[wagon], spacing=2)
+    st.bake_follow(box, st.add_path(name="Back"), frame_start=16, timing="DRIVE", bank=1)
+    assert_builds_again(cli, ["Box", "Wheel", "Wagon"])
+    assert Path("saved.toml").read_text().count("bake_follow") == 2
+
+
+def test_a_follower_with_arrivals_and_holds(cli, build):
+    build(LINE, CUBE, step("bake_follow", object="Box", path="Line"))
+    st.edit(bpy.data.objects["Box"], timing="WAYPOINTS", arrivals=[None, 30], holds=[5, 0])
+    assert_builds_again(cli, ["Box"])
+
+
+def test_a_follower_that_watches_an_empty(cli, build):
+    mark = step("add_object", kind="EMPTY", name="Mark", location=[5, 5, 0])
+    build(LINE, CUBE, mark, step("bake_follow", object="Box", path="Line", rotation="TARGET", target="Mark"))
+    assert_builds_again(cli, ["Box"])
+
+
+def test_a_boat_that_follows_a_path(cli, build):
+    sea = step("add_ocean", name="Sea", resolution=16)
+    build(
+        LINE,
+        CUBE,
+        sea,
+        step("add_float", object="Box", sea="Sea"),
+        step("bake_follow", object="Box", path="Line"),
+    )
+    assert_builds_again(cli, ["Box"])
+
+
+def test_poses_from_python_stay_as_keys(cli, build):
+    (box,) = build(CUBE)
+    st.bake(box, st.lerp(st.Pose((0, 0, 0), (1, 0, 0, 0)), st.Pose((9, 0, 0), (0, 0, 0, 1))))
+    st.extrude(st.add_path())
+    assert_builds_again(cli, ["Box"])
+
+
 def test_the_demo_builds_again(cli):
     run_job(DEMO)
     names = [each.name for each in bpy.data.objects if each.splinetools and each.type == "MESH"]

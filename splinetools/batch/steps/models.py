@@ -10,9 +10,10 @@ from bpy.types import ID, Object
 
 from ...core.errors import SplineToolsError, suggest
 from ...scene import context, objects, rollback
+from ...scene.follow.baking import BAKE, LEADER
 from ...scene.keys import Keys, action_of, assign_action, fcurves_of, slot_of
 from ...scene.ocean.tool import OCEAN, is_grid
-from ...scene.recipe import recipes_of
+from ...scene.recipe import Recipe, recipes_of
 from ...scene.results import take_off
 from ...scene.settings import REQUIRED, Settings, Text, object_name
 from ..outputs import cause_of
@@ -133,12 +134,12 @@ def is_made_by_a_tool(owner: Object) -> bool:
 def _strip(arrived: list[Object], named: set[Object]) -> None:
     """Takes off every result, and deletes the objects that came along only for a result's sake."""
     made = {each for each in arrived if is_made_by_a_tool(each)}
-    for owner in (each for each in arrived if each not in made):
-        for recipe in reversed(recipes_of(owner)):
-            for key, block in recipe.links():
-                if block in named:
-                    recipe.link(key, None)  # Or a target that the tool made would go with it.
-            take_off(recipe)
+    recipes = [recipe for each in arrived if each not in made for recipe in reversed(recipes_of(each))]
+    for recipe in recipes:
+        _take_off(recipe, named)
+    for recipe in recipes:  # They are erased only later, and must not count as users until then.
+        recipe.item.links.clear()
+        recipe.item.property_unset(recipe.tool.name)
     kept = named - made
     users = bpy.data.user_map(subset=arrived)
     while needed := {
@@ -151,6 +152,18 @@ def _strip(arrived: list[Object], named: set[Object]) -> None:
     for each in leaving:
         each.name = "Leaving"  # Inside a larger transaction it stays a while, and later steps want its name.
     objects.delete(*leaving)
+
+
+def _take_off(recipe: Recipe[Any], named: set[Object]) -> None:
+    if not recipe.exists:  # It went with another.
+        return
+    if recipe.tool is BAKE and not recipe.linked(LEADER):
+        recipe.forget()  # No step can make a script's keys again, so they stay.
+        return
+    for key, block in recipe.links():
+        if block in named:
+            recipe.link(key, None)  # Or a target that the tool made would go with it.
+    take_off(recipe)
 
 
 def _hand_over_children(parent: Any, kept: set[Object]) -> None:
