@@ -6,7 +6,7 @@ decides, so undo, reloading and appending need no handlers of their own.
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -85,6 +85,14 @@ def catch_up() -> None:
         with paused():
             _settle(scene_was_copied=False)
         context.view_layer().update()
+
+
+def recheck(edited: Iterable[Object]) -> None:
+    """For edits that a frame change may have evaluated, which Blender then reports to no one."""
+    for each in edited:
+        _index.touch(each.session_uid)
+    if _index.due:
+        catch_up()
 
 
 def setting_edited(holder: Any, _context: object) -> None:

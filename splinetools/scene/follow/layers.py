@@ -91,7 +91,8 @@ class Layer:
             keys.assign_action(self.owner, shared, keys.slot_of(self.owner))
             if not own.users:
                 objects.delete(own)
-        keys.drop_empty_animation(self.owner)
+        # Last of all, since a bake that replaces this one goes on with its action.
+        rollback.on_success(lambda: keys.drop_empty_animation(self.owner))
 
     def give_up_last_frame(self) -> None:
         """To the bake that starts there."""

@@ -8,7 +8,7 @@ from bpy.types import Object
 from ...core.arrays import transform
 from ...core.digest import digest
 from ...core.spline import Spline
-from .. import objects
+from .. import objects, rollback
 from ..sampling import current_matrices
 from . import curves, wiring
 from .settings import BuildPath
@@ -37,6 +37,7 @@ def draw(owner: Object, shape: Shape, spline: Spline) -> None:
         driven and _drawn(curve).get("layout") == layout and _reads(owner, shape) and not is_reshaped(owner)
     )
     if not is_wired:
+        rollback.on_failure(lambda: release(owner))  # The next update then draws it from the old settings.
         wiring.unwire(curve)
     curves.write_bezier(curve, fields, spline.closed, straight=settings.kind == "LINEAR")
     if driven and not is_wired:

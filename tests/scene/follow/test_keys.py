@@ -4,6 +4,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import splinetools as st
+from splinetools.scene import live
 from splinetools.scene.keys import assign_action, fcurves_of, find_fcurve, slot_of
 from tests.scene.follow.tracks import WINDING, circle, coaster, degrees_between, keyed_frames, line
 from tests.support import add_object, matrices, positions, run_without_addon, select, snapshot, update
@@ -158,3 +159,20 @@ def test_the_motion_survives_export(tmp_path, kind):
     body = bpy.data.objects["Body"]
     first = keyed_frames(body)[0]
     assert_allclose(positions(body, [first, first + 12, first + 24])[:, 0], [0, 5, 10], atol=1e-3)
+
+
+def test_a_second_bake_goes_on_with_the_action_of_the_first():
+    path, body = line(0, 10), add_object()
+    st.bake_follow(body, path)
+    st.bake_follow(body, path, duration=1)
+    assert bpy.data.actions.keys() == ["BodyAction"]
+
+
+def test_an_edit_that_a_frame_change_swallowed_is_found_by_a_recheck():
+    path, body = line(0, 10), add_object()
+    st.bake_follow(body, path)
+    end = st.waypoints_of(path)[-1]
+    end.location.x = 20
+    bpy.context.scene.frame_set(2)
+    live.recheck([end])
+    assert_allclose(positions(body, [73])[0], (20, 0, 0), atol=1e-5)

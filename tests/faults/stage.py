@@ -1,0 +1,116 @@
+"""A scene with something for each tool to work on, and what each tool does to it."""
+
+from types import SimpleNamespace
+
+import bpy
+
+import splinetools as st
+from tests.scene.rig.rigs import BODY, armature, key
+from tests.support import add_object
+
+CORNERS = [(x, y, z) for x in (-0.5, 0.5) for y in (-1, 1) for z in (0, 0.5)]
+FACES = [(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)]
+
+
+def add_mesh(name, points=CORNERS, faces=FACES, location=(0, 0, 0)):
+    mesh = bpy.data.meshes.new(name)
+    mesh.from_pydata(points, [], faces)
+    return add_object(name, mesh, location)
+
+
+def set_stage(folder, named=str):
+    """`named` gives the real name of each object and bone."""
+    points = [(0, 0, 0), (10, 10, 1), (20, 0, 3), (10, -10, 1)]
+    stage = SimpleNamespace(
+        named=named,
+        points=[add_object(named(f"Point {index}"), location=point) for index, point in enumerate(points)],
+        car=add_mesh(named("Car")),
+        wheel=add_mesh(named("Wheel")),
+        trailer=add_mesh(named("Trailer")),
+        boat=add_mesh(named("Boat"), location=(2, 1, 0)),
+        post=add_mesh(named("Post")),
+        profile=add_mesh(named("Profile"), [(0, 0, 0), (1, 0, 0), (0, 1, 0)], [(0, 1, 2)]),
+        lake=add_mesh(named("Lake"), [(0, 0, 0), (9, 0, 0), (9, 9, 0), (0, 9, 0)], [(0, 1, 2, 3)]),
+        ball=add_object(named("Ball")),
+        rig=armature(
+            {named(name): (parent and named(parent), head) for name, (parent, head) in BODY.items()},
+            named("Rig"),
+        ),
+        file=folder / "track.csv",
+    )
+    stage.wheel.parent = stage.car
+    stage.file.write_text("x,y,width\n0,0,4\n20,5,5\n30,25,4\n0,30,6\n")
+    key(stage.car, "location", {5: (1, 2, 3), 200: (4, 5, 6)})
+    key(stage.ball, "location", {1: (0.5, -0.3, 1.3), 20: (0.4, -0.4, 1.6)})
+    bpy.context.scene.frame_end = 20
+    return stage
+
+
+def _path(s):
+    s.path = st.build_path(s.points, closed=True, name=s.named("Track"))
+
+
+def _line(s):
+    s.line = st.build_path([(-5, 0, 3), s.ball, (6, 0, 3)], name=s.named("Line"))
+
+
+def _cable(s):
+    s.cable = st.extrude(s.line, width=0.2, name=s.named("Cable"))
+
+
+def _road(s):
+    s.road = st.extrude(s.path, "ROAD", width=3, name=s.named("Road"))
+
+
+def _sea(s):
+    s.sea = st.add_ocean(resolution=16, size=16, loop=20, name=s.named("Sea"))
+
+
+BUILDS = {
+    "build_path": _path,
+    "import_path": lambda s: st.import_path(s.file, name=s.named("Imported")),
+    "insert_waypoint": lambda s: st.insert_waypoint(s.path, 1),
+    "bake_follow": lambda s: st.bake_follow(s.car, s.path, duration=1, wheels=[s.wheel], group=[s.trailer]),
+    "bake": lambda s: st.bake(s.boat, st.lerp(s.points[0], s.points[1], 1)),
+    "extrude": _road,
+    "extrude a profile": lambda s: st.extrude(s.path, s.profile, name=s.named("Moulding")),
+    "build a path that moves": _line,
+    "extrude what moves": _cable,
+    "place": lambda s: st.place(s.post, s.path, count=5, name=s.named("Posts")),
+    "bend": lambda s: st.place(s.post, s.path, mode="BEND", name=s.named("Rail")),
+    "add_gaze": lambda s: st.add_gaze(s.rig, s.named("head"), s.ball, look=s.named("nose")),
+    "add_ik": lambda s: st.add_ik(s.rig, s.named("hand.L"), s.ball),
+    "add_pole": lambda s: st.add_pole(s.rig, s.named("hand.L")),
+    "add_ocean": _sea,
+    "make a lake": lambda s: st.add_ocean(s.lake, subdivisions=2),
+    "add_float": lambda s: st.add_float(s.boat, s.sea),
+}
+"""In an order in which each has what it needs."""
+
+CHANGES = {
+    "edit a path": lambda s: st.edit(s.path, kind="LINEAR"),
+    "reverse_path": lambda s: st.reverse_path(s.path),
+    "edit a follower": lambda s: st.edit(s.car, duration=2),
+    "follow again": lambda s: st.bake_follow(s.car, s.path, frame_start=10),
+    "edit an extrusion": lambda s: st.edit(s.road, profile="RAILS"),
+    "add_ik again": lambda s: st.add_ik(s.rig, s.named("hand.L"), soft=0.1),
+    "edit an ocean": lambda s: st.edit(s.sea, waves=3, resolution=12),
+    "freeze a boat": lambda s: st.freeze(s.boat),
+    "freeze an ocean": lambda s: st.freeze(s.sea),
+    "freeze a rig": lambda s: st.freeze(s.rig),
+    "freeze a cable": lambda s: st.freeze(s.cable),
+    "remove a follower": lambda s: st.remove(s.car),
+    "remove a float": lambda s: st.remove(s.boat),
+    "remove a rig": lambda s: st.remove(s.rig),
+    "remove a lake": lambda s: st.remove(s.lake),
+    "remove a road": lambda s: st.remove(s.road),
+}
+"""Each works on a stage on which everything was built."""
+
+
+def build(stage, up_to=None):
+    for name, make in BUILDS.items():
+        if name == up_to:
+            break
+        make(stage)
+    return stage

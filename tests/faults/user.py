@@ -1,0 +1,261 @@
+"""A user who does things at random, and what must hold after each of them.
+
+For longer runs than the tests have time for: python -m tests.faults.user FIRST_SEED SEEDS STEPS
+"""
+
+import random
+import sys
+import tempfile
+import warnings
+from pathlib import Path
+
+import bpy
+import numpy as np
+
+import splinetools as st
+from splinetools.scene.extrude.moving import GROUP
+from splinetools.scene.recipe import recipes_of
+from tests.faults.stage import add_mesh, build, set_stage
+from tests.faults.state import differences, orphans, played
+from tests.support import select, update
+
+ODD_NAMES = ('a "b"', "c\\d", "é道", "x" * 63, 'e"]', "Path", "Ocean.001")
+EDITS = {
+    "build_path": {
+        "closed": (True, False),
+        "kind": ("LINEAR", "CUBIC", "BEZIER"),
+        "up": ("LEVEL", "MIN_TWIST"),
+    },
+    "import_path": {"closed": (True, False), "kind": ("LINEAR", "CUBIC")},
+    "bake_follow": {"timing": ("CONSTANT", "SEGMENTS", "WAYPOINTS"), "bank": (0, 1), "offset_up": (0, 2)},
+    "extrude": {"sides": (5, 8), "twist": (0, 2), "caps": (True, False)},
+    "place": {"upright": (True, False), "seed": (1, 2), "end": (0.5, 1)},
+    "add_gaze": {"limit": (1, 2), "upright": (True, False), "chain": (1, 2)},
+    "add_ik": {"soft": (0, 0.1)},
+    "add_ocean": {"height": (0.2, 0.5), "waves": (2, 5)},
+    "add_float": {"draft": (0, 0.3)},
+}
+
+
+class NothingToDo(Exception):
+    """The scene has nothing that this action needs."""
+
+
+class User:
+    def __init__(self, seed, folder):
+        self.random, self.folder, self.log = random.Random(seed), folder, []
+        bpy.ops.wm.read_homefile(use_empty=True)
+        build(set_stage(folder))
+        self.saves = 0
+        self.start_history()
+
+    def start_history(self):
+        bpy.ops.ed.undo_push()
+        self.undoable = self.redoable = 0
+
+    def work(self, steps):
+        actions = [getattr(self, name) for name in dir(self) if name.startswith("do_")]
+        actions += [self.do_move, self.do_edit, self.do_build] * 2
+        for step in range(steps):
+            action = self.random.choice(actions)
+            self.log.append(action.__name__)
+            try:
+                is_an_undo_step = action() is None
+            except (NothingToDo, st.SplineToolsError) as refusal:
+                self.log.append(f"refused: {refusal}")
+                continue
+            update()
+            if is_an_undo_step:
+                bpy.ops.ed.undo_push()
+                self.undoable, self.redoable = min(self.undoable + 1, 10), 0
+            self.check_helpers()
+            if step % 10 == 9:
+                self.check_current()
+
+    def check_helpers(self):
+        holders = [each for each in bpy.data.objects if each.users_collection]
+        claimed = {block for each in holders for recipe in recipes_of(each) for _, block in recipe.links()}
+        helpers = {each for each in bpy.context.scene.objects if each.get("splinetools_helper")}
+        assert not helpers - claimed, ("helpers of nothing", helpers - claimed)
+
+    def check_current(self):
+        """Whatever does not say that it is out of date is just what a rebuild gives."""
+        before, unused = self.outlines(), orphans()
+        recipes = [recipe for each in bpy.context.scene.objects for recipe in recipes_of(each)]
+        for recipe in sorted(recipes, key=lambda each: each.tool.order):
+            same = recipes_of(recipe.owner, recipe.tool)
+            if recipe.tool.name != "bake" and not any(r.problem or r.tool.edited_by_hand(r) for r in same):
+                st.rebuild(recipe.owner, recipe.tool.name)
+        assert not (stale := differences(before, self.outlines())), ("stale", stale)
+        assert orphans() <= unused, ("orphans", orphans() - unused)
+
+    def outlines(self):
+        """A mesh that moves with its path gets its rings on the current frame, so only its bounds count."""
+        found = played()
+        for (name, part, frame), values in found.items():
+            if part != "matrix" and GROUP in bpy.data.objects[name].modifiers and len(values):
+                bounds = np.array([values.min(axis=0), values.max(axis=0)])
+                found[name, part, frame] = bounds * 1e-3  # To within one unit.
+        return found
+
+    def pick(self, *types, having=None):
+        found = [
+            each
+            for each in bpy.context.scene.objects
+            if not each.get("splinetools_helper")
+            and (not types or each.type in types)
+            and (having is None or any(having in ("", recipe.tool.name) for recipe in recipes_of(each)))
+        ]
+        if not found:
+            raise NothingToDo
+        chosen = self.random.choice(sorted(found, key=lambda each: each.name))
+        self.log.append(f"  {chosen.name}")
+        return chosen
+
+    def pick_body(self):
+        """One of a fixed shape: a hull is measured on the current frame."""
+        body = self.pick("MESH")
+        if body.modifiers:
+            raise NothingToDo
+        return body
+
+    def point(self):
+        return [self.random.uniform(-reach, reach) for reach in (15, 15, 2)]
+
+    def use_tool(self, *tools):
+        unused, tool = orphans(), self.random.choice(tools)
+        tool()
+        assert orphans() <= unused, ("orphans", orphans() - unused)
+
+    def do_build(self):
+        pick, choose = self.pick, self.random.choice
+        self.use_tool(
+            lambda: st.build_path([self.point() for _ in range(4)], closed=choose((True, False))),
+            lambda: st.build_path([self.point(), pick("EMPTY"), self.point()]),
+            lambda: st.import_path(self.folder / "track.csv"),
+            lambda: st.bake_follow(pick("MESH", "EMPTY"), pick("CURVE"), choose((1, 13, 40)), duration=1),
+            lambda: st.extrude(pick("CURVE"), choose(("CIRCLE", "ROAD")), sides=5),
+            lambda: st.place(add_mesh("Thing"), pick("CURVE"), count=3, mode=choose(("INSTANCES", "BEND"))),
+            lambda: st.add_gaze(pick("ARMATURE"), "head", choose((None, pick()))),
+            lambda: st.add_ik(pick("ARMATURE"), choose(("hand.L", "foot.R")), choose((None, pick()))),
+            lambda: st.add_ocean(resolution=12, size=12),
+            lambda: st.add_float(self.pick_body(), pick(having="add_ocean")),
+        )
+
+    def do_edit(self):
+        """As in a panel."""
+        recipe = self.random.choice(recipes_of(self.pick(having="")))
+        if recipe.tool.name not in EDITS:
+            raise NothingToDo
+        name, values = self.random.choice(list(EDITS[recipe.tool.name].items()))
+        value = self.random.choice(values)
+        self.log.append(f"  {recipe.tool.name}.{name} = {value}")
+        if recipe.tool.name == "add_ocean":  # Its settings are the modifier's inputs.
+            st.edit(recipe.owner, "add_ocean", **{name: value})
+        else:
+            setattr(recipe.stored, name, value)
+
+    def do_edit_waypoints(self):
+        path = self.pick(having="build_path")
+        self.use_tool(
+            lambda: st.insert_waypoint(path, 0),
+            lambda: st.remove_waypoint(path, 1),
+            lambda: st.reverse_path(path),
+            lambda: st.sort_waypoints(path, "NEAREST"),
+        )
+
+    def do_remove(self):
+        owner = self.pick(having="")
+        self.use_tool(lambda: st.remove(owner), lambda: st.remove(owner), lambda: st.freeze(owner))
+
+    def do_move(self):
+        moved = self.pick()
+        moved.location = self.point()
+        if self.random.random() < 0.2:
+            moved.keyframe_insert("location", frame=self.random.choice((1, 15)))
+        update()
+        bpy.context.scene.frame_set(bpy.context.scene.frame_current)  # Where there are keys, they win.
+
+    def do_scrub(self):
+        bpy.context.scene.frame_set(self.random.randint(1, 30))
+
+    def do_rename(self):
+        self.pick().name = self.random.choice(ODD_NAMES)
+
+    def do_hide(self):
+        hidden = self.pick()
+        hidden.hide_set(not hidden.hide_get())
+
+    def do_duplicate(self):
+        select(*(self.pick() for _ in range(self.random.randint(1, 3))))
+        bpy.ops.object.duplicate(linked=self.random.random() < 0.3)
+
+    def do_delete(self):
+        if self.random.random() < 0.5:
+            select(self.pick())
+            bpy.ops.object.delete()
+        else:
+            bpy.data.objects.remove(self.pick())
+
+    def do_undo(self):
+        if not self.undoable:
+            raise NothingToDo
+        self.undoable, self.redoable = self.undoable - 1, self.redoable + 1
+        return bpy.ops.ed.undo()
+
+    def do_redo(self):
+        if not self.redoable:
+            raise NothingToDo
+        self.undoable, self.redoable = self.undoable + 1, self.redoable - 1
+        return bpy.ops.ed.redo()
+
+    def save(self, copy):
+        self.saves += 1
+        file = str(self.folder / f"{self.saves}.blend")
+        bpy.ops.wm.save_as_mainfile(filepath=file, copy=copy)
+        return file
+
+    def do_reopen(self):
+        before = played()
+        bpy.ops.wm.open_mainfile(filepath=self.save(copy=False))
+        assert not (changed := differences(before, played())), ("reopened", changed)
+        self.start_history()
+
+    def do_append(self):
+        name = self.pick(having="").name
+        bpy.ops.wm.append(directory=f"{self.save(copy=True)}/Object/", filename=name)
+
+    def do_switch_scene(self):
+        window = bpy.context.window
+        if len(bpy.data.scenes) == 1:
+            bpy.ops.scene.new(type=self.random.choice(("FULL_COPY", "LINK_COPY", "EMPTY")))
+        else:
+            window.scene = next(each for each in bpy.data.scenes if each != window.scene)
+
+    def do_disable_and_enable(self):
+        st.unregister()
+        try:
+            self.do_move()
+        finally:
+            st.register()
+        bpy.context.scene.update_tag()
+
+
+def run(seed, steps, folder):
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", st.SplineToolsWarning)
+        user = User(seed, folder)
+        try:
+            user.work(steps)
+        except Exception as error:
+            error.add_note("\n".join([f"Seed {seed}, after:", *user.log[-40:]]))
+            raise
+
+
+if __name__ == "__main__":
+    first, count, steps = map(int, sys.argv[1:])
+    st.register()
+    for seed in range(first, first + count):
+        with tempfile.TemporaryDirectory() as folder:
+            run(seed, steps, Path(folder))
+        print(f"Seed {seed} passed", flush=True)
