@@ -14,6 +14,7 @@ _SECTIONS = (
     (rig.AddGaze, rig.AddIK),
     (ocean.AddOcean, ocean.AddFloat),
 )
+_FIXED: dict[type, dict[str, Any]] = {ocean.AddOcean: {"object": ""}}  # A new one, whatever is selected.
 
 
 class AddMenu(Menu):
@@ -26,7 +27,7 @@ class AddMenu(Menu):
             if number:
                 layout.separator()
             for operator in section:
-                operator.button(layout)
+                operator.button(layout, **_FIXED.get(operator, {}))
 
 
 class ObjectMenu(Menu):

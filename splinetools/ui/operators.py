@@ -7,9 +7,10 @@ from bpy.types import ID, Object, Operator
 
 from ..core.errors import SplineToolsError, collected_warnings
 from ..scene.commands import COMMANDS, Command, changing_scene
-from ..scene.settings import REQUIRED, Setting
-from .fields import Fields
+from ..scene.settings import REQUIRED, Reference, Setting
+from .fields import Drawer, Fields
 from .selection import Selection, select_only
+from .viewport import busy_pointer
 
 Arguments = dict[str, Any]
 
@@ -29,7 +30,7 @@ class ReportingOperator(Operator):
 
     def execute(self, context: Any) -> Any:
         try:
-            with collected_warnings() as warnings:
+            with busy_pointer(context), collected_warnings() as warnings:
                 self.run(context)
         except SplineToolsError as error:
             self.report({"ERROR"}, str(error))
@@ -61,13 +62,18 @@ class CommandOperator(ReportingOperator):
 
     @classmethod
     def _properties_for(cls, setting: Setting) -> dict[str, Any]:
-        def displace(holder: Any, context: Any) -> None:
-            if isinstance(context.active_operator, cls):  # In the redo panel. A script is told of the clash.
-                setting.displace(cls.command.settings, holder)
+        def update(holder: Any, context: Any) -> None:
+            redone = context.active_operator  # A script's keywords are taken as they are.
+            if redone and redone.properties.as_pointer() == holder.as_pointer():
+                cls.adjusted(holder, setting)
 
         # Nothing is remembered from the last use, so that a button always does the same.
-        common = {"options": {"SKIP_SAVE"}, **({"update": displace} if setting.instead_of else {})}
-        return setting.operator_properties(**common)
+        return setting.operator_properties(options={"SKIP_SAVE"}, update=update)
+
+    @classmethod
+    def adjusted(cls, holder: Any, setting: Setting) -> None:
+        """The user has changed this setting in the redo panel."""
+        setting.displace(cls.command.settings, holder)
 
     @classmethod
     def gather(cls, selection: Selection) -> list[Arguments]:
@@ -101,17 +107,18 @@ class CommandOperator(ReportingOperator):
             setattr(properties, name, value)
 
     def run(self, context: Any) -> None:
-        calls = self.calls(Selection(context))
+        calls = self.calls(context)
         with changing_scene():
             results = [self.command.function(**arguments) for arguments in calls]
         if self.selects_result and isinstance(results[-1], Object):
             select_only(context, results[-1])
 
-    def calls(self, selection: Selection) -> list[Arguments]:
+    def calls(self, context: Any) -> list[Arguments]:
         """A property that was set goes before the selection."""
         calls: list[Arguments] = []
-        given = self._given()
-        for gathered in self.gather(selection):
+        given, declared = self._given(), self.command.settings.declared
+        names = {name: value for name, value in given.items() if isinstance(declared[name], Reference)}
+        for gathered in self.gather(Selection(context, names)):
             if gathered | given not in calls:
                 calls.append(gathered | given)
         if len(calls) == 1:
@@ -133,13 +140,18 @@ class CommandOperator(ReportingOperator):
             if setting.default is not REQUIRED and setting.operator_properties():
                 setting.write(_ByName(self), arguments[name])
 
-    def unused(self) -> set[str]:
+    def unused(self, selection: Selection) -> set[str]:
         """Settings that the redo panel leaves out."""
         return {name for name, each in self.command.settings.declared.items() if each.default is REQUIRED}
 
+    def drawers(self, selection: Selection) -> dict[str, Drawer]:
+        """For the settings whose fields depend on the selection."""
+        return {}
+
     def draw(self, context: Any) -> None:
-        names = self.command.settings.declared.keys() - self.unused()
-        Fields(self.command.settings, self, names, self.first).draw(self.layout, self.bl_idname)
+        selection, settings = Selection(context), self.command.settings
+        names = settings.declared.keys() - self.unused(selection)
+        Fields(settings, self, names, self.first, self.drawers(selection)).draw(self.layout, self.bl_idname)
 
 
 class _ByName:

@@ -11,7 +11,7 @@ from ..scene.recipe import Recipe
 from . import text
 from .fields import Drawer, Extras, Fields
 from .operators import CommandOperator
-from .recipes import RebuildRecipe, RemoveRecipe, SelectObject
+from .recipes import RebuildRecipe, RemoveRecipe
 from .selection import Selection
 
 CATEGORY = "Spline Tools"
@@ -86,15 +86,3 @@ def draw_settings(
         tool.settings, recipe.stored, names - set(without), first, elsewhere, values, extras or {}
     )
     fields.draw(layout, f"splinetools {tool.name} {recipe.key}")
-
-
-def draw_along_path(
-    layout: Any, recipe: Recipe[Any], first: tuple[str, ...] = (), extras: Extras | None = None
-) -> None:
-    """The settings of a result that has a path, which it may well hide in the viewport."""
-    path = recipe.stored.path
-    if path:
-        SelectObject.button(layout, path, "Select Path")
-    has_one_spline = path and path.type == "CURVE" and len(path.data.splines) == 1
-    unused = {"spline"} if has_one_spline and recipe.stored.spline < 0 else ()
-    draw_settings(layout, recipe, ("path", *first), unused, extras=extras)

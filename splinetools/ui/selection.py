@@ -1,19 +1,19 @@
 """What the selection stands for. The order in which things were selected never matters."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Any
 
 import bpy
 from bpy.types import Object
 
-from ..core.errors import SplineToolsError
 from ..scene import live
 from ..scene.path import in_natural_order, paths_of
 from ..scene.path.tool import PATH, objects_of
 from ..scene.recipe import Recipe, recipe_of, recipes_of, stored_items
 from ..scene.tool import TOOLS
 
+PATH_TOOLS = ("build_path", "import_path")
 SHOWN_PATH = "splinetools_path"
 """A panel that has found the path puts it into the context, to spare each of its buttons the search."""
 
@@ -24,8 +24,14 @@ _searched: dict[int, tuple[int, str]] = {}
 class Selection:
     """Made anew for each poll and each draw, since references to objects do not outlive undo."""
 
-    def __init__(self, context: Any) -> None:
+    def __init__(self, context: Any, given: Mapping[str, Any] | None = None) -> None:
+        """`given` are an operator's properties. An object that one of them names has that role alone."""
         self.context = context
+        self.named = {
+            role: found
+            for role, name in (given or {}).items()
+            if isinstance(name, str) and (found := bpy.data.objects.get(name))
+        }
 
     @cached_property
     def active(self) -> Any:
@@ -40,37 +46,33 @@ class Selection:
         return [self.active, *others] if self.active else others
 
     def besides(self, taken: Iterable[Object | None]) -> list[Any]:
-        """The other selected objects, by name."""
-        left_out = set(taken)
+        """The selected objects that have no role yet, by name."""
+        left_out = {*taken, *self.named.values()}
         return in_natural_order(each for each in self.objects if each not in left_out)
 
     @cached_property
     def path(self) -> Any:
         """A selected curve, or the path of a selected waypoint. One that a tool made comes first."""
-        if shown := getattr(self.context, SHOWN_PATH, None):
-            return shown
-        curves = [each for each in self.objects if each.type == "CURVE"]
-        if made := [each for each in curves if holds(each, "build_path", "import_path")]:
+        if known := self.named.get("path") or getattr(self.context, SHOWN_PATH, None):
+            return known
+        curves = [each for each in self.objects if each.type == "CURVE" and each not in self.named.values()]
+        if made := [each for each in curves if holds(each, *PATH_TOOLS)]:
             return made[0]
         empties = [each for each in self.objects if each.type == "EMPTY"]
         return _path_through(empties) or _longest(curves) or _path_through(self.objects)
 
-    def path_to_use(self, hint: str) -> Any:
+    @cached_property
+    def path_in_use(self) -> Any:
         """A road hides its path, so whatever was made along a path stands for it."""
-        found = self.path or next(filter(None, map(path_under, self.objects)), None)
-        if found is None:
-            raise SplineToolsError(hint)
-        return found
+        return self.path or next(filter(None, map(path_under, self.objects)), None)
 
     def riders(self, path: Object) -> list[Any]:
-        """What is selected to go along the path, by name. A child goes with its selected parent."""
-        if self.objects == [path]:
+        """What is selected to go along the path: not its waypoints, nor what was made along it."""
+        if self.objects == [path]:  # Spares a long path the reading of its waypoints.
             return []
         recipe = recipe_of(path, PATH)
         own = [path, *(objects_of(recipe) if recipe else ())]
-        others = [each for each in self.besides(own) if path_under(each) != path]
-        chosen = set(others)
-        return [each for each in others if each.parent not in chosen]
+        return outermost([each for each in self.besides(own) if path_under(each) != path])
 
     def recipes(self, *tools: str) -> list[Recipe[Any]]:
         """Those of the active object, or else of the first selected one that has any."""
@@ -81,6 +83,16 @@ class Selection:
 def holds(holder: Object, *tools: str) -> bool:
     """Whether it has a result of one of these tools, or of any if none is named."""
     return any(item.tool in (tools or TOOLS) for item in stored_items(holder))
+
+
+def outermost(chosen: list[Any]) -> list[Any]:
+    """A child goes with its parent, as the wheels of a car do."""
+    among = set(chosen)
+    return [each for each in chosen if among.isdisjoint(ancestors(each))]
+
+
+def ancestors(child: Any) -> list[Any]:
+    return [child.parent, *ancestors(child.parent)] if child.parent else []
 
 
 def path_under(made: Object) -> Any:

@@ -5,8 +5,11 @@ from typing import Any
 import blf
 import bpy
 
+from ..scene import context
+
 _MARGINS = 75  # Pixels of a sidebar that its tabs and the padding of a panel and a box take.
 _ICON = 22
+_DEFAULT_WIDTH = 280
 
 
 def paragraph(layout: Any, text: str, icon: str = "NONE") -> None:
@@ -24,10 +27,10 @@ def hint(layout: Any, text: str) -> None:
 
 
 def _wrapped(text: str, margins: float) -> list[str]:
-    context: Any = bpy.context
-    scale = context.preferences.system.ui_scale or 1.0
-    width = (context.region.width if context.region else 280) - margins * scale
-    blf.size(0, context.preferences.ui_styles[0].widget.points * scale)
+    preferences: Any = bpy.context.preferences
+    scale = preferences.system.ui_scale or 1.0
+    width = (bpy.context.region.width if bpy.context.region else _DEFAULT_WIDTH) - margins * scale
+    blf.size(0, preferences.ui_styles[0].widget.points * scale)
     lines: list[str] = []
     for word in text.split():
         if lines and blf.dimensions(0, f"{lines[-1]} {word}")[0] <= width:
@@ -37,9 +40,9 @@ def _wrapped(text: str, margins: float) -> list[str]:
     return lines
 
 
-def length(value: float) -> str:
-    """In the scene's units."""
-    units: Any = bpy.context.scene.unit_settings  # type: ignore[union-attr]
+def measure(value: float, kind: str = "LENGTH") -> str:
+    """A length or a speed, in the scene's units."""
+    units: Any = context.scene().unit_settings
     if units.system == "NONE":
         return f"{value:.4g}"
-    return str(bpy.utils.units.to_string(units.system, "LENGTH", value * units.scale_length, precision=4))
+    return str(bpy.utils.units.to_string(units.system, kind, value * units.scale_length, precision=4))

@@ -26,7 +26,11 @@ class Layout:
             assert keywords.keys() <= set(names)
             given = dict(zip(names, positional, strict=False)) | keywords
             assert given.get("icon", "NONE") in _ICONS
-            if "property" in given:
+            if function == "prop_search":  # It also takes a collection, for its active item.
+                assert hasattr(given["search_data"], given["search_property"])
+            if isinstance(given.get("data"), bpy.types.bpy_prop_collection):
+                assert hasattr(given["data"], given["property"])
+            elif "property" in given:
                 given["data"].path_resolve(given["property"])
             self.calls.append((function, given))
             if function == "operator":

@@ -7,7 +7,7 @@ import pytest
 import splinetools as st
 from splinetools import api, ui
 from splinetools.scene.commands import COMMANDS
-from tests.support import positions, select, snapshot, update, vertices
+from tests.support import positions, select, shared_file, snapshot, update, vertices
 from tests.ui import scenes
 
 ops = bpy.ops.splinetools
@@ -180,6 +180,72 @@ def test_ik_reaches_for_the_selected_target(mode):
     assert (rig.pose.bones["hand"].head - target.location).length < 1e-4
     ops.add_pole()
     assert st.settings_of(rig)["pole"].type == "EMPTY"
+
+
+def test_a_bone_is_named_or_active_or_the_only_one_selected():
+    select(rig := scenes.character())
+    rig.data.bones.active = None
+    for bone in rig.pose.bones:
+        (bone if hasattr(bone, "select") else bone.bone).select = False
+    before = snapshot()
+    with pytest.raises(RuntimeError, match="Select a head"):
+        ops.add_ik()
+    assert snapshot() == before
+    ops.add_gaze(bone="head", axis="Z")
+    hand = rig.pose.bones["hand"]
+    (hand if hasattr(hand, "select") else hand.bone).select = True
+    ops.add_ik()
+    assert [st.settings_of(rig, tool)["bone"] for tool in ("add_gaze", "add_ik")] == ["head", "hand"]
+
+
+@pytest.mark.parametrize("given", [{}, {"pole": "Elbow"}])
+def test_of_two_selected_objects_the_further_is_the_pole(given):
+    rig, pole = scenes.character(), scenes.linked("Elbow", location=(0.5, 2, 1.4))
+    select(pole, target := scenes.linked("Mug", location=(0.5, -0.3, 1.3)), rig)
+    ops.add_ik(**given)
+    assert st.settings_of(rig).items() >= {"target": target, "pole": pole}.items()
+
+
+def test_a_target_may_be_a_bone_of_the_same_armature():
+    select(rig := scenes.character(active="head"))
+    ops.add_gaze(axis="Z", target="Rig", target_bone="hand")
+    assert st.settings_of(rig).items() >= {"target": rig, "target_bone": "hand"}.items()
+
+
+@pytest.mark.parametrize(("file", "hand"), [("cesium_man.gltf", "Node_18"), ("walk.fbx", "Lefthand")])
+def test_what_an_import_leaves_selected_is_not_taken_for_the_target(file, hand):
+    getattr(bpy.ops.import_scene, file.split(".")[1])(filepath=str(shared_file(f"rigs/{file}")))
+    imported = list(bpy.data.objects)
+    ops.add_ik(bone=hand)
+    (rig,) = (each for each in imported if each.type == "ARMATURE")
+    assert st.settings_of(rig)["target"] not in imported
+
+
+def test_a_named_path_goes_before_a_longer_selected_curve():
+    short, long = st.add_path(size=2), st.add_path(size=20)
+    select(short, long)
+    ops.bake_follow(path=short.name)
+    assert st.settings_of(long, "bake_follow")["path"] == short
+
+
+def test_a_boat_floats_and_the_path_that_is_still_selected_does_not():
+    sea, path, boat = st.add_ocean(resolution=32), st.add_path(), scenes.cube()
+    select(path, boat)
+    ops.bake_follow()
+    ops.add_float()
+    assert [each.tool for each in (*path.splinetools, *boat.splinetools)] == [
+        "build_path", "bake_follow", "add_float"
+    ]  # fmt: skip
+    select(path, boat, sea)
+    ops.remove(tool="add_float")
+    assert [len(each.splinetools) for each in (path, boat, sea)] == [1, 1, 1]
+
+
+def test_the_scenes_range_is_extended_to_a_long_bake():
+    st.bake_follow(body := scenes.cube(), st.add_path(), frame_start=11, duration=20)
+    with bpy.context.temp_override(splinetools_owner=body):
+        ops.extend_range(key="1")
+    assert (bpy.context.scene.frame_start, bpy.context.scene.frame_end) == (1, 491)
 
 
 def test_a_plane_becomes_water_and_a_cube_does_not():

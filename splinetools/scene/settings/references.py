@@ -118,9 +118,7 @@ class Bone(Text):
     def draw(self, layout: UILayout, holder: Any) -> None:
         armature = getattr(holder, self.of, holder.id_data)
         if isinstance(armature, str):
-            selected = (each for each in bpy.context.selected_objects or () if each.type == "ARMATURE")
-            is_own = self.of == "armature"  # An operator takes that from the selection.
-            armature = bpy.data.objects.get(armature) or (next(selected, None) if is_own else None)
+            armature = bpy.data.objects.get(armature)
         if isinstance(armature, Object) and armature.type == "ARMATURE":
             layout.prop_search(holder, self.name, armature.data, "bones")
 

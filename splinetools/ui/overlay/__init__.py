@@ -10,6 +10,7 @@ from ...scene.settings import props
 from ..panels import CATEGORY
 from ..selection import Selection, holds
 from ..tools.rig import shown_rigs
+from ..viewport import redraw
 from . import cache, painting
 from .marks import Marks, rig_marks
 
@@ -53,7 +54,7 @@ def register() -> None:
         description="Show the selected path's handles, numbers, direction and up, and what rigs aim at",
         default=True,
         options=set(),
-        update=lambda scene, context: cache.redraw(),
+        update=lambda scene, context: redraw(),
     )
     setattr(bpy.types.Scene, SWITCH, switch)
     for draw, stage in ((_draw_shapes, "POST_VIEW"), (_draw_labels, "POST_PIXEL")):

@@ -9,6 +9,7 @@ from ...core.errors import SplineToolsError, collected_warnings
 from ...scene import live
 from ...scene.path import path_moves
 from ...scene.path.curves import points_of
+from ..viewport import redraw
 from .marks import Marks, path_marks
 
 _MANY_POINTS = 2000  # The marks of a longer path are hidden during a drag, and made again once it pauses.
@@ -61,11 +62,3 @@ def _stop_waiting() -> None:
 def _redraw_afresh() -> None:
     _kept.clear()
     redraw()
-
-
-def redraw() -> None:
-    manager: Any = bpy.context.window_manager
-    for window in manager.windows:
-        for area in window.screen.areas:
-            if area.type == "VIEW_3D":
-                area.tag_redraw()

@@ -2,22 +2,24 @@
 
 from typing import Any
 
-from ...core.errors import SplineToolsError
 from ...scene.extrude import extrude, place
-from ..operators import Arguments, CommandOperator
-from ..panels import ToolPanel, draw_along_path, main_buttons, result_panel
+from ..operators import Arguments
+from ..panels import ToolPanel, main_buttons, result_panel
 from ..selection import Selection, holds, is_flat
+from .along import AlongPath, draw_along_path
 
 
-class Extrude(CommandOperator, calls=extrude):
+class Extrude(AlongPath, calls=extrude):
     bl_label = "Extrude Along Path"
     icon = "MOD_SCREW"
+    needs = "Select a path or any curve"
     first = ("profile", "thickness")
     selects_result = True
 
     @classmethod
     def gather(cls, selection: Selection) -> list[Arguments]:
-        path = selection.path_to_use("Select a path or any curve")
+        """A flat drawing that is selected too is the profile."""
+        path = cls.path_in(selection)
         drawings = (
             each for each in selection.objects if each.type in ("MESH", "CURVE", "FONT") and each != path
         )
@@ -25,18 +27,15 @@ class Extrude(CommandOperator, calls=extrude):
         return [{"path": path, "profile": profile} if profile else {"path": path}]
 
 
-class Place(CommandOperator, calls=place):
+class Place(AlongPath, calls=place):
     bl_label = "Place Along Path"
     icon = "MOD_ARRAY"
+    needs = "Select a path and the object to copy along it"
     selects_result = True
 
     @classmethod
     def gather(cls, selection: Selection) -> list[Arguments]:
-        hint = "Select a path and the object to copy along it"
-        path = selection.path_to_use(hint)
-        if not (sources := selection.riders(path)):
-            raise SplineToolsError(hint)
-        return [{"object": each, "path": path} for each in sources]
+        return [{"object": each, "path": cls.path_in(selection)} for each in cls.riders_in(selection)]
 
 
 class ExtrudePanel(ToolPanel):

@@ -4,7 +4,7 @@ from typing import Any
 
 from bpy.types import UIList
 
-from ...core.errors import SplineToolsError
+from ...scene import context
 from ...scene.follow import FOLLOW, bake_follow
 from ...scene.follow.baking import LEADER
 from ...scene.follow.settings import TIMETABLE
@@ -13,35 +13,42 @@ from ...scene.recipe import Recipe, recipe_of
 from .. import text
 from ..fields import sub_panel
 from ..lists import draw_object_list
-from ..operators import Arguments, CommandOperator
-from ..panels import ToolPanel, draw_along_path, main_buttons, result_panel
-from ..recipes import SelectObject
+from ..operators import Arguments
+from ..panels import ToolPanel, main_buttons, result_panel
+from ..recipes import RecipeOperator, SelectObject
 from ..selection import Selection
+from .along import AlongPath, draw_along_path
 
 
-class BakeFollow(CommandOperator, calls=bake_follow):
+class BakeFollow(AlongPath, calls=bake_follow):
     bl_label = "Follow Path"
     icon = "CON_FOLLOWPATH"
-    first = ("frame_start", "timing")
+    needs = "Select a path and the object that is to travel along it"
+    first = ("frame_start", "timing", "laps", "offset_side", "wheelbase", "start", "end")
 
     @classmethod
     def gather(cls, selection: Selection) -> list[Arguments]:
         """Several objects travel as a group, in the order of their names."""
-        hint = "Select a path and the object that is to travel along it"
-        path = selection.path_to_use(hint)
-        if not (riders := selection.riders(path)):
-            raise SplineToolsError(hint)
-        return [{"object": riders[0], "group": riders[1:] or None, "path": path}]
+        leader, *group = cls.riders_in(selection)
+        return [{"object": leader, "group": group or None, "path": cls.path_in(selection)}]
 
-    def calls(self, selection: Selection) -> list[Arguments]:
-        """An object that a property names is not in the group as well."""
-        (gathered,), (call,) = self.gather(selection), super().calls(selection)
-        riders = [
-            each for each in (gathered["object"], *(gathered["group"] or ())) if each.name != self.target
-        ]
-        if self.properties.is_property_set("object"):
-            return [call | {"group": [each for each in riders if each.name != self.object] or None}]
-        return [call | {"object": riders[0], "group": riders[1:] or None} if riders else call]
+
+class ExtendRange(RecipeOperator):
+    """These keys go past the scene's frame range. Extend it, so that they all play and render"""
+
+    bl_idname = "splinetools.extend_range"
+    bl_label = "Extend Scene's Frame Range"
+    icon = "PREVIEW_RANGE"
+
+    def change(self, recipe: Recipe[Any]) -> None:
+        context.scene().frame_start, context.scene().frame_end = _range_to_play(recipe)
+
+
+def _range_to_play(recipe: Recipe[Any]) -> tuple[int, int]:
+    """The scene's range, widened to hold the keys. It cannot start before frame 0."""
+    scene, figures = context.scene(), recipe.tool.figures(recipe)
+    first = max(0, min(scene.frame_start, figures.get("frame_start", scene.frame_start)))
+    return first, max(scene.frame_end, figures.get("frame_end", 0))
 
 
 class Timetable(UIList):
@@ -87,10 +94,17 @@ class FollowPanel(ToolPanel):
             figures = recipe.tool.figures(recipe)
             title = f"Frames {figures.get('frame_start', '?')} to {figures.get('frame_end', '?')}"
             if body := result_panel(layout, recipe, title, BakeFollow.icon):
+                if _range_to_play(recipe) != (context.scene().frame_start, context.scene().frame_end):
+                    ExtendRange.button(body, recipe)
                 (_draw_follower if recipe.tool is FOLLOW else _draw_plain_keys)(body, recipe)
 
 
 def _draw_follower(layout: Any, recipe: Recipe[Any]) -> None:
+    figures = recipe.tool.figures(recipe)
+    if "top_speed" in figures:  # The fields that are left on Auto do not say what came of them.
+        seconds = (figures["frame_end"] - figures["frame_start"]) / context.frame_rate()
+        length, speed = text.measure(figures["length"]), text.measure(figures["top_speed"], "VELOCITY")
+        text.hint(layout, f"{length} in {seconds:.4g} s, at up to {speed}")
     extras = {
         "": lambda body: _draw_timetable(body, recipe),
         "Vehicle": lambda body: draw_object_list(body, recipe, "wheels"),
@@ -121,4 +135,4 @@ def _draw_plain_keys(layout: Any, recipe: Recipe[Any]) -> None:
         text.hint(layout, "A script made these keys")
 
 
-CLASSES = (BakeFollow, Timetable, FollowPanel)
+CLASSES = (BakeFollow, ExtendRange, Timetable, FollowPanel)

@@ -6,13 +6,14 @@ from ...core.errors import SplineToolsError
 from ...scene import live, objects
 from ...scene.ocean import add_float, add_ocean
 from ...scene.ocean.modifier import input_for, ocean_modifier
-from ...scene.ocean.settings import INPUTS
+from ...scene.ocean.settings import INPUTS, PRESETS
 from ...scene.ocean.tool import is_grid
 from ...scene.recipe import Recipe
+from ...scene.settings import Setting
 from ..fields import Drawer, property_of
 from ..operators import Arguments, CommandOperator
 from ..panels import ToolPanel, draw_settings, result_panel
-from ..selection import Selection, holds, is_flat
+from ..selection import PATH_TOOLS, Selection, holds, is_flat, outermost
 
 _GRID = {"size", "resolution"}
 
@@ -29,8 +30,14 @@ class AddOcean(CommandOperator, calls=add_ocean):
         is_surface = mesh and (is_flat(mesh, within=0.1) or holds(mesh, "extrude"))
         return [{"object": mesh if is_surface else None}]
 
-    def unused(self) -> set[str]:
-        return _GRID if self.properties.object else {"shore"}
+    @classmethod
+    def adjusted(cls, holder: Any, setting: Setting) -> None:
+        if setting.name == "preset":
+            for name, value in PRESETS[holder.preset].items():
+                setattr(holder, name, value)
+
+    def unused(self, selection: Selection) -> set[str]:
+        return _GRID if self.properties.object else {"shore", "subdivisions"}
 
 
 def _dry_mesh(selection: Selection) -> Any:
@@ -44,16 +51,21 @@ class AddFloat(CommandOperator, calls=add_float):
 
     @classmethod
     def gather(cls, selection: Selection) -> list[Arguments]:
-        bodies = [each for each in selection.objects if not holds(each, "add_ocean")]
-        seas = [each for each in selection.objects if holds(each, "add_ocean")]
-        if bodies and not seas:
-            seas = [each for each in live.owners() if holds(each, "add_ocean")]
-            seas = seas if len(seas) == 1 else []
-        if not bodies or not seas:
-            raise SplineToolsError("To float something, select it and an ocean")
-        # The parts of a boat go with it.
-        chosen = set(bodies)
-        return [{"object": each, "sea": seas[0]} for each in bodies if each.parent not in chosen]
+        """The scene's only ocean need not be selected. A path that is selected with its boat stays dry."""
+        seas = _seas(selection.objects) or _seas(live.owners())
+        sea = selection.named.get("sea") or (seas[0] if len(seas) == 1 else None)
+        dry = [each for each in selection.besides(seas) if not holds(each, *PATH_TOOLS)]
+        riders = selection.riders(selection.path) if selection.path else dry
+        bodies = outermost([each for each in dry if each in riders] or dry)
+        if "object" in selection.named:
+            bodies = [selection.named["object"]]
+        if not bodies or not sea:
+            raise SplineToolsError("To float something, select it and one ocean")
+        return [{"object": each, "sea": sea} for each in bodies]
+
+
+def _seas(candidates: list[Any]) -> list[Any]:
+    return [each for each in candidates if holds(each, "add_ocean")]
 
 
 class OceanPanel(ToolPanel):
@@ -82,7 +94,7 @@ def _modifier_fields(recipe: Recipe[Any]) -> dict[str, Drawer]:
     if modifier is None:
         return {"mode": lambda layout, setting: None}
 
-    def shore(layout: Any, setting: Any) -> None:
+    def shore(layout: Any, setting: Setting) -> None:
         layout.prop_search(
             *input_for(modifier, "shore").field, recipe.owner, "vertex_groups", text=setting.title
         )

@@ -12,7 +12,8 @@ from ..files import browse, file_properties
 from ..operators import Arguments, CommandOperator
 from ..overlay import SWITCH
 from ..panels import ToolPanel, draw_settings, main_buttons, result_panel
-from ..selection import Selection
+from ..selection import PATH_TOOLS, Selection
+from ..viewport import bring_into_view
 from .waypoints import draw_waypoints
 
 
@@ -55,6 +56,8 @@ class ImportPath(CommandOperator, calls=import_path):
         if not self.properties.file:
             raise SplineToolsError("No file was given. Choose a CSV or GPX file.")
         super().run(context)
+        if self.options.is_invoke and (path := Selection(context).path):
+            bring_into_view(path)
 
 
 class DropTrack(FileHandler):
@@ -86,7 +89,7 @@ class PathPanel(ToolPanel):
         ImportPath.button(row, "Import...")
         if path is None:
             return
-        recipes = [each for each in recipes_of(path) if each.tool.name in ("build_path", "import_path")]
+        recipes = [each for each in recipes_of(path) if each.tool.name in PATH_TOOLS]
         if not recipes:
             text.hint(layout, f'"{path.name}" is a path as it is. Edit it in Edit Mode')
         for recipe in recipes:

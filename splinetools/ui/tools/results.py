@@ -21,7 +21,14 @@ class ResultsOperator(CommandOperator):
         holders.sort(key=lambda each: -max(recipe.tool.order for recipe in recipes_of(each)))
         return [{"object": each} for each in holders]
 
-    def unused(self) -> set[str]:
+    def calls(self, context: Any) -> list[Arguments]:
+        """With `tool`, the selected objects that have nothing from that tool are passed over."""
+        calls = super().calls(context)
+        if len(calls) == 1 or not calls[0].get("tool"):
+            return calls
+        return [each for each in calls if holds(each["object"], each["tool"])] or calls
+
+    def unused(self, selection: Selection) -> set[str]:
         return {"object", "tool", "bone"}
 
 
@@ -29,11 +36,22 @@ class Freeze(ResultsOperator, calls=freeze):
     bl_label = "Freeze for Export"
     icon = "FREEZE"
 
+    def invoke(self, context: Any, event: Any) -> Any:
+        """An ocean can be too much to freeze on every frame, and a refusal leaves no redo panel."""
+        if not any(holds(each, "add_ocean") for each in Selection(context).objects):
+            return self.execute(context)
+        self._show_range(context.scene)
+        return context.window_manager.invoke_props_dialog(self, confirm_text="Freeze")
+
     def run(self, context: Any) -> None:
-        for name in ("frame_start", "frame_end"):  # So that the redo panel shows the range that was used.
-            if not self.properties.is_property_set(name):
-                setattr(self, name, getattr(context.scene, name))
+        self._show_range(context.scene)
         super().run(context)
+        self.report({"INFO"}, f"Froze frames {self.frame_start} to {self.frame_end}")
+
+    def _show_range(self, scene: Any) -> None:
+        for name in ("frame_start", "frame_end"):
+            if not self.properties.is_property_set(name):
+                setattr(self, name, getattr(scene, name))
 
 
 class Rebuild(ResultsOperator, calls=rebuild):

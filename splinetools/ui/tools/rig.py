@@ -1,6 +1,6 @@
 """The Gaze and IK panel."""
 
-from typing import Any, ClassVar
+from typing import Any
 
 from ...core.errors import SplineToolsError
 from ...scene import live
@@ -8,43 +8,99 @@ from ...scene.recipe import Recipe
 from ...scene.rig import add_gaze, add_ik, add_pole
 from ...scene.rig.ik import Reach, reach_of
 from ...scene.rig.tool import leading_constraint, rigs_of
+from ...scene.settings import Bone, Setting
 from .. import text
-from ..fields import labelled, property_of
+from ..fields import Drawer, labelled, property_of, split_column
 from ..operators import Arguments, CommandOperator
 from ..panels import ToolPanel, draw_settings, main_buttons, result_panel
 from ..recipes import SelectObject
-from ..selection import Selection
+from ..selection import Selection, ancestors
 
 _GOALS = ("target", "pole")
+_NEEDS_BONE = "Select a head, a hand or a foot in an armature's Pose Mode"
 
 
 class RigOperator(CommandOperator):
-    example: ClassVar[str]
-
     @classmethod
     def gather(cls, selection: Selection) -> list[Arguments]:
-        armature = next((each for each in selection.objects if each.type == "ARMATURE"), None)
-        if armature is None or armature.data.bones.active is None:
-            raise SplineToolsError(f"Select {cls.example} in an armature's Pose Mode")
-        arguments = {"armature": armature, "bone": armature.data.bones.active.name}
-        # The character's own skin may be selected with it.
-        others = (each for each in selection.besides([armature]) if each.find_armature() != armature)
-        if target := next(others, None):
-            arguments["target"] = target
-            if target.type == "ARMATURE" and target.data.bones.active:
-                arguments["target_bone"] = target.data.bones.active.name
+        armature = _armature_in(selection)
+        if armature is None:
+            raise SplineToolsError(_NEEDS_BONE)
+        arguments = {"armature": armature, "bone": _chosen_bone(armature)}
+        roles = [name for name in _GOALS if name in cls.command.settings.declared]
+        goals = _goals_in(selection, armature)
+        if len(goals) > len(roles):  # As after an import, which selects the cameras and lights too.
+            return [arguments]
+        if posed := armature.pose.bones.get(arguments["bone"] or ""):
+            tip = armature.matrix_world @ posed.head
+            goals.sort(key=lambda each: (each.matrix_world.translation - tip).length)
+        for role, goal in zip(roles, goals, strict=False):
+            arguments[role] = goal
+            if goal.type == "ARMATURE":
+                arguments[f"{role}_bone"] = _chosen_bone(goal)
         return [arguments]
+
+    @classmethod
+    def obstacle(cls, selection: Selection) -> str:
+        return super().obstacle(selection) or ("" if _chosen_bone(_armature_in(selection)) else _NEEDS_BONE)
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        """A script may name the bone, so an armature is enough."""
+        return super().poll(context) or not super().obstacle(Selection(context))
+
+    def calls(self, context: Any) -> list[Arguments]:
+        calls = super().calls(context)
+        if not calls[0]["bone"]:
+            raise SplineToolsError(_NEEDS_BONE)
+        return calls
+
+    def drawers(self, selection: Selection) -> dict[str, Drawer]:
+        armature = _armature_in(selection)
+
+        def own_bone(layout: Any, setting: Setting) -> None:
+            layout.prop_search(self, setting.name, armature.data, "bones")
+
+        bones = (each for each in self.command.settings.declared.values() if isinstance(each, Bone))
+        return {each.name: own_bone for each in bones if armature and each.of == "armature"}
+
+
+def _armature_in(selection: Selection) -> Any:
+    """A second one is the target."""
+    armatures = [each for each in selection.objects if each.type == "ARMATURE"]
+    armatures.sort(key=lambda each: each in selection.named.values())
+    return selection.named.get("armature") or next(iter(armatures), None)
+
+
+def _chosen_bone(armature: Any) -> str | None:
+    """The active bone, or else the only selected one."""
+    if armature.type != "ARMATURE" or armature.pose is None:
+        return None
+    if active := armature.data.bones.active:
+        return str(active.name)
+    # From Blender 5.0, selection is on the pose bone.
+    names = [e.name for e in armature.pose.bones if (e if hasattr(e, "select") else e.bone).select]
+    return names[0] if len(names) == 1 else None
+
+
+def _goals_in(selection: Selection, armature: Any) -> list[Any]:
+    """The other selected objects, without the character's own root, skin and props."""
+    return [
+        each
+        for each in selection.besides([armature, *ancestors(armature)])
+        if each.find_armature() != armature and not (each.type == "MESH" and each.parent == armature)
+    ]
 
 
 class AddGaze(RigOperator, calls=add_gaze):
     icon = "HIDE_OFF"
-    example = "a head"
 
 
 class AddIK(RigOperator, calls=add_ik):
+    """Of two objects that are selected with the armature, the one further from the hand is the pole."""
+
     bl_label = "Add IK"
     icon = "CON_KINEMATIC"
-    example = "a hand or a foot"
     first = ("target", "target_bone", "pole", "pole_bone")
 
 
@@ -58,8 +114,8 @@ class AddPole(CommandOperator, calls=add_pole):
         if not limbs:
             raise SplineToolsError("Select a hand or a foot that has IK")
         armature = limbs[0].owner
-        bone = _active_bone(armature) if armature in selection.objects else None
-        return [{"armature": armature, "bone": bone or limbs[0].stored.bone}]
+        chosen = next((each for each in limbs if each.stored.bone == _chosen_bone(armature)), limbs[0])
+        return [{"armature": armature, "bone": chosen.stored.bone}]
 
 
 def shown_rigs(selection: Selection) -> list[Recipe[Any]]:
@@ -89,10 +145,6 @@ def measured(recipe: Recipe[Any]) -> Reach | None:
         return None
 
 
-def _active_bone(armature: Any) -> str | None:
-    return armature.data.bones.active and armature.data.bones.active.name  # type: ignore[no-any-return]
-
-
 class RigPanel(ToolPanel):
     bl_idname = "SPLINETOOLS_PT_rig"
     bl_label = "Gaze and IK"
@@ -100,9 +152,14 @@ class RigPanel(ToolPanel):
     @staticmethod
     def fill(layout: Any, selection: Selection) -> None:
         rigs = shown_rigs(selection)
-        main_buttons(layout, selection, AddGaze, AddIK, explain=False)
-        if not rigs and AddGaze.obstacle(selection):
-            text.hint(layout, "Select a head, a hand or a foot in an armature's Pose Mode")
+        armature = _armature_in(selection)
+        can_pick = armature and selection.context.mode == "OBJECT"
+        main_buttons(layout, selection, AddGaze, AddIK, explain=not rigs and not can_pick)
+        if can_pick:  # Outside Pose Mode, nothing else shows which bone the buttons would take.
+            data = armature.data
+            split_column(layout).prop_search(data.bones, "active", data, "bones", text="Bone")
+            if not _chosen_bone(armature):
+                text.hint(layout, "Choose a head, a hand or a foot, here or in Pose Mode")
         for recipe in rigs:
             operator = AddIK if recipe.tool.name == "add_ik" else AddGaze
             title = f"{recipe.tool.label}: {recipe.stored.bone}"
@@ -127,8 +184,8 @@ def _draw_goals(layout: Any, recipe: Recipe[Any]) -> None:
 def _draw_reach(layout: Any, recipe: Recipe[Any]) -> None:
     if reach := measured(recipe):
         column = layout.column(align=True)
-        labelled(column, "Limb Spans").label(text=text.length((reach.effector - reach.ball).length))
-        labelled(column, "To Target").label(text=text.length((reach.target - reach.ball).length))
+        labelled(column, "Limb Spans").label(text=text.measure((reach.effector - reach.ball).length))
+        labelled(column, "To Target").label(text=text.measure((reach.target - reach.ball).length))
         if reach.shortfall:
             column.label(text="Out of reach" if reach.shortfall > 0 else "Too close to reach", icon="ERROR")
 

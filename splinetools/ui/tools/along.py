@@ -1,0 +1,50 @@
+"""What the tools that work along a path share: following, extruding and placing."""
+
+from typing import Any, ClassVar
+
+from ...core.errors import SplineToolsError
+from ...scene.recipe import Recipe
+from ..fields import Extras
+from ..operators import CommandOperator
+from ..panels import draw_settings
+from ..recipes import SelectObject
+from ..selection import Selection
+
+
+class AlongPath(CommandOperator):
+    needs: ClassVar[str]
+    """Says what to select."""
+
+    @classmethod
+    def path_in(cls, selection: Selection) -> Any:
+        if selection.path_in_use is None:
+            raise SplineToolsError(cls.needs)
+        return selection.path_in_use
+
+    @classmethod
+    def riders_in(cls, selection: Selection) -> list[Any]:
+        """One at least. That which `object` names comes first."""
+        riders = selection.riders(cls.path_in(selection))
+        if "object" in selection.named:
+            return [selection.named["object"], *riders]
+        if not riders:
+            raise SplineToolsError(cls.needs)
+        return riders
+
+    def unused(self, selection: Selection) -> set[str]:
+        return super().unused(selection) | _unused_on(selection.path_in_use, self)
+
+
+def draw_along_path(
+    layout: Any, recipe: Recipe[Any], first: tuple[str, ...] = (), extras: Extras | None = None
+) -> None:
+    """The result may well hide its path in the viewport, so a button selects that."""
+    path = recipe.stored.path
+    if path:
+        SelectObject.button(layout, path, "Select Path")
+    draw_settings(layout, recipe, ("path", *first), _unused_on(path, recipe.stored), extras=extras)
+
+
+def _unused_on(path: Any, holder: Any) -> set[str]:
+    has_one_spline = path and path.type == "CURVE" and len(path.data.splines) == 1
+    return {"spline"} if has_one_spline and holder.spline < 0 else set()
