@@ -10,7 +10,7 @@ from bpy.types import Material, Mesh, Object
 
 from ..core.arrays import Floats, transform
 from ..core.digest import digest
-from ..core.sweep.bending import Piece
+from ..core.sweep.piece import Piece
 from ..core.sweep.surface import MeshArrays
 from . import context
 from .sampling import evaluated_frames

@@ -94,13 +94,6 @@ def place_copies(course: Course, distances: Floats, stance: Stance, scatter: Sca
     return Copies(on_course, matrices, (chance[:, 7] + 1) / 2)
 
 
-def facing(forward: str) -> Floats:
-    """The matrix from an object's own axes to right, forward and up, for "X", "-Y" and so on."""
-    ahead = np.eye(3)["XYZ".index(forward[-1])] * (-1 if forward.startswith("-") else 1)
-    up = np.eye(3)[1 if forward.endswith("Z") else 2]
-    return np.stack([cross(ahead, up), ahead, up])
-
-
 def _turns(axis: int, angles: Floats) -> Floats:
     a, b = (axis + 1) % 3, (axis + 2) % 3
     turns = np.tile(np.eye(3), (len(angles), 1, 1))

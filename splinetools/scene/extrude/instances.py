@@ -8,17 +8,13 @@ import numpy as np
 from ...core.sweep.placing import Copies
 from .. import rollback
 from ..meshes import Attributes
-from ..nodes import Boolean, Float, Geometry, Matrix, Object, Rotation, Socket, Tree, Vector
+from ..nodes import Boolean, Collection, Float, Geometry, Matrix, Object, Rotation, Tree, Vector
 from ..nodes import maths as m
 from ..nodes.modifiers import ModifierInput, find_modifier
 from . import modifiers, moving
 
 STILL, MOVING = "Copies", "Copies on a Moving Path"
 ATTRIBUTES = _PLACED, _MATRIX, _PICK = "copy", "copy_matrix", "copy_pick"
-
-
-class _Collection(Socket):
-    interface_type, socket_type = "NodeSocketCollection", "COLLECTION"
 
 
 def attributes(copies: Copies, vertex_count: int) -> Attributes:
@@ -64,7 +60,7 @@ def realize(owner: bpy.types.Object) -> None:
 def _copies(tree: Tree, moves: bool) -> None:
     points = tree.input(Geometry, "Geometry")
     one = tree.input(Object, "Object", description="What to copy")
-    collection = tree.input(_Collection, "Collection", description="What to copy, in place of an object")
+    collection = tree.input(Collection, "Collection", description="What to copy, in place of an object")
     pick_one = tree.input(Boolean, "Pick One", description="One member of the collection at a time")
     realize = tree.input(Boolean, "Realize", description="Give one mesh, for the modifiers that follow")
 

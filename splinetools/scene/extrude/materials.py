@@ -1,6 +1,6 @@
-"""The materials that results start with, and the care of their slots."""
+"""The materials that results start with."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any
 
 import bpy
@@ -9,14 +9,11 @@ from bpy.types import Material
 from .. import objects, rollback
 from ..nodes import Color, Float, Shader, Tree, Vector
 from ..nodes.maths import maximum
-from ..recipe import Recipe
 
 CAP = "Extrusion Cap"
 _STOCK = "splinetools_material"
 
 Colour = tuple[float, float, float]
-Slots = Mapping[str, Material | str | None]
-"""Materials in slot order, each under its role: "0", "1", ... or "cap". A stock one goes by its name."""
 
 
 def _road(tree: Tree, uv: Vector) -> Vector:
@@ -67,39 +64,3 @@ def stock_material(name: str) -> Material:
         tree.node("ShaderNodeOutputMaterial", surface.out(Shader))
     made: Material = material
     return made
-
-
-def fill_slots(recipe: Recipe[Any], wanted: Slots) -> None:
-    """Gives each role its material, but for those that the user has chosen. Added slots stay, at the end."""
-    slots: Any = recipe.owner.data.materials  # type: ignore[union-attr]
-    before: list[Any] = list(slots)
-    given: dict[str, str | None] = recipe.recall("slots", {})
-    # A material from a profile is linked. A stock one must not be, or it would be deleted with this recipe.
-    labels = {role: each if isinstance(each, str) else stock_name(each) for role, each in wanted.items()}
-    links: dict[str, Any] = {role: None if labels[role] else each for role, each in wanted.items()}
-    if list(given.items()) == list(labels.items()) and all(
-        recipe.linked(f"slot {role}") == each for role, each in links.items()
-    ):
-        return
-
-    chosen = {
-        role: material
-        for (role, label), material in zip(given.items(), before, strict=False)
-        if material
-        and material != recipe.linked(f"slot {role}")
-        and not (label and material.get(_STOCK) == label)
-    }
-    after = [chosen.pop(role, material) for role, material in wanted.items()]
-    after = [stock_material(each) if isinstance(each, str) else each for each in after]
-    after += [*chosen.values(), *before[len(given) :]]
-    for index, material in enumerate(after):
-        if index < len(slots):
-            slots[index] = material
-        else:
-            slots.append(material)
-    while len(slots) > len(after):
-        slots.pop()
-    for role in {*given, *wanted}:
-        recipe.link(f"slot {role}", links.get(role))
-    recipe.remember(slots=labels)
-    objects.delete(*{each for each in before if stock_name(each) and not each.users})

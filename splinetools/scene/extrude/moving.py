@@ -78,6 +78,11 @@ class Link:
             warn(
                 f'"{self.curve.name}" has a bevel, which hides its motion from this result. Remove the bevel.'
             )
+        if self.course.path.spline.up == "WAYPOINTS":
+            warn(
+                f'On the moving path "{self.curve.name}", this result does not roll with the waypoints. '
+                "Set the path's up to LEVEL or MIN_TWIST, for a follower to agree with it."
+            )
         climb = self.course.rings(np.array([self.course.start])).forward[0, 2]
         pole = float(np.sign(climb)) if abs(climb) > _STEEP else 0.0
         return {

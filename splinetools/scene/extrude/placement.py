@@ -10,115 +10,23 @@ from bpy.types import ID, Collection, Object
 from ...core.arrays import Floats
 from ...core.errors import SplineToolsError, warn
 from ...core.sweep import spacing
-from ...core.sweep.bending import Piece, Repeated, bend
+from ...core.sweep.bending import bend
 from ...core.sweep.course import Course, nearest_index
-from ...core.sweep.placing import Scatter, Stance, Triple, facing, place_copies, spread
+from ...core.sweep.piece import Piece, Repeated
+from ...core.sweep.placing import Scatter, Stance, place_copies, spread
 from ..commands import command
+from ..follow.axes import axes_of
 from ..meshes import read_piece
-from ..path import path_moves, read_path, spline_setting
+from ..path import path_moves
 from ..recipe import Recipe
 from ..sampling import current_matrices
-from ..settings import REQUIRED, Settings, Unit, choice, flag, number, object_name, reference, vector, whole
 from . import instances, moving
 from .drawings import material_names
-from .extrusion import fraction
-from .fields import MESH_LIKE, source_field
-from .result import MeshAlongPath, into_own_space
+from .result import MeshAlongPath
+from .settings import Place
+from .space import into_own_space
 
 _DEFAULT_COUNT = 10
-_INSTANCES = {"mode": ("INSTANCES",)}
-_NOTHING = (0.0, 0.0, 0.0)
-
-
-class Place(Settings):
-    object: Object | Collection = source_field(REQUIRED, "What to place along the path")
-    path: Object = reference(REQUIRED, "The curve to place it along", types=("CURVE",))
-    spacing: float | None = number(
-        None, "From one copy to the next. With a count too, at most that many", unit=Unit.LENGTH, above=0
-    )
-    count: int | None = whole(
-        None,
-        "How many copies. With no spacing either: 10 instances, or bent copies end to end",
-        min=1,
-        soft_max=1000,
-    )
-    name: str | None = object_name("object that holds the copies")
-    mode: str = choice(
-        "INSTANCES",
-        "How the copies are made",
-        {
-            "INSTANCES": "Instances: Rigid copies that share their data, such as sleepers, posts and trees",
-            "BEND": "Bend: One mesh of copies bent along the path, such as a guard rail or a chain",
-        },
-    )
-    upright: bool = flag(False, "Stand straight up, whatever the path's slope and roll")
-    forward: str = choice(
-        "AUTO",
-        "The object's axis that points along the path",
-        {
-            "AUTO": "Auto: -Y, Blender's front. For bending, X if the mesh is longer that way",
-            **{
-                axis: f"{axis}: The {axis} axis points along the path"
-                for axis in ("X", "Y", "Z", "-X", "-Y", "-Z")
-            },
-        },
-        group="Position",
-    )
-    side: str = choice(
-        "CENTRE",
-        "What the offset counts from",
-        {
-            "CENTRE": "Centre: The path itself",
-            "LEFT": "Left Edge: The path's own width to the left",
-            "RIGHT": "Right Edge: The path's own width to the right",
-        },
-        group="Position",
-    )
-    offset: Triple = vector(_NOTHING, "To the right, along the path, and up", group="Position")
-    start: float = fraction(0.0, "Where to start, as a share of the path's length", "Position")
-    end: float = fraction(1.0, "Where to end. On a closed path it may lie before the start", "Position")
-    random_offset: Triple = vector(
-        _NOTHING,
-        "The most that a copy strays right, along and up",
-        label="Offset",
-        group="Random",
-        when=_INSTANCES,
-    )
-    random_rotation: Triple = vector(
-        _NOTHING,
-        "The most that a copy pitches, rolls and turns",
-        unit=Unit.ANGLE,
-        label="Rotation",
-        group="Random",
-        when=_INSTANCES,
-    )
-    random_scale: float = number(
-        0.0,
-        "The most that a copy's size differs",
-        unit=Unit.FACTOR,
-        min=0,
-        max=1,
-        label="Scale",
-        group="Random",
-        when=_INSTANCES,
-    )
-    pick_one: bool = flag(
-        False,
-        "Place one member of the collection at a time, chosen at random",
-        group="Random",
-        when=_INSTANCES,
-    )
-    seed: int = whole(
-        0, "Another number gives another random arrangement", min=0, group="Random", when=_INSTANCES
-    )
-    spline: int | None = spline_setting()
-
-    def check(self) -> None:
-        source = self.object
-        if self.mode == "BEND" and not (isinstance(source, Object) and source.type in MESH_LIKE):
-            raise SplineToolsError(f'"{source.name}" cannot be bent. Choose a mesh, or place instances.')
-        if isinstance(source, Collection) and not source.all_objects:
-            raise SplineToolsError(f'The collection "{source.name}" is empty. Put something in it.')
 
 
 class PlaceTool(MeshAlongPath[Place]):
@@ -129,7 +37,7 @@ class PlaceTool(MeshAlongPath[Place]):
     def build(self, recipe: Recipe[Place]) -> None:
         settings = recipe.settings
         _refuse_copying_itself(recipe.owner, settings.object)
-        course = Course(read_path(settings.path, settings.spline), settings.start, settings.end)
+        course = Course(self.path_for(recipe), settings.start, settings.end)
         link = moving.Link(settings.path, settings.spline, course) if path_moves(settings.path) else None
         stance = Stance(settings.side, settings.offset, settings.upright)
         count = (self._bend if settings.mode == "BEND" else self._instance)(recipe, course, stance, link)
@@ -145,7 +53,9 @@ class PlaceTool(MeshAlongPath[Place]):
             forward = (
                 "X" if len(piece.positions) and np.diff(np.ptp(piece.positions, axis=0))[0] < 0 else "-Y"
             )
-        bent = bend(course, piece.transformed(facing(forward)), stance, settings.spacing, settings.count)
+        bent = bend(
+            course, piece.transformed(axes_of(None, forward).T), stance, settings.spacing, settings.count
+        )
         attributes = link.attributes(course.rings(bent.distances), bent.rings) if link else {}
         instances.clear_modifier(recipe.owner)
         moving.set_modifier(recipe.owner, link)
@@ -166,9 +76,7 @@ class PlaceTool(MeshAlongPath[Place]):
             settings.random_offset, settings.random_rotation, settings.random_scale, settings.seed
         )
         copies = place_copies(course, spread(course, settings.spacing, count), stance, scatter)
-        copies.matrices[:, :3, :3] = copies.matrices[:, :3, :3] @ facing(
-            settings.forward.replace("AUTO", "-Y")
-        )
+        copies.matrices[:, :3, :3] = copies.matrices[:, :3, :3] @ axes_of(None, settings.forward).T
 
         points, attributes = copies.matrices[:, :3, 3], {}
         if link:
@@ -183,7 +91,7 @@ class PlaceTool(MeshAlongPath[Place]):
             points = np.concatenate([points, rings.position])
             ring_of_vertex = np.append(nearest_index(distances, copies.distances), np.arange(len(rings)))
             attributes = link.attributes(rings, ring_of_vertex)
-        elif (matrix := into_own_space(recipe.owner)) is not None:
+        elif (matrix := into_own_space(recipe)) is not None:
             copies.matrices[:, :3, :3] = matrix[:3, :3] @ copies.matrices[:, :3, :3]
         attributes |= instances.attributes(copies, len(points))
         moving.set_modifier(recipe.owner, None)

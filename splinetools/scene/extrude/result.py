@@ -4,22 +4,20 @@ from collections.abc import Iterable
 from typing import Any
 
 import bpy
-import numpy as np
 from bpy.types import ID, Object
 
-from ...core.arrays import Floats
 from ...core.digest import digest
+from ...core.path import Path
 from ...core.sweep.surface import MeshArrays
 from .. import meshes, objects, rollback
-from ..motion import is_animated
 from ..nodes.modifiers import find_modifier
-from ..path import path_inputs, path_state
+from ..path import path_inputs, path_state, read_path
 from ..recipe import Recipe
-from ..sampling import current_matrices
 from ..shape_keys import freeze_modifiers
 from ..tool import S, Tool
 from . import instances, moving
-from .materials import Slots, fill_slots
+from .slots import Slots, fill_slots
+from .space import into_own_space, note_move, note_path
 
 
 class MeshAlongPath(Tool[S]):
@@ -31,13 +29,23 @@ class MeshAlongPath(Tool[S]):
         Recipe.add(owner, self, settings).build()
         return owner
 
+    def tidy(self, recipe: Recipe[S]) -> None:
+        note_move(recipe)
+
+    def path_for(self, recipe: Recipe[S]) -> Path:
+        """The path to build on."""
+        settings: Any = recipe.settings
+        path = read_path(settings.path, settings.spline)
+        note_path(recipe, path)
+        return path
+
     def store(
         self, recipe: Recipe[S], arrays: MeshArrays, slots: Slots, attributes: meshes.Attributes
     ) -> None:
         """Writes the mesh. An earlier one could not be brought back, so it is replaced last of all."""
         mesh = objects.own_data(recipe.owner)
         layout = digest(arrays.layout(), sorted(attributes))
-        matrix = None if moving.RING in attributes else into_own_space(recipe.owner)
+        matrix = None if moving.RING in attributes else into_own_space(recipe)
 
         def write() -> None:
             same_layout = layout == recipe.recall("layout") and not self.edited_by_hand(recipe)
@@ -73,14 +81,3 @@ class MeshAlongPath(Tool[S]):
             dropped = (*moving.ATTRIBUTES, *instances.ATTRIBUTES)
             freeze_modifiers(owner, [modifier], frames, dropped, prepare=instances.realize)
             rollback.assign(owner, "instance_type", "NONE")
-
-
-def into_own_space(owner: Object) -> Floats | None:
-    """The matrix that puts a mesh on its path though its object was moved, as it is with a whole scene.
-
-    None if there is no need. An object that is animated is meant to carry its mesh away.
-    """
-    matrix = current_matrices([owner])[0]
-    if (matrix == np.eye(4)).all() or not np.linalg.det(matrix) or is_animated(owner):
-        return None
-    return np.linalg.inv(matrix)

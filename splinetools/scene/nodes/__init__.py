@@ -14,11 +14,11 @@ lives in this package.
 
 from .sockets import (
     Boolean,
+    Collection,
     Color,
     Float,
     Geometry,
     Integer,
-    Material,
     Matrix,
     Object,
     Rotation,
@@ -31,11 +31,11 @@ from .tree import Node, Tree, is_shared_group, release_group, shared_group
 
 __all__ = [
     "Boolean",
+    "Collection",
     "Color",
     "Float",
     "Geometry",
     "Integer",
-    "Material",
     "Matrix",
     "Node",
     "Object",

@@ -36,10 +36,6 @@ def sqrt(x: Float) -> Float:
     return math("SQRT", x)
 
 
-def exp(x: Float) -> Float:
-    return math("EXPONENT", x)
-
-
 def floor(x: Float) -> Float:
     return math("FLOOR", x)
 

@@ -32,8 +32,8 @@ class Object(Socket):
     interface_type, socket_type = "NodeSocketObject", "OBJECT"
 
 
-class Material(Socket):
-    interface_type, socket_type = "NodeSocketMaterial", "MATERIAL"
+class Collection(Socket):
+    interface_type, socket_type = "NodeSocketCollection", "COLLECTION"
 
 
 class String(Socket):

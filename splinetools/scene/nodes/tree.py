@@ -67,7 +67,7 @@ class Tree:
 
     @classmethod
     def geometry(cls, name: str) -> Self:
-        return cls(bpy.data.node_groups.new(name, "GeometryNodeTree"))
+        return cls(rollback.created(bpy.data.node_groups.new(name, "GeometryNodeTree")))
 
     @classmethod
     def of_material(cls, material: bpy.types.Material) -> Self:
@@ -211,7 +211,7 @@ def shared_group(name: str, build: Callable[[Tree], None], version: int = 1) -> 
     with Tree.geometry(name) as tree:
         build(tree)
     tree.group[_GROUP_KEY] = key
-    objects.mark_as_helper(rollback.created(tree.group))
+    objects.mark_as_helper(tree.group)
     built: bpy.types.NodeTree = tree.group
     return built
 

@@ -1,11 +1,15 @@
-"""The water's material, for EEVEE and Cycles."""
+"""The water's material, for EEVEE and Cycles, and its place on a mesh."""
+
+from typing import Any
 
 import bpy
 from bpy.types import Material
 
 from .. import objects, rollback
+from ..extrude.materials import stock_material, stock_name
 from ..nodes import Float, Shader, Tree, Vector
 from ..nodes import maths as m
+from ..recipe import Recipe
 from .waves import FOAM
 
 _MARK = "splinetools_water"
@@ -39,5 +43,34 @@ def _surface(tree: Tree) -> Shader:
     water = tree.node("ShaderNodeBsdfPrincipled", base_color=_DEEP, roughness=0.07, ior=1.333, normal=normal)
     white = tree.node("ShaderNodeBsdfDiffuse", color=(0.8, 0.85, 0.87, 1.0))
     foam = tree.node("ShaderNodeAttribute", attribute_name=FOAM).out(Float, "fac")
-    cover = m.smoothstep(0.0, 0.3, foam * 0.6 + lace - 0.72) * m.clamp(foam * 8)
+    # Even the thickest foam has holes, without which it would look like snow.
+    cover = m.smoothstep(0.0, 0.2, foam * 0.36 + lace - 0.74) * m.clamp(foam * 8) * 0.9
     return tree.node("ShaderNodeMixShader", cover, water.out(Shader), white.out(Shader)).out(Shader)
+
+
+def give_material(recipe: Recipe[Any]) -> None:
+    """A mesh keeps a material that the user gave it, but not the one that an extrusion starts with."""
+    mesh: Any = recipe.owner.data
+    if not objects.is_editable(mesh):
+        return
+    if not mesh.materials:
+        mesh.materials.append(water_material())
+        rollback.on_failure(mesh.materials.clear)
+        recipe.remember(gave_material=True)
+    elif name := stock_name(before := mesh.materials[0]):
+        mesh.materials[0] = water_material()
+        rollback.on_failure(lambda: mesh.materials.__setitem__(0, before))
+        recipe.remember(gave_material=True, replaced_material=name)
+        if not before.users:
+            objects.delete(before)
+
+
+def take_material(mesh: Any, replaced: str | None) -> None:
+    if not mesh.materials or not is_water(material := mesh.materials[0]):
+        return
+    if replaced:
+        mesh.materials[0] = stock_material(replaced)
+    elif len(mesh.materials) == 1:
+        mesh.materials.clear()
+    if not material.users:
+        objects.delete(material)

@@ -13,6 +13,14 @@ MOST_SUBDIVISIONS = 8
 _SEA: Mapping[str, tuple[object, ...]] = {"mode": ("SEA",)}
 
 
+class _PresetFloat(float):
+    """A default that gives way to the preset, as the same number does not when it is asked for."""
+
+
+class _PresetInt(int):
+    """The same, for a count."""
+
+
 class Ocean(Settings):
     """What is not `stored` in the recipe is, but for the name, an input of the modifier."""
 
@@ -31,14 +39,15 @@ class Ocean(Settings):
     )
     resolution: int = whole(256, "Vertices along a side of the grid", min=2, max=2048, group="Grid")
     noise_strength: float = number(
-        0.15, "Height of the noise that breaks up the pattern; 0 is fastest",
+        _PresetFloat(0.15), "Height of the noise that breaks up the pattern; 0 is fastest",
         unit=Unit.LENGTH, min=0, soft_max=2, label="Strength", group="Noise", stored=False,
     )  # fmt: skip
     noise_walk: float = number(
         0.0, "Slides the noise along X", unit=Unit.LENGTH, label="Walk", group="Noise", stored=False
     )
     height: float = number(
-        0.4, "How far a crest rises above still water: the root of the waves' summed squared amplitudes",
+        _PresetFloat(0.4),
+        "How far a crest rises above still water: the root of the waves' summed squared amplitudes",
         unit=Unit.LENGTH, min=0, max=1e6, soft_max=10, stored=False,
     )  # fmt: skip
     speed: float = number(
@@ -54,13 +63,15 @@ class Ocean(Settings):
     frequency: float = number(
         1.0, "Radians of the wave for each unit along Y", when={"mode": ("CLASSIC",)}, stored=False
     )
-    waves: int = whole(8, "How many waves are summed", min=1, max=32, when=_SEA, group="Shape", stored=False)
+    waves: int = whole(
+        _PresetInt(8), "How many waves are summed", min=1, max=32, when=_SEA, group="Shape", stored=False
+    )
     wavelength: float = number(
-        12.0, "From crest to crest of the main wave",
+        _PresetFloat(12.0), "From crest to crest of the main wave",
         unit=Unit.LENGTH, min=1e-4, max=1e6, soft_max=200, when=_SEA, stored=False,
     )  # fmt: skip
     choppiness: float = number(
-        0.8, "Sharpens the crests and widens the troughs",
+        _PresetFloat(0.8), "Sharpens the crests and widens the troughs",
         unit=Unit.FACTOR, min=0, max=1, when=_SEA, stored=False,
     )  # fmt: skip
     loop: int = whole(
@@ -68,18 +79,18 @@ class Ocean(Settings):
         unit=Unit.FRAMES, min=0, max=1_000_000, soft_max=1000, when=_SEA, stored=False,
     )  # fmt: skip
     spread: float = number(
-        math.radians(55), "How far to each side of the direction the lesser waves may travel",
+        _PresetFloat(math.radians(55)), "How far to each side of the direction the lesser waves may travel",
         unit=Unit.ANGLE, min=0, max=math.pi, when=_SEA, group="Shape", stored=False,
     )  # fmt: skip
     seed: int = whole(
         0, "Picks another sea of the same kind", min=0, max=1_000_000, when=_SEA, group="Shape", stored=False
     )
     foam: float = number(
-        0.35, "How far down from the highest crests the foam reaches",
+        _PresetFloat(0.35), "How far down from the highest crests the foam reaches",
         unit=Unit.FACTOR, min=0, max=1, when=_SEA, group="Shape", stored=False,
     )  # fmt: skip
     noise_size: float = number(
-        2.5, "Width of a bump of the noise",
+        _PresetFloat(2.5), "Width of a bump of the noise",
         unit=Unit.LENGTH, min=1e-4, soft_max=50, label="Size", when=_SEA, group="Noise", stored=False,
     )  # fmt: skip
     shore: str | None = text(
@@ -103,6 +114,12 @@ class Ocean(Settings):
     )
     name: str | None = object_name("new grid")
 
+    def __post_init__(self) -> None:
+        for name, value in PRESETS[self.declared["preset"].checked(self.preset)].items():
+            if isinstance(getattr(self, name), _PresetFloat | _PresetInt):
+                object.__setattr__(self, name, value)
+        super().__post_init__()
+
 
 INPUTS = {name: each for name, each in Ocean.declared.items() if not each.stored and name != "name"}
 
@@ -116,6 +133,6 @@ _ROWS = {
 }
 # fmt: on
 PRESETS: dict[str, dict[str, Any]] = {
-    "BREEZE": {name: Ocean.declared[name].default for name in _COLUMNS},
+    "BREEZE": {name: Ocean.declared[name].check(Ocean.declared[name].default) for name in _COLUMNS},
     **{preset: dict(zip(_COLUMNS, row, strict=True)) for preset, row in _ROWS.items()},
 }

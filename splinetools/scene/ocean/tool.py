@@ -8,13 +8,12 @@ from bpy.types import Object
 from ...core.errors import SplineToolsError, suggest, warn
 from .. import context, objects, rollback
 from ..commands import command
-from ..extrude.materials import stock_material, stock_name
 from ..nodes.modifiers import remove_modifier
 from ..recipe import Recipe, recipe_of
 from ..shape_keys import freeze_modifiers
 from ..tool import Tool
 from .grid import replace_with_grid, spacing_of, subdivisions_for
-from .material import is_water, water_material
+from .material import give_material, take_material
 from .modifier import (
     ensure_modifier,
     ocean_modifier,
@@ -82,7 +81,7 @@ class OceanTool(Tool[Ocean]):
             remove_modifier(sea, modifier)
         if recipe.recall("gave_material"):
             replaced = recipe.recall("replaced_material")
-            rollback.on_success(lambda: _take_material(sea.data, replaced))
+            rollback.on_success(lambda: take_material(sea.data, replaced))
 
     def freeze(self, recipe: Recipe[Ocean], frames: range) -> None:
         """The modifiers before the ocean's are applied with it, and those after it stay."""
@@ -110,12 +109,8 @@ def is_grid(recipe: Recipe[Ocean]) -> bool:
 def add_ocean(settings: Ocean) -> Object:
     """Make moving water, on a new grid or on a mesh of your own.
 
-    The preset fills in the settings that are left at their defaults.
+    The preset fills in the settings that are not given.
     """
-    untouched = {name for name, value in settings.values().items() if value == Ocean.declared[name].default}
-    settings = settings.changed(
-        **{n: value for n, value in PRESETS[settings.preset].items() if n in untouched}
-    )
     sea = settings.object
     if sea is None:
         name = settings.name or "Ocean"
@@ -124,14 +119,14 @@ def add_ocean(settings: Ocean) -> Object:
         settings = _fitted(settings, sea)
     recipe = recipe_of(sea, OCEAN)
     if recipe:
-        recipe.remember(preset=settings.preset)
+        recipe.remember(preset=settings.preset)  # First, or `write` would lay it over what was given.
         recipe.write(settings)
     else:
         recipe = Recipe.add(sea, OCEAN, settings)
     if settings.object is None:
         recipe.remember(grid=[])
     recipe.remember(preset=settings.preset)
-    _give_material(recipe)
+    give_material(recipe)
     recipe.build()
     return sea
 
@@ -173,31 +168,3 @@ def _warn_if_faded(recipe: Recipe[Ocean]) -> None:
     if settings.wavelength < 3 * spacing / 2 ** (settings.subdivisions or 0):
         finer = "resolution" if is_grid(recipe) else "subdivisions"
         warn(f"The waves are too short for the mesh, and fade out. Raise the {finer} or the wavelength.")
-
-
-def _give_material(recipe: Recipe[Ocean]) -> None:
-    """A mesh keeps a material that the user gave it, but not the one that an extrusion starts with."""
-    mesh: Any = recipe.owner.data
-    if not objects.is_editable(mesh):
-        return
-    if not mesh.materials:
-        mesh.materials.append(water_material())
-        rollback.on_failure(mesh.materials.clear)
-        recipe.remember(gave_material=True)
-    elif name := stock_name(before := mesh.materials[0]):
-        mesh.materials[0] = water_material()
-        rollback.on_failure(lambda: mesh.materials.__setitem__(0, before))
-        recipe.remember(gave_material=True, replaced_material=name)
-        if not before.users:
-            objects.delete(before)
-
-
-def _take_material(mesh: Any, replaced: str | None) -> None:
-    if not mesh.materials or not is_water(material := mesh.materials[0]):
-        return
-    if replaced:
-        mesh.materials[0] = stock_material(replaced)
-    elif len(mesh.materials) == 1:
-        mesh.materials.clear()
-    if not material.users:
-        objects.delete(material)

@@ -5,6 +5,7 @@
 """
 
 from .gaze import add_gaze
-from .ik import add_ik, add_pole
+from .ik import add_ik
+from .pole import add_pole
 
 __all__ = ["add_gaze", "add_ik", "add_pole"]

@@ -9,18 +9,18 @@ from bpy.types import Object
 from mathutils import Vector
 
 from ...core import arrays
-from ...core.errors import SplineToolsError, warn
+from ...core.errors import warn
 from ...core.expr import Vec, cross, length
 from ...core.rig.limb import Bend, bend_and_straighten, bend_strictly, unsoftened
 from ...core.rig.turns import keep_vec, swivel, turn_onto
 from .. import context
 from .. import settings as declare
 from ..commands import command
-from ..recipe import Recipe, recipes_of
+from ..recipe import Recipe
 from ..sampling import evaluated_frames
-from ..settings import REQUIRED, Settings, Unit
+from ..settings import REQUIRED, Unit
 from . import empties
-from .bones import pose_bones, real_bone
+from .bones import pose_bones
 from .dependence import TWIN, Place
 from .limb import Limb
 from .plan import Plan, tidied
@@ -180,10 +180,11 @@ def _world_place(target: Object, bone: str | None) -> Any:
 def reach_of(recipe: Recipe[IK], evaluated: Object | None = None) -> Reach:
     """Measured on the armature as it is now, or on an evaluated copy of it."""
     armature = evaluated or recipe.owner
-    return _reach(recipe, {each.name: armature.matrix_world @ each.matrix for each in pose_bones(armature)})
+    return reach_in(recipe, {each.name: armature.matrix_world @ each.matrix for each in pose_bones(armature)})
 
 
-def _reach(recipe: Recipe[IK], posed: dict[str, Any]) -> Reach:
+def reach_in(recipe: Recipe[IK], posed: dict[str, Any]) -> Reach:
+    """Measured on these matrices of the bones, in the world."""
     settings, names = recipe.settings, helpers(recipe)
     limb = settings.limb
     twins = {bone.name: posed[names[f"{TWIN} {index}"]] for index, bone in enumerate(limb.bones)}
@@ -242,39 +243,3 @@ def _make_target(recipe: Recipe[IK], settings: IK) -> Object:
     place = ball @ Vector((arrays.unit(a + b) * distance).tolist())
     size = 0.1 * longest * ball.median_scale
     return empties.make(recipe, "target", settings.name, place, size, posed[settings.bone].decompose()[1])
-
-
-class Pole(Settings):
-    armature: Object = declare.owner("The character's armature", types=("ARMATURE",))
-    bone: str = declare.bone(REQUIRED, "The hand or foot that has the IK", shown=False)
-    name: str | None = declare.object_name("empty that is made as the pole")
-
-
-@command(Pole)
-def add_pole(settings: Pole) -> Object:
-    """Give a limb with IK an empty for its elbow or knee to point at, placed so that nothing moves.
-
-    Returns the pole.
-    """
-    recipe = _limb_with(settings.armature, settings.bone)
-    recipe.build()
-    context.view_layer().update()
-    reach = _reach(recipe, empties.posed_matrices(settings.armature))
-    size = (reach.hinge - reach.ball).length + (reach.effector - reach.hinge).length
-    line = (reach.target - reach.ball).normalized()
-    level_with_hinge = reach.ball + line * line.dot(reach.hinge - reach.ball)
-    pole = empties.make(recipe, "pole", settings.name, level_with_hinge + reach.outwards * size, 0.06 * size)
-    recipe.build()
-    return pole
-
-
-def _limb_with(armature: Object, bone: str) -> Recipe[IK]:
-    """The IK whose effector is this bone, or else one that turns it."""
-    real_bone(armature, bone)
-    recipes = recipes_of(armature, INVERSE_KINEMATICS)
-    for recipe in recipes:
-        recipe.tool.tidy(recipe)
-    for recipe in sorted(recipes, key=lambda each: each.stored.bone != bone):
-        if bone in (each.name for each in recipe.settings.limb.bones):
-            return recipe
-    raise SplineToolsError(f'"{bone}" is not part of a limb with IK. Add IK to the hand or foot first.')

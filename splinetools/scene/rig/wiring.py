@@ -105,12 +105,18 @@ def replace(armature: Object, old: Wiring, new: Wiring) -> None:
     for each in new.constraints:
         stack = bones[each.bone].constraints
         constraint = stack.get(each.name) or stack.new(each.type)
-        for setting, value in {"name": each.name, **each.settings}.items():
-            _set(constraint, setting, value)
+        _configure(constraint, {"name": each.name, **each.settings})
     for path, index, formula in new.formulas:
         drivers.drive(armature, path, index, formula)
     _place_decoys(armature)
     armature.update_tag()
+
+
+def _configure(constraint: Any, settings: dict[str, Any]) -> None:
+    """The target comes first, since it decides which spaces there are to choose from."""
+    for name in sorted(settings, key=lambda name: name not in ("target", "subtarget")):
+        if name != "target_space" or settings.get("target"):
+            _set(constraint, name, settings[name])
 
 
 def _set(holder: Any, name: str, value: Any) -> None:

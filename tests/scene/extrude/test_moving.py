@@ -123,3 +123,10 @@ def test_freezing_keeps_the_motion_once_the_path_is_gone(make):
     assert result.modifiers.keys() == ["Mine"]
     assert not bpy.data.node_groups
     assert all(mesh.users for mesh in bpy.data.meshes)
+
+
+def test_waypoints_whose_roll_it_cannot_follow_are_pointed_out():
+    empties = add_empties(WINDING)
+    key(empties[1], f20=(6, 6, 1), f1=WINDING[1])
+    with pytest.warns(st.SplineToolsWarning, match="does not roll"):
+        st.extrude(st.build_path(empties, up="WAYPOINTS"))

@@ -174,3 +174,8 @@ def test_bad_input_is_explained_and_changes_nothing(source, settings, reason):
     with pytest.raises(st.SplineToolsError, match=reason):
         st.place(source, path, **settings)
     assert snapshot() == before
+
+
+def test_a_mesh_too_coarse_to_bend_is_pointed_out():
+    with pytest.warns(st.SplineToolsWarning, match="loop cuts"):
+        st.place(box((20, 0.1, 0.3)), path_through([(0, 0, 0), (5, 5, 0), (10, 0, 0)]), mode="BEND")

@@ -220,3 +220,16 @@ def test_the_road_shows_its_markings_in_a_render(tmp_path):
     grey = np.array(bpy.data.images.load(scene.render.filepath).pixels).reshape(128, 128, 4)[..., 1]
     dash, gap, edge, lane = grey[32, 64], grey[96, 64], grey[64, 4], grey[64, 30]
     assert min(dash, edge) > 2 * max(gap, lane)
+
+
+@pytest.mark.parametrize("make", [st.extrude, lambda path: st.place(box((1, 0.1, 0.1)), path, mode="BEND")])
+def test_a_result_that_is_moved_alone_keeps_its_offset(empties, make):
+    path = st.build_path(empties)
+    lifted, plain = make(path), make(path)
+    lifted.location.z = 3
+    for moved in ([], [empties[1]], [*empties, lifted, plain], [empties[0]]):
+        for each in moved:
+            each.location.x += 0.5
+        update()
+        assert vertices(lifted) == pytest.approx(vertices(plain) + np.array([0, 0, 3]), abs=1e-4)
+    assert vertices(plain) == pytest.approx(vertices(make(path)), abs=1e-4)

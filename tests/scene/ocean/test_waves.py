@@ -227,3 +227,8 @@ def test_failing_at_the_very_end_changes_nothing():
     with warnings.catch_warnings(action="error"), pytest.raises(st.SplineToolsWarning):
         st.add_ocean(resolution=2)
     assert snapshot() == before
+
+
+def test_a_value_that_equals_its_default_still_wins_over_the_preset():
+    found = st.settings_of(st.add_ocean(preset="STORM", resolution=32, waves=8, height=0.4))
+    assert (found["waves"], found["height"], found["wavelength"]) == (8, 0.4, 26)

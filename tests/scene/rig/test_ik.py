@@ -264,3 +264,15 @@ def test_a_report_counts_the_frames_out_of_reach():
     assert recipe.tool.figures(recipe) == pytest.approx(
         {"frames_out_of_reach": 50, "largest_miss": 1}, abs=1e-5
     )
+
+
+@pytest.mark.parametrize("space", ["LOCAL", "POSE"])
+def test_a_users_constraint_may_work_in_a_bones_space(space):
+    rig = armature()
+    rotate(rig.pose.bones["forearm.R"], (0.3, 0, 0.2))
+    copy = rig.pose.bones["forearm.L"].constraints.new("COPY_ROTATION")
+    copy.target, copy.subtarget, copy.influence = rig, "forearm.R", 0.1
+    copy.owner_space = copy.target_space = space
+    target = add_object("Target", location=(0.4, -0.3, 1.3))
+    st.add_ik(rig, "hand.L", target)
+    assert (at(rig, "hand.L") - target.location).length < 1e-5

@@ -1,0 +1,93 @@
+"""A plain mesh as arrays, and copies of one."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from ..arrays import Bools, Floats, Ints
+
+
+@dataclass(frozen=True)
+class Piece:
+    """A plain mesh."""
+
+    positions: Floats
+    edges: Ints = field(default_factory=lambda: np.zeros((0, 2), int))
+    face_starts: Ints = field(default_factory=lambda: np.zeros(0, int))
+    corner_vertices: Ints = field(default_factory=lambda: np.zeros(0, int))
+    corner_edges: Ints = field(default_factory=lambda: np.zeros(0, int))
+    materials: Ints = field(default_factory=lambda: np.zeros(0, int))
+    sharp_edges: Bools = field(default_factory=lambda: np.zeros(0, bool))
+    sharp_faces: Bools = field(default_factory=lambda: np.zeros(0, bool))
+    uvs: dict[str, Floats] = field(default_factory=dict)
+
+    @property
+    def corner_faces(self) -> Ints:
+        sizes = np.diff(self.face_starts, append=len(self.corner_vertices))
+        return np.repeat(np.arange(len(sizes)), sizes)
+
+    def transformed(self, matrix: Floats) -> "Piece":
+        """Through a 3 x 3 matrix. A mirror image has its faces wound the other way, to keep facing out."""
+        moved = replace(self, positions=self.positions @ matrix.T)
+        if np.linalg.det(matrix) >= 0:
+            return moved
+        faces = self.corner_faces
+        first, stop = self.face_starts[faces], np.append(self.face_starts[1:], len(faces))[faces]
+        backwards = first + stop - 1 - np.arange(len(faces))
+        return replace(
+            moved,
+            corner_vertices=self.corner_vertices[backwards],
+            corner_edges=self.corner_edges[np.where(backwards == first, stop, backwards) - 1],
+            uvs={name: uvs[backwards] for name, uvs in self.uvs.items()},
+        )
+
+
+@dataclass(frozen=True)
+class Repeated:
+    """Copies of one piece, each with vertices of its own."""
+
+    piece: Piece
+    vertices: Floats  # (copies, the piece's vertices, 3)
+
+    @property
+    def counts(self) -> tuple[int, int, int, int]:
+        piece, copies = self.piece, len(self.vertices)
+        parts = (piece.positions, piece.edges, piece.face_starts, piece.corner_vertices)
+        vertices, edges, faces, corners = (copies * len(part) for part in parts)
+        return vertices, edges, faces, corners
+
+    def layout(self) -> list[Ints | Bools]:
+        piece = self.piece
+        joins = [piece.edges, piece.face_starts, piece.corner_vertices]
+        return [np.array(self.counts), *joins, piece.materials, piece.sharp_edges, piece.sharp_faces]
+
+    def positions(self) -> Floats:
+        return self.vertices.reshape(-1, 3)
+
+    def edges(self) -> Ints:
+        return self._shifted(self.piece.edges, len(self.piece.positions))
+
+    def face_starts(self) -> Ints:
+        return self._shifted(self.piece.face_starts, len(self.piece.corner_vertices))
+
+    def corner_vertices(self) -> Ints:
+        return self._shifted(self.piece.corner_vertices, len(self.piece.positions))
+
+    def corner_edges(self) -> Ints:
+        return self._shifted(self.piece.corner_edges, len(self.piece.edges))
+
+    def uvs(self) -> dict[str, Floats]:
+        return {name: np.tile(uvs, (len(self.vertices), 1)) for name, uvs in self.piece.uvs.items()}
+
+    def materials(self) -> Ints:
+        return np.tile(self.piece.materials, len(self.vertices))
+
+    def sharp_edges(self) -> Bools:
+        return np.tile(self.piece.sharp_edges, len(self.vertices))
+
+    def sharp_faces(self) -> Bools:
+        return np.tile(self.piece.sharp_faces, len(self.vertices))
+
+    def _shifted(self, indices: Ints, stride: int) -> Ints:
+        shifts = np.arange(len(self.vertices), dtype=np.int32) * np.int32(stride)
+        return (shifts[:, None] + indices.astype(np.int32).ravel()).ravel()

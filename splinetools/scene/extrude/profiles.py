@@ -1,0 +1,48 @@
+"""From whatever was chosen as a profile to the section that is swept."""
+
+import dataclasses
+from typing import Any
+
+from bpy.types import Object
+from mathutils import Vector
+
+from ...core.path import Path
+from ...core.sweep.builtin import BUILT_IN
+from ...core.sweep.course import Course
+from ...core.sweep.profile import Profile
+from ...core.sweep.sections import FixedSection, Section, built_in_section, fitted_section
+from ...core.sweep.shapes import ShapeSection, is_plain_built_in, made
+from .drawings import read_drawing
+from .registry import REGISTERED
+from .settings import Extrude
+
+
+def section_of(profile: Any, settings: Extrude, path: Path) -> tuple[Section, list[Any]]:
+    """With its materials, of which stock ones go by name."""
+    follow_widths = settings.width is None and path.has_widths
+    width = settings.width or (_mean_width(path) if follow_widths else 1.0)
+    if isinstance(profile, Object):
+        drawing = read_drawing(profile)
+        outlines = drawing.outlines(settings.smooth_angle)
+        section = (
+            fitted_section(outlines, width, follow_widths)
+            if settings.fit_width
+            else FixedSection(Profile(outlines))
+        )
+        return section, drawing.materials or ["Extrusion"]
+    if isinstance(profile, str) and profile in BUILT_IN:
+        sizes: dict[str, Any] = {
+            field.name: getattr(settings, field.name, field.default)
+            for field in dataclasses.fields(BUILT_IN[profile])
+        }
+        built_in = BUILT_IN[profile](**{**sizes, "width": width})
+        return built_in_section(built_in, follow_widths, settings.smooth_angle), list(built_in.materials)
+    shape: Any = made(REGISTERED[profile] if isinstance(profile, str) else profile)
+    if is_plain_built_in(shape):
+        return built_in_section(shape, False, settings.smooth_angle), list(shape.materials)
+    return ShapeSection(shape, settings.path, path.length, settings.smooth_angle, Vector), ["Extrusion"]
+
+
+def _mean_width(path: Path) -> float:
+    rings = Course(path).rings(Course(path).evenly(64))
+    return float((rings.width_left + rings.width_right).mean()) or 1.0
