@@ -37,12 +37,16 @@ def velocity_terms(control: Floats) -> tuple[Floats, Floats, Floats]:
 
 
 def runs_backwards(control: Floats) -> Ints:
-    """The cubics that somewhere move against the line from their start to their end."""
+    """The cubics that somewhere move against the line from their start to their end.
+
+    One that sets off just past a right angle to that line is only a tight bend.
+    """
     chord = control[:, 3] - control[:, 0]
-    a, b, c = (dot(term, chord) for term in velocity_terms(control))
-    turning_point = np.clip(-b / np.where(a > 0, 2 * a, np.inf), 0, 1)
-    slowest = np.minimum((a * turning_point + b) * turning_point + c, a + b + c)
-    return np.flatnonzero(slowest < -1e-6 * dot(chord, chord))
+    a, b, c = velocity_terms(control)
+    slowest = np.clip(-dot(b, chord) / np.where(dot(a, chord) > 0, 2 * dot(a, chord), np.inf), 0, 1)[:, None]
+    velocities = np.stack([c, (a * slowest + b) * slowest + c, a + b + c])
+    against = -dot(velocities, chord) > np.maximum(0.2 * norm(velocities), 1e-6 * norm(chord)) * norm(chord)
+    return np.flatnonzero(against.any(axis=0))
 
 
 def fit_cubics(evaluate: Evaluate, spans: int) -> Floats:

@@ -190,3 +190,8 @@ def test_place_and_scale_change_nothing(settings, seed, scale):
     there = along(Path.through(**{**settings, "points": (settings["points"] + 1000) * scale}), 50)
     assert there.position / scale - 1000 == pytest.approx(here.position, abs=1e-6)
     assert there.up == pytest.approx(here.up, abs=1e-5)
+
+
+def test_a_tight_bend_does_not_count_as_running_backwards():
+    star = [(-5, -4.5, 0), (4.5, -5, 0), (5, 5, 0), (0, 1.5, 0), (-4.5, 5.5, 0)]
+    assert not bezier.runs_backwards(Path.through(star, closed=True).spline.control).size

@@ -10,10 +10,9 @@ import warnings
 from pathlib import Path
 
 import bpy
-import numpy as np
 
 import splinetools as st
-from splinetools.scene.extrude.moving import GROUP
+from splinetools.scene.path import path_moves
 from splinetools.scene.recipe import recipes_of
 from tests.faults.stage import add_mesh, build, set_stage
 from tests.faults.state import differences, orphans, played
@@ -90,13 +89,16 @@ class User:
         assert orphans() <= unused, ("orphans", orphans() - unused)
 
     def outlines(self):
-        """A mesh that moves with its path gets its rings on the current frame, so only its bounds count."""
-        found = played()
-        for (name, part, frame), values in found.items():
-            if part != "matrix" and GROUP in bpy.data.objects[name].modifiers and len(values):
-                bounds = np.array([values.min(axis=0), values.max(axis=0)])
-                found[name, part, frame] = bounds * 1e-3  # To within one unit.
-        return found
+        """Without the geometry that is laid out on the current frame, as it is on animated waypoints."""
+
+        def moves(each):
+            paths = [getattr(recipe.stored, "path", None) for recipe in recipes_of(each)]
+            return any(path_moves(path) for path in (each, *paths) if path and path.type == "CURVE")
+
+        objects = bpy.context.scene.objects
+        return {
+            key: each for key, each in played().items() if key[1] == "matrix" or not moves(objects[key[0]])
+        }
 
     def pick(self, *types, having=None):
         found = [
