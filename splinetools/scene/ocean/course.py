@@ -10,12 +10,14 @@ from typing import Any
 import numpy as np
 from bpy.types import Constraint, Object
 
+from ...core.digest import digest
 from .. import objects
 from ..channels import PARENTING
 from ..drivers import drivers_of
 from ..keys import action_of, assign_action, fcurves_of, slot_of
-from ..motion import CHANNELS
+from ..motion import CHANNELS, fcurve_state
 
+_SHARED = "splinetools_action"
 _BLENDING = ("action_blend_type", "action_extrapolation", "action_influence", "use_nla")
 _STRIP = (
     "action_slot", "action_frame_start", "action_frame_end", "scale", "repeat", "frame_start", "frame_end",
@@ -37,7 +39,7 @@ def retrace(body: Any, course: Any, constraints: list[Constraint]) -> None:
         course.constraints.copy(constraint)
 
     before = action_of(course)
-    was_empty = not fcurves_of(course)
+    is_spare = not fcurves_of(course) or _has_own_copy(body, course)
     course.animation_data_clear()
     if body.animation_data:
         assign_action(course, action_of(body), slot_of(body))
@@ -46,9 +48,16 @@ def retrace(body: Any, course: Any, constraints: list[Constraint]) -> None:
         for driver in drivers_of(body):
             if driver.data_path in CHANNELS or driver.data_path.startswith("constraints["):
                 course.animation_data.drivers.from_existing(src_driver=driver)
-    if before and was_empty and not before.users:  # Only the course kept it alive.
+    course[_SHARED] = getattr(action_of(body), "name", "")
+    if before and is_spare and not before.users:  # Only the course kept it alive.
         objects.delete(before)
     course.update_tag(refresh={"OBJECT", "TIME"})
+
+
+def _has_own_copy(body: Object, course: Object) -> bool:
+    """A full copy of a scene gives the two an action each. One that the body has let go of is the user's."""
+    theirs, ours = (digest(map(fcurve_state, fcurves_of(each))) for each in (body, course))
+    return theirs == ours and getattr(action_of(course), "name", "") != course.get(_SHARED)
 
 
 def _copy_tracks(source: Any, target: Any) -> None:

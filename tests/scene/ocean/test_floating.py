@@ -229,3 +229,18 @@ def test_it_plays_without_the_addon_and_after_appending(sea, tmp_path):
     bpy.ops.wm.append(directory=f"{file}/Object", filename="Cube")
     st.edit(bpy.data.objects["Cube"], draft=1)
     assert positions(bpy.data.objects["Cube"], FRAMES) == pytest.approx(live[:, :3, 3] - (0, 0, 1), abs=1e-5)
+
+
+def test_only_the_spare_copy_of_an_action_is_deleted(sea):
+    boat = st.add_float(add_object("Boat"), sea)
+    boat.keyframe_insert("location", frame=1)
+    update()
+    bpy.ops.scene.new(type="FULL_COPY")
+    bpy.context.scene.update_tag()
+    update()
+    assert [each.users for each in bpy.data.actions] == [2, 2]
+
+    twin = bpy.context.scene.objects["Boat.001"]
+    twin.animation_data.action = twin.animation_data.action.copy()
+    update()
+    assert sorted(each.users for each in bpy.data.actions) == [0, 2, 2]
