@@ -25,7 +25,8 @@ class _Index:
     """Who watches what, by `session_uid`, which outlives renaming and undo as references do not."""
 
     def __init__(self) -> None:
-        self.shape: tuple[object, ...] = ()
+        self.counts: tuple[int, ...] = ()
+        """Empty while a survey is due."""
         self.measures: tuple[object, ...] = ()
         self.present: set[int] = set()
         self.names: dict[int, str] = {}
@@ -141,13 +142,21 @@ def _after_update(scene: Scene, depsgraph: Depsgraph) -> None:
             has_new_objects |= block.session_uid not in _index.present
             if stored_items(block):
                 _index.note(block)
-    shape = (len(bpy.data.objects), len(context.view_layer().objects))
-    measures = (scene.session_uid, context.frame_rate(), context.metres_per_unit())
-    if has_new_objects or shape != _index.shape or measures != _index.measures:
-        _index.shape = ()
+    scene_changed = depsgraph.id_type_updated("SCENE")
+    # Counting walks all the objects, and none comes or goes without a change to the scene.
+    if has_new_objects or _measures() != _index.measures or (scene_changed and _counts() != _index.counts):
+        _index.counts = ()
     if not _paused:
         with paused():
-            _settle(scene_was_copied=depsgraph.id_type_updated("SCENE"))
+            _settle(scene_was_copied=scene_changed)
+
+
+def _counts() -> tuple[int, int]:
+    return len(bpy.data.objects), len(context.view_layer().objects)
+
+
+def _measures() -> tuple[object, ...]:
+    return context.scene().session_uid, context.frame_rate(), context.metres_per_unit()
 
 
 def _settle(scene_was_copied: bool) -> None:
@@ -157,7 +166,7 @@ def _settle(scene_was_copied: bool) -> None:
     latest: Recipe[Any] | None = None
     unevaluated = False
     while True:
-        if not _index.shape:
+        if not _index.counts:
             _survey()
         waiting |= {each: None for owner in _index.take_due() for each in recipes_of(owner) if each != latest}
         if not waiting:
@@ -189,11 +198,10 @@ def _finish_update() -> None:
 
 def _survey() -> None:
     """Objects have come or gone, or this is another scene."""
-    scene = context.scene()
-    measures = (scene.session_uid, context.frame_rate(), context.metres_per_unit())
-    if measures != _index.measures:
-        _index.__init__()  # type: ignore[misc]
-    in_scene = {each.session_uid: each for each in scene.objects}
+    global _index
+    if _measures() != _index.measures:
+        _index = _Index()
+    in_scene = {each.session_uid: each for each in context.scene().objects}
     holders = {uid: each for uid, each in in_scene.items() if stored_items(each)}
     changed = _index.present ^ in_scene.keys()
     were_holders = changed & _index.names.keys()
@@ -203,7 +211,7 @@ def _survey() -> None:
     _index.present, _index.names = set(in_scene), {uid: each.name for uid, each in holders.items()}
     if were_holders or changed & holders.keys():
         _sort_out_helpers([each for each in in_scene.values() if objects.is_helper(each)])
-    _index.shape, _index.measures = (len(bpy.data.objects), len(context.view_layer().objects)), measures
+    _index.counts, _index.measures = _counts(), _measures()
 
 
 def _sort_out_helpers(helpers: list[Object]) -> None:

@@ -43,6 +43,7 @@ def set_stage(folder, named=str):
     key(stage.car, "location", {5: (1, 2, 3), 200: (4, 5, 6)})
     key(stage.ball, "location", {1: (0.5, -0.3, 1.3), 20: (0.4, -0.4, 1.6)})
     bpy.context.scene.frame_end = 20
+    bpy.context.scene.frame_set(1)
     return stage
 
 

@@ -12,6 +12,7 @@ from pathlib import Path
 import bpy
 
 import splinetools as st
+from splinetools.scene.motion import is_animated
 from splinetools.scene.path import path_moves
 from splinetools.scene.recipe import recipes_of
 from tests.faults.stage import add_mesh, build, set_stage
@@ -89,11 +90,16 @@ class User:
         assert orphans() <= unused, ("orphans", orphans() - unused)
 
     def outlines(self):
-        """Without the geometry that is laid out on the current frame, as it is on animated waypoints."""
+        """Without the geometry that is laid out on the current frame, as it is from what is animated."""
 
         def moves(each):
-            paths = [getattr(recipe.stored, "path", None) for recipe in recipes_of(each)]
-            return any(path_moves(path) for path in (each, *paths) if path and path.type == "CURVE")
+            values = (value for recipe in recipes_of(each) for value in recipe.tool.read(recipe).values())
+            inputs = (each, *values) if each.type == "CURVE" else (value for value in values if value != each)
+            return any(
+                path_moves(block) if block.type == "CURVE" else is_animated(block)
+                for block in inputs
+                if isinstance(block, bpy.types.Object)
+            )
 
         objects = bpy.context.scene.objects
         return {
