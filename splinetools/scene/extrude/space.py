@@ -1,7 +1,7 @@
 """Where a result's mesh lies in its own object.
 
-A result that is moved alone keeps that offset from its path. One that is moved together with its path, as
-with a whole scene, must not move twice: so that move is taken out of the mesh when it is rebuilt.
+A result that is moved alone keeps that offset from its path. One that moves as its path changes, because
+it was selected with it or hangs on it, must not move twice: that move is taken out of the rebuilt mesh.
 """
 
 from contextlib import suppress
@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from ...core.arrays import Floats, transform
+from ...core.arrays import Floats
+from ...core.digest import digest
 from ...core.errors import SplineToolsError
 from ...core.path import Path
 from ..motion import is_animated
@@ -26,12 +27,11 @@ def into_own_space(recipe: Recipe[Any]) -> Floats | None:
     return None if space is None else np.array(space)
 
 
-def note_path(recipe: Recipe[Any], path: Path) -> Floats:
-    """Remembers a few of its points, by which to tell later how it has moved."""
-    points = np.append(path.spline.control[:, 0], path.spline.control[-1:, -1], axis=0)
-    landmarks: Floats = points[np.linspace(0, len(points) - 1, 4).astype(int)]
-    recipe.remember(landmarks=landmarks.tolist())
-    return landmarks
+def note_path(recipe: Recipe[Any], path: Path) -> bool:
+    """Gives whether it has changed since it was last noted."""
+    before, now = recipe.recall("path"), digest(path.spline.control)
+    recipe.remember(path=now)
+    return bool(now != before)
 
 
 def note_move(recipe: Recipe[Any]) -> None:
@@ -41,9 +41,7 @@ def note_move(recipe: Recipe[Any]) -> None:
         return
     recipe.remember(matrix=now.tolist())
     with suppress(SplineToolsError):  # The next build will say what is wrong with the path.
-        settings, move = recipe.settings, now @ np.linalg.inv(before)
-        old = np.array(recipe.recall("landmarks", np.zeros((1, 3))))
-        new = note_path(recipe, read_path(settings.path, settings.spline))
-        if np.abs(new - transform(move, old)).max() < np.abs(new - old).max() / 2:
-            space = np.array(recipe.recall("space", _UNMOVED)) @ np.linalg.inv(move)
+        settings = recipe.settings
+        if note_path(recipe, read_path(settings.path, settings.spline)):
+            space = np.array(recipe.recall("space", _UNMOVED)) @ before @ np.linalg.inv(now)
             recipe.remember(space=space.tolist())

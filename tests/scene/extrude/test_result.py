@@ -233,3 +233,16 @@ def test_a_result_that_is_moved_alone_keeps_its_offset(empties, make):
         update()
         assert vertices(lifted) == pytest.approx(vertices(plain) + np.array([0, 0, 3]), abs=1e-4)
     assert vertices(plain) == pytest.approx(vertices(make(path)), abs=1e-4)
+
+
+def test_a_result_parented_to_its_curve_stays_on_it():
+    bpy.ops.curve.primitive_bezier_curve_add()
+    curve = bpy.context.object
+    wire = st.extrude(curve, width=0.1, rings=8)
+    select(wire, curve)
+    bpy.ops.object.parent_set(type="OBJECT")
+    update()
+    for moved in (curve.location, curve.data.splines[0].bezier_points[0].co):
+        moved.z += 1
+        update()
+        assert vertices(wire) == pytest.approx(vertices(st.extrude(curve, width=0.1, rings=8)), abs=1e-4)
