@@ -14,7 +14,7 @@ import bpy
 from bpy.types import ID, Depsgraph, Object, Scene
 
 from ..core.errors import SplineToolsError, collected_warnings
-from . import context, objects, rollback
+from . import context, memo, objects, rollback
 from .recipe import Recipe, recipes_of, stored_items
 
 EDITED_BY_HAND = "It was edited by hand, so it is not rebuilt. Rebuild overwrites those edits."
@@ -177,13 +177,19 @@ def _settle(scene_was_copied: bool) -> None:
             context.view_layer().update()
             unevaluated = False
         latest = recipe
-        if recipe.exists and builds[recipe] < _MOST_BUILDS and _attempt(recipe, _is_stale):
-            if scene_was_copied:
-                _finish_update()
-                scene_was_copied = False
-            _attempt(recipe, _rebuild)
-            builds[recipe] += 1
-            unevaluated = True
+        if not recipe.exists or builds[recipe] >= _MOST_BUILDS:
+            continue
+        with memo.remembering():
+            try:
+                if _attempt(recipe, _is_stale):
+                    if scene_was_copied:
+                        _finish_update()
+                        scene_was_copied = False
+                    _attempt(recipe, _rebuild)
+                    builds[recipe] += 1
+                    unevaluated = True
+            finally:
+                _index.watch(recipe)
 
 
 def _finish_update() -> None:
@@ -240,8 +246,6 @@ def _attempt(recipe: Recipe[Any], step: Callable[[Recipe[Any]], bool]) -> bool:
     except SplineToolsError as error:
         recipe.set(problem=str(error))
         return False
-    finally:
-        _index.watch(recipe)
 
 
 def _is_stale(recipe: Recipe[Any]) -> bool:

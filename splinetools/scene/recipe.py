@@ -12,7 +12,7 @@ from bpy.types import ID, Object
 from ..core.arrays import Floats
 from ..core.digest import digest
 from ..core.errors import SplineToolsError, collected_warnings, warn
-from . import objects, rollback
+from . import memo, objects, rollback
 from .store import FORMAT_VERSION
 from .tool import TOOLS, S, Tool
 
@@ -96,7 +96,7 @@ class Recipe(Generic[S]):
         return str(self.item.notes).splitlines()
 
     def build(self) -> None:
-        with collected_warnings() as notes:
+        with collected_warnings() as notes, memo.remembering():
             self.tool.tidy(self)
             self.tool.build(self)
             fingerprint = self.fingerprint()

@@ -7,9 +7,11 @@ from typing import Any
 import numpy as np
 from bpy.types import ID, Object
 
+from ...core.digest import digest
 from ...core.errors import SplineToolsError, warn
 from ...core.path import Path
 from .. import context, rollback
+from ..memo import remembered
 from ..motion import is_animated
 from ..recipe import recipe_of
 from ..sampling import current_matrices, evaluated_frames, world_matrices
@@ -46,7 +48,7 @@ def read_path(path: Object, spline: int | None = None) -> Path:
 
 def path_as_it_stands(path: Object) -> Path:
     """For drawing code, which may neither update nor change anything. Hooks and shape keys do not count."""
-    shape = _shape_of(path, 0)
+    shape = _waypoint_shape(path)
     if shape is None:
         return Path(drawn.spline_of(path, 0, np.array(path.matrix_world)))
     shape.matrices = np.array([each.matrix_world for each in shape.objects])
@@ -74,12 +76,18 @@ def paths_on_frames(path: Object, frames: Sequence[float], spline: int | None = 
         yield standing
 
 
-def _shape_of(path: Any, spline: int | None) -> Shape | None:
+@remembered
+def _waypoint_shape(path: Object) -> Shape | None:
+    """None for a curve that was drawn, imported or reshaped by hand."""
     recipe = recipe_of(path, PATH)
-    if recipe and not PATH.edited_by_hand(recipe):
+    return Shape(recipe.settings) if recipe and not PATH.edited_by_hand(recipe) else None
+
+
+def _shape_of(path: Any, spline: int | None) -> Shape | None:
+    if shape := _waypoint_shape(path):
         if spline:
             raise SplineToolsError(f'"{path.name}" has only spline 0. Leave the spline setting out.')
-        return Shape(recipe.settings)
+        return shape
     count = len(path.data.splines)
     if count > 1 and spline is None:
         warn(f'"{path.name}" has {count} splines, and the first is used. Set spline, from 0, to pick one.')
@@ -88,23 +96,27 @@ def _shape_of(path: Any, spline: int | None) -> Shape | None:
 
 def path_moves(path: Object) -> bool:
     """Whether it may be different on another frame."""
+    if shape := _waypoint_shape(path):
+        return shape.moves
     recipe = recipe_of(path, PATH)
     return is_animated(*objects_of(recipe)) if recipe else drawn.moves(path)
 
 
+@remembered
 def path_inputs(path: Object) -> list[ID | None]:
     """The data-blocks whose edits can change `path_state`."""
     recipe = recipe_of(path, PATH)
     return list(PATH.inputs(recipe)) if recipe else drawn.inputs(path)
 
 
-def path_state(path: Object, spline: int | None = None) -> object:
+@remembered
+def path_state(path: Object, spline: int | None = None) -> str:
     """For a fingerprint: changes when the path is edited, and not with the frame."""
-    recipe = recipe_of(path, PATH)
-    if recipe and not PATH.edited_by_hand(recipe):
+    recipe, shape = recipe_of(path, PATH), _waypoint_shape(path)
+    if recipe and shape:
         # Its fingerprint stands for its settings: paths are brought up to date before all else.
-        return recipe.item.fingerprint, Shape(recipe.settings).state()
-    return list(drawn.state(path, spline))
+        return digest(recipe.item.fingerprint, shape.state())
+    return digest(drawn.state(path, spline))
 
 
 def waypoints_of(path: Object) -> list[Object]:
