@@ -21,6 +21,7 @@ from .outputs import Outputs, cannot_write, cause_of
 from .plan import Run
 from .report import OK, RUNNING, RunRecord, StepRecord
 from .running import Builder
+from .viewports import aim_viewports
 
 
 class Worker:
@@ -73,6 +74,8 @@ class Worker:
         with self._doing("checking the results"):
             self._measure(self.results)  # A later step may have moved a target or a waypoint.
             _warn_of_stale_results()
+        if self.run.blend is None:
+            aim_viewports()
         # An export changes the scene, so it comes after every .blend.
         files = sorted(map(Path, self.run.outs), key=lambda file: file.suffix.lower() != ".blend")
         is_frozen = False

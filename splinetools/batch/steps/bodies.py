@@ -1,69 +1,11 @@
 """Stand-in bodies. Each faces -Y with +Z up, and stands or floats at Z = 0."""
 
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable
 
+from .character import character
 from .fields import Triple
-
-PAINT, GLASS, DARK, LIGHT = "Paint", "Glass", "Dark", "Light"
-TRIM_COLORS = {GLASS: (0.02, 0.04, 0.07), DARK: (0.015, 0.015, 0.015), LIGHT: (0.8, 0.78, 0.7)}
-
-
-@dataclass
-class Body:
-    vertices: list[Triple] = field(default_factory=list)
-    faces: list[tuple[int, ...]] = field(default_factory=list)
-    finishes: list[str] = field(default_factory=list)
-    """One a face."""
-    groups: dict[str, list[int]] = field(default_factory=dict)
-    """The vertices that each bone moves."""
-
-    def loft(self, rings: Sequence[Sequence[Triple]], finish: str = PAINT, bone: str = "") -> "Body":
-        """A closed solid through the rings. Each runs anticlockwise, seen from beyond the last."""
-        first, sides = len(self.vertices), len(rings[0])
-        self.vertices += [point for ring in rings for point in ring]
-        last = len(self.vertices) - sides
-        faces: list[tuple[int, ...]] = [
-            (start + i, start + (i + 1) % sides, start + sides + (i + 1) % sides, start + sides + i)
-            for start in range(first, last, sides)
-            for i in range(sides)
-        ]
-        faces += [tuple(range(first, first + sides))[::-1], tuple(range(last, last + sides))]
-        self.faces += faces
-        self.finishes += [finish] * len(faces)
-        if bone:
-            self.groups.setdefault(bone, []).extend(range(first, len(self.vertices)))
-        return self
-
-    def hull(self, stations: Sequence[Sequence[float]], finish: str = PAINT, x: float = 0.0) -> "Body":
-        """From front to back. A station is y, then the height and half width of the bottom and of the top."""
-        rings = [
-            [(x - low, y, bottom), (x - high, y, top), (x + high, y, top), (x + low, y, bottom)]
-            for y, bottom, low, top, high in stations
-        ]
-        return self.loft(rings, finish)
-
-    def box(self, centre: Triple, size: Triple, finish: str = PAINT, bone: str = "") -> "Body":
-        (x, y, z), (w, d, h) = centre, (part / 2 for part in size)
-        corners = ((-w, -d), (w, -d), (w, d), (-w, d))
-        return self.loft([[(x + a, y + b, z + c) for a, b in corners] for c in (-h, h)], finish, bone)
-
-    def lathe(self, outline: Sequence[tuple[float, float]], finish: str = PAINT) -> "Body":
-        """Round Z, from heights and radii."""
-        return self.loft([[(r * c, r * s, z) for c, s in _circle(24)] for z, r in outline], finish)
-
-    def wheel(self, centre: Triple, radius: float, width: float) -> "Body":
-        x, y, z = centre
-        rings = [
-            [(x + side * width / 2, y + radius * c, z + radius * s) for c, s in _circle(16)]
-            for side in (-1, 1)
-        ]
-        return self.loft(rings, DARK).box(centre, (width * 1.1, radius * 1.3, radius * 0.3), LIGHT)
-
-
-def _circle(sides: int) -> list[tuple[float, float]]:
-    return [(math.cos(math.tau * i / sides), math.sin(math.tau * i / sides)) for i in range(sides)]
+from .solids import DARK, GLASS, LIGHT, PAINT, SAND, WOOD, Body
 
 
 def _car() -> Body:
@@ -115,14 +57,16 @@ def _ship() -> Body:
 
 
 def _boat() -> Body:
-    body = Body().hull(
-        [
-            (-2.5, 0.55, 0.02, 0.75, 0.04),
-            (-1.5, -0.25, 0.15, 0.62, 0.65),
-            (0.0, -0.35, 0.5, 0.52, 0.9),
-            (2.5, -0.25, 0.5, 0.52, 0.75),
-        ]
-    )
+    stations = [
+        (-2.45, 0.55, 0.02, 0.75, 0.04),
+        (-2.0, 0.05, 0.06, 0.68, 0.38),
+        (-1.3, -0.28, 0.2, 0.6, 0.7),
+        (0.0, -0.35, 0.5, 0.52, 0.9),
+        (2.45, -0.25, 0.5, 0.52, 0.75),
+    ]
+    body = Body().hull(stations)
+    body.hull([(y * 1.02, z - 0.06, w + 0.04, z + 0.03, w + 0.04) for y, _, _, z, w in stations], LIGHT)
+    body.hull([(y * 0.93, z - 0.03, w * 0.85, z + 0.055, w * 0.85) for y, _, _, z, w in stations], SAND)
     body.box((0, 0.3, 0.75), (1.1, 1.5, 0.5), LIGHT).box((0, 0.3, 1.15), (1.04, 1.4, 0.3), GLASS)
     return body.box((0, 0.35, 1.34), (1.2, 1.7, 0.08), LIGHT).box((0, 0.6, 1.8), (0.06, 0.06, 0.9), DARK)
 
@@ -137,51 +81,22 @@ def _plane() -> Body:
     return Body([(-0.5, -0.5, 0), (0.5, -0.5, 0), (0.5, 0.5, 0), (-0.5, 0.5, 0)], [(0, 1, 2, 3)], [PAINT])
 
 
-def _skeleton() -> dict[str, tuple[str, Triple, Triple, float]]:
-    """Each bone's parent, head, tail and thickness. Knees and elbows are a little bent, to show which way."""
-    bones: dict[str, tuple[str, Triple, Triple, float]] = {
-        "Hips": ("", (0, 0, 0.9), (0, 0, 1.08), 0.3),
-        "Chest": ("Hips", (0, 0, 1.08), (0, 0, 1.46), 0.34),
-        "Neck": ("Chest", (0, 0, 1.46), (0, 0, 1.54), 0.09),
-        "Head": ("Neck", (0, 0, 1.54), (0, 0, 1.8), 0.24),
-        "Nose": ("Head", (0, -0.09, 1.65), (0, -0.16, 1.65), 0.04),
-    }
-    for side, x in (("L", 1), ("R", -1)):
-        arm = [(0.22 * x, 0, 1.42), (0.25 * x, 0.04, 1.13), (0.26 * x, -0.02, 0.87), (0.26 * x, -0.04, 0.77)]
-        leg = [(0.09 * x, 0, 0.9), (0.09 * x, -0.03, 0.48), (0.09 * x, 0, 0.05), (0.09 * x, -0.19, 0.05)]
-        for parent, names, joints, thickness in (
-            ("Chest", ("Upper Arm", "Forearm", "Hand"), arm, 0.09),
-            ("Hips", ("Thigh", "Shin", "Foot"), leg, 0.13),
-        ):
-            for index, name in enumerate(names):
-                bones[f"{name}.{side}"] = (parent, joints[index], joints[index + 1], thickness)
-                parent = f"{name}.{side}"
-    return bones
+def _island() -> Body:
+    def shore(z: float, radius: float, raggedness: float) -> list[Triple]:
+        angles = [math.tau * i / 96 for i in range(96)]
+        bays = [math.sin(3 * a + 1) + 0.7 * math.sin(5 * a) + 0.4 * math.sin(11 * a + z * 90) for a in angles]
+        radii = [radius + raggedness * bay for bay in bays]
+        return [(r * math.cos(a), r * math.sin(a), z) for r, a in zip(radii, angles, strict=True)]
+
+    beach = [shore(-0.04, 0.5, 0.01), shore(-0.014, 0.46, 0.009), shore(-0.005, 0.42, 0.007)]
+    lawn = [shore(-0.009, 0.43, 0.007), shore(-0.001, 0.426, 0.007), shore(0, 0.42, 0.007)]
+    return Body().loft(beach, SAND).loft(lawn)
 
 
-SKELETON = _skeleton()
-
-
-def _character() -> Body:
-    body = Body()
-    for name, (_, head, tail, thickness) in SKELETON.items():
-        finish = (
-            LIGHT if name.startswith(("Head", "Neck", "Nose", "Hand")) else DARK if "Foot" in name else PAINT
-        )
-        w, d = thickness / 2, min(thickness * 0.38, 0.11)
-        if head[2] == tail[2]:
-            body.box(
-                (head[0], (head[1] + tail[1]) / 2 + d / 2, head[2]),
-                (2 * w, head[1] - tail[1] + d, 2 * d),
-                finish,
-                name,
-            )
-        else:
-            ends = sorted((head, tail), key=lambda end: end[2])
-            corners = ((-w, -d), (w, -d), (w, d), (-w, d))
-            body.loft([[(x + a, y + b, z) for a, b in corners] for x, y, z in ends], finish, name)
-    for x in (-0.055, 0.055):
-        body.box((x, -0.09, 1.71), (0.035, 0.02, 0.035), DARK, "Head")
+def _tree() -> Body:
+    body = Body().lathe([(0, 0.2), (1.2, 0.15)], WOOD, 6)
+    for z, radius in ((0.8, 1.3), (1.7, 1.0), (2.6, 0.7)):
+        body.lathe([(z, radius), (z + 1.4, radius - 0.69)], sides=7)
     return body
 
 
@@ -191,7 +106,9 @@ BODIES: dict[str, tuple[str, Callable[[], Body]]] = {
     "WHEEL": ("Wheel: 1 across, round X", lambda: Body().wheel((0, 0, 0), 0.5, 0.3)),
     "SHIP": ("Ship: A spaceship, 3 long", _ship),
     "BOAT": ("Boat: 5 long", _boat),
-    "CHARACTER": ("Character: An armature with a body, 1.8 tall", _character),
+    "CHARACTER": ("Character: An armature with a body, 1.8 tall", character),
+    "TREE": ("Tree: A fir, 4 tall", _tree),
+    "ISLAND": ("Island: 1 across, with a flat top and a beach below it", _island),
     "CUBE": ("Cube: 1 across", lambda: Body().box((0, 0, 0), (1, 1, 1))),
     "SPHERE": ("Sphere: 1 across", _sphere),
     "CYLINDER": ("Cylinder: 1 across and 1 tall", lambda: Body().lathe([(0, 0.5), (1, 0.5)])),

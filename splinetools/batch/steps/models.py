@@ -88,7 +88,7 @@ def import_model(settings: ImportModel) -> Object:
         each.parent = each.parent or holder
         if stretch != 1:
             _stretch_keys(each, stretch)
-    settings.apply(holder, *parts)
+    settings.apply(holder)
     return holder
 
 

@@ -1,11 +1,12 @@
 """Steps that add a stand-in object, or move, colour and parent any object."""
 
 import math
+from functools import partial
 from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Material, Object
+from bpy.types import Collection, Material, Object
 from mathutils import Euler, Matrix
 
 from ...core.errors import SplineToolsError, suggest
@@ -24,7 +25,9 @@ from ...scene.settings import (
     text,
     vector,
 )
-from .bodies import BODIES, PAINT, SKELETON, TRIM_COLORS, Body
+from .bodies import BODIES
+from .character import SKELETON
+from .solids import PAINT, TRIMS, Body
 from .fields import Triple, color
 from .table import step
 
@@ -40,15 +43,14 @@ class Placement(Settings):
     scale: Triple | None = vector(None, "Its scale along X, Y and Z", unit=Unit.NONE)
     parent: Object | None = reference(None, "The object that carries it")
     parent_bone: str | None = bone(None, "The parent's bone that carries it, at its tail", of="parent")
-    collection: str | None = text(None, "The collection to put it in, which is made if need be")
-    hidden: bool | None = flag(None, "Leave it out of the viewport, renders and exports")
+    collection: str | None = text(None, "The collection for it and its children, made if need be")
+    hidden: bool | None = flag(None, "Leave it and its children out of the viewport, renders and exports")
 
     def check(self) -> None:
         if self.parent_bone and not self.parent:
             raise SplineToolsError("parent_bone needs a parent. Name the armature.")
 
-    def apply(self, target: Object, *parts: Object) -> Object:
-        """The parts are children that are shown and listed with it."""
+    def apply(self, target: Object) -> Object:
         if self.parent:
             self._parent(target)
         for name in ("location", "scale"):
@@ -59,12 +61,11 @@ class Placement(Settings):
                 rollback.assign(target, "rotation_mode", "XYZ")
             rollback.assign(target, "rotation_euler", self.rotation)
             rollback.assign(target, "rotation_quaternion", Euler(self.rotation).to_quaternion())
-        for each in (target, *parts):
+        for each in (target, *(child for child in target.children_recursive if not objects.is_helper(child))):
             if self.collection:
-                _move(each, self.collection)
+                _move(each, collection_named(self.collection))
             if self.hidden is not None:
-                rollback.assign(each, "hide_render", self.hidden)
-                rollback.assign(each, "hide_viewport", self.hidden)
+                _hide(each, self.hidden)
         return target
 
     def _parent(self, target: Any) -> None:
@@ -78,6 +79,17 @@ class Placement(Settings):
         rollback.assign(target, "parent_type", "BONE" if self.parent_bone else "OBJECT")
 
 
+def _hide(target: Object, hidden: bool) -> None:
+    """By its eye in the Outliner. Disabled in the viewport, it would take its placed copies with it."""
+    rollback.assign(target, "hide_render", hidden)
+    if not hidden:
+        rollback.assign(target, "hide_viewport", False)
+    context.view_layer().update()
+    if target.name in context.view_layer().objects:
+        rollback.on_failure(partial(target.hide_set, target.hide_get()))
+        target.hide_set(hidden)
+
+
 def pose_bone(armature: Object, name: str) -> Any:
     bones: Any = armature.pose.bones if armature.pose else {}
     if name not in bones:
@@ -85,12 +97,17 @@ def pose_bone(armature: Object, name: str) -> Any:
     return bones[name]
 
 
-def _move(target: Object, name: str) -> None:
+def collection_named(name: str) -> Collection:
+    """In the scene, and made if need be."""
     root = context.scene().collection
     home = bpy.data.collections.get(name) or rollback.created(bpy.data.collections.new(name))
     objects.require_editable(home)
     if home not in root.children_recursive:
         root.children.link(home)
+    return home
+
+
+def _move(target: Object, home: Collection) -> None:
     before = list(target.users_collection)
     if home not in before:
         home.objects.link(target)
@@ -122,7 +139,7 @@ def add_object(settings: AddObject) -> Object:
     skin = _mesh_object(f"{name} Body" if rig else name, body, scale, settings.color or _DEFAULT_PAINT)
     if rig:
         skin.parent = skin.modifiers.new("Armature", "ARMATURE").object = rig
-    return settings.apply(rig, skin) if rig else settings.apply(skin)
+    return settings.apply(rig or skin)
 
 
 def _mesh_object(name: str, body: Body, scale: float, paint: Triple) -> Any:
@@ -146,7 +163,7 @@ def _armature(name: str, scale: float) -> Any:
     layer_objects = context.view_layer().objects
     active, layer_objects.active = layer_objects.active, rig
     bpy.ops.object.mode_set(mode="EDIT")
-    for bone_name, (parent, head, tail, _) in SKELETON.items():
+    for bone_name, (parent, head, tail) in SKELETON.items():
         made = rig.data.edit_bones.new(bone_name)
         made.head, made.tail = np.multiply([head, tail], scale).tolist()
         made.parent = rig.data.edit_bones.get(parent)
@@ -169,7 +186,7 @@ def _trim(finish: str) -> Material:
     for material in bpy.data.materials:
         if material.get(_TRIM) == finish:
             return material
-    material = _material(finish, TRIM_COLORS[finish], 0.3)
+    material = _material(finish, *TRIMS[finish])
     material[_TRIM] = finish
     return material
 

@@ -10,10 +10,12 @@ from mathutils import Vector
 
 from ...core.arrays import transform
 from ...core.errors import SplineToolsError
-from ...scene import context, objects, rollback
-from ...scene.settings import Settings, Unit, number, object_name, reference, vector
+from ...scene import context, nodes, objects, rollback
+from ...scene.settings import REQUIRED, Settings, Unit, choice, flag, number, object_name, reference, text, vector
+from ...scene.nodes import Tree
+from ...scene.nodes.maths import smoothstep
 from .fields import Triple, color, frame
-from .placing import Placement
+from .placing import Placement, collection_named
 from .table import step
 
 _VIEW = Vector((0.45, -0.7, 0.55)).normalized()
@@ -26,15 +28,23 @@ class SetScene(Settings):
     frame_end: int | None = frame("Last frame", least=0)
     unit_scale: float | None = number(None, "Metres in one Blender unit", min=1e-6, max=1e6)
     sky: Triple | None = color(None, "Colour of the sky, which also lights the scene")
+    horizon: Triple | None = color(None, "Colour that the sky fades to, low down")
+    view_transform: str | None = choice(
+        None,
+        "How light becomes the colours of a picture",
+        {"AGX": "AgX: Soft, as on film", "STANDARD": "Standard: Vivid, and true to the colours given"},
+    )
 
     def check(self) -> None:
         if self.frame_end is not None and self.frame_end < (self.frame_start or 0):
             raise SplineToolsError("frame_end is before frame_start. Swap them.")
+        if self.horizon and not self.sky:
+            raise SplineToolsError("horizon needs a sky. Give that a colour too.")
 
 
 @step(SetScene)
 def set_scene(settings: SetScene) -> None:
-    """Set the frame rate, the frame range, the scale of units or the sky."""
+    """Set the frame rate, the frame range, the scale of units, the sky or the view transform."""
     scene = context.scene()
     if settings.fps:
         whole = round(settings.fps)
@@ -52,18 +62,41 @@ def set_scene(settings: SetScene) -> None:
     if settings.unit_scale:
         rollback.assign(scene.unit_settings, "scale_length", settings.unit_scale)
     if settings.sky:
-        rollback.assign(scene, "world", new_sky(settings.sky))
+        rollback.assign(scene, "world", new_sky(settings.sky, settings.horizon))
+    if settings.view_transform:
+        name = {"AGX": "AgX", "STANDARD": "Standard"}[settings.view_transform]
+        rollback.assign(scene.view_settings, "view_transform", name)
 
 
-def new_sky(rgb: Triple) -> World:
+def new_sky(rgb: Triple, horizon: Triple | None = None) -> World:
     world: Any = rollback.created(bpy.data.worlds.new("Sky"))
-    world.color = rgb
-    if bpy.app.version < (5, 0):
-        world.use_nodes = True
-    background = next(node for node in world.node_tree.nodes if node.type == "BACKGROUND")
-    background.inputs[0].default_value = (*rgb, 1.0)
+    world.color = horizon or rgb
+    with Tree.of_material(world) as tree:
+        shade: object = (*rgb, 1.0)
+        if horizon:
+            height = tree.node("ShaderNodeTexCoord").out(nodes.Vector, "generated").z
+            fade = smoothstep(-0.1, 0.3, height)
+            shade = tree.node("ShaderNodeMix", fade, (*horizon, 1.0), shade, data_type="RGBA").out(nodes.Color)
+        tree.node("ShaderNodeOutputWorld", tree.node("ShaderNodeBackground", shade).out(nodes.Shader))
     made: World = world
     return made
+
+
+class SetCollection(Settings):
+    collection: str = text(REQUIRED, "Its name. It is made if need be")
+
+
+@step(SetCollection)
+def set_collection(settings: SetCollection) -> None:
+    """Choose the collection that the later steps put their objects in."""
+    home, view_layer = collection_named(settings.collection), context.view_layer()
+    layers = [view_layer.layer_collection]
+    for layer in layers:  # The list grows as it is walked.
+        layers += layer.children
+    layer = next(each for each in layers if each.collection == home)
+    if layer.exclude or layer.hide_viewport or home.hide_viewport:
+        raise SplineToolsError(f'The collection "{home.name}" is hidden. Show it, or name another.')
+    rollback.assign(view_layer, "active_layer_collection", layer)
 
 
 class AddCamera(Placement):
@@ -83,7 +116,7 @@ def add_camera(settings: AddCamera) -> Object:
     """Add the scene's camera. With no location, it sees all that the scene holds so far."""
     name = settings.name or "Camera"
     data: Any = rollback.created(bpy.data.cameras.new(name))
-    centre, radius = _bounds()
+    centre, radius = bounds()
     camera = objects.new_object(name, data)
     render = context.scene().render
     half_view = math.atan(
@@ -104,7 +137,7 @@ def add_camera(settings: AddCamera) -> Object:
     return camera
 
 
-def _bounds() -> tuple[Vector, float]:
+def bounds() -> tuple[Vector, float]:
     """The centre and the radius of all that can be seen."""
     corners = [
         transform(np.array(each.matrix_world), np.array(each.bound_box))
