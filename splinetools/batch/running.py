@@ -9,7 +9,7 @@ import bpy
 from bpy.types import ID, Object
 
 from ..core.errors import SplineToolsError, warn
-from ..scene import context, objects
+from ..scene import context, objects, progress
 from ..scene.commands import changing_scene
 from ..scene.recipe import Recipe, recipes_of
 from ..scene.settings import Setting
@@ -32,7 +32,7 @@ def run_job(file: Path | str, variables: Mapping[str, Any] | None = None) -> lis
     with Outputs() as outputs, changing_scene():
         builder = Builder(scope, outputs.staged, fits_range=not context.scene().objects)
         made: list[Object] = []
-        for step in scope.job.steps:
+        for step in progress.shown(scope.job.steps):
             try:
                 made += builder.do(step)[0]
             except SplineToolsError as error:

@@ -11,7 +11,8 @@ from .steps.staging import bounds
 def aim_viewports() -> None:
     """Through the camera, or else at everything."""
     centre, radius = bounds()
-    layout = (area for window in bpy.context.window_manager.windows for area in window.screen.areas)
+    manager: Any = bpy.context.window_manager
+    layout = (area for window in manager.windows for area in window.screen.areas)
     for view in (area.spaces.active for area in layout if area.type == "VIEW_3D"):
         _aim(view, centre, radius)
 

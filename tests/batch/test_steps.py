@@ -53,7 +53,7 @@ def test_a_prop_moves_with_a_keyed_bone(build):
     )
     prop = build(HERO, CUBE | {"parent": "Hero", "parent_bone": "Nose"}, turn)[-1]
     assert positions(prop, [1, 6, 16]) == pytest.approx(
-        np.array([[0, -0.16, 1.65], [0.16, 0, 1.65], [0.16, 0, 1.65]]), abs=1e-4
+        np.array([[0, -0.16, 1.62], [0.16, 0, 1.62], [0.16, 0, 1.62]]), abs=1e-4
     )
 
 

@@ -56,7 +56,9 @@ def character() -> Body:
     body.capsule((-0.11, 0, 1.35), (0.11, 0, 1.35), 0.08, PAINT, "Chest")
     # The eyes and the peak of a cap show where it looks, even from afar.
     body.ball((0, 0, 1.63), 0.15, SKIN, "Head").ball((0, -0.15, 1.61), 0.028, SKIN, "Nose")
-    body.ball((0, 0.012, 1.662), 0.146, PAINT, "Head").box((0, -0.15, 1.725), (0.19, 0.17, 0.016), PAINT, "Head")
+    body.ball((0, 0.012, 1.662), 0.146, PAINT, "Head").box(
+        (0, -0.15, 1.725), (0.19, 0.17, 0.016), PAINT, "Head"
+    )
     for x in (-0.055, 0.055):
         body.ball((x, -0.118, 1.66), 0.034, LIGHT, "Head").ball((x, -0.142, 1.66), 0.017, DARK, "Head")
     return body

@@ -27,8 +27,8 @@ from ...scene.settings import (
 )
 from .bodies import BODIES
 from .character import SKELETON
-from .solids import PAINT, TRIMS, Body
 from .fields import Triple, color
+from .solids import PAINT, TRIMS, Body
 from .table import step
 
 _TRIM = "splinetools_trim"

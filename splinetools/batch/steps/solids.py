@@ -65,14 +65,18 @@ class Body:
         """Round Z, from heights and radii."""
         return self.loft([[(r * c, r * s, z) for c, s in circle(sides)] for z, r in outline], finish)
 
-    def capsule(self, start: Triple, end: Triple, radius: float, finish: str = PAINT, bone: str = "") -> "Body":
+    def capsule(
+        self, start: Triple, end: Triple, radius: float, finish: str = PAINT, bone: str = ""
+    ) -> "Body":
         """A rod with round ends."""
         ends = Vector(start), Vector(end)
         turn = Vector((0, 0, 1)).rotation_difference(ends[1] - ends[0] if start != end else Vector((0, 0, 1)))
         rings = []
         for latitude in map(math.radians, range(-81, 82, 18)):
             across, along = radius * math.cos(latitude), radius * math.sin(latitude)
-            points = (ends[latitude > 0] + turn @ Vector((across * c, across * s, along)) for c, s in circle(16))
+            points = (
+                ends[latitude > 0] + turn @ Vector((across * c, across * s, along)) for c, s in circle(16)
+            )
             rings.append([(point.x, point.y, point.z) for point in points])
         return self.loft(rings, finish, bone)
 
@@ -90,5 +94,3 @@ class Body:
 
 def circle(sides: int) -> list[tuple[float, float]]:
     return [(math.cos(math.tau * i / sides), math.sin(math.tau * i / sides)) for i in range(sides)]
-
-

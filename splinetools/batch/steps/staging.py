@@ -11,9 +11,19 @@ from mathutils import Vector
 from ...core.arrays import transform
 from ...core.errors import SplineToolsError
 from ...scene import context, nodes, objects, rollback
-from ...scene.settings import REQUIRED, Settings, Unit, choice, flag, number, object_name, reference, text, vector
 from ...scene.nodes import Tree
 from ...scene.nodes.maths import smoothstep
+from ...scene.settings import (
+    REQUIRED,
+    Settings,
+    Unit,
+    choice,
+    number,
+    object_name,
+    reference,
+    text,
+    vector,
+)
 from .fields import Triple, color, frame
 from .placing import Placement, collection_named
 from .table import step
@@ -76,7 +86,9 @@ def new_sky(rgb: Triple, horizon: Triple | None = None) -> World:
         if horizon:
             height = tree.node("ShaderNodeTexCoord").out(nodes.Vector, "generated").z
             fade = smoothstep(-0.1, 0.3, height)
-            shade = tree.node("ShaderNodeMix", fade, (*horizon, 1.0), shade, data_type="RGBA").out(nodes.Color)
+            shade = tree.node("ShaderNodeMix", fade, (*horizon, 1.0), shade, data_type="RGBA").out(
+                nodes.Color
+            )
         tree.node("ShaderNodeOutputWorld", tree.node("ShaderNodeBackground", shade).out(nodes.Shader))
     made: World = world
     return made
