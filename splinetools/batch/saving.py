@@ -19,6 +19,8 @@ from ..core.ordering import natural_key
 from ..scene import context, live, objects
 from ..scene.commands import COMMANDS
 from ..scene.motion import is_animated, movers
+from ..scene.ocean.settings import PRESETS
+from ..scene.ocean.tool import OCEAN
 from ..scene.recipe import Recipe, recipes_of
 from ..scene.sampling import current_matrices
 from ..scene.settings import File, Owner
@@ -151,11 +153,13 @@ def _steps_for(recipe: Recipe[Any], folder: Path) -> Iterator[Plain]:
         warn(f'"{owner.name}" was edited by hand. The job builds it without those edits.')
     is_new = is_made_by_a_tool(owner) and recipe == recipes_of(owner)[0]
     step: Plain = {"tool": tool.name, **({"name": owner.name} if is_new else {})}
+    usual = {name: setting.default for name, setting in tool.settings.declared.items()}
+    usual |= PRESETS[values["preset"]] if tool is OCEAN else {}
     for name, setting in tool.settings.declared.items():
         value = values[name]
         if isinstance(setting, File):
             step[name] = _relative(bpy.path.abspath(value), folder)
-        elif value is not None and value != setting.default and not (is_new and isinstance(setting, Owner)):
+        elif value is not None and value != usual[name] and not (is_new and isinstance(setting, Owner)):
             step[name] = setting.to_plain(value)
     yield step
     # A path through waypoints lies where they do, wherever its object is.

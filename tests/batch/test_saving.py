@@ -105,6 +105,11 @@ def test_a_boat_that_follows_a_path(cli, build):
     assert_builds_again(cli, ["Box"])
 
 
+def test_a_storm_that_is_only_as_high_as_a_breeze(cli):
+    st.add_ocean(preset="STORM", height=0.4, resolution=32, name="Sea")
+    assert_builds_again(cli, ["Sea"])
+
+
 def test_poses_from_python_stay_as_keys(cli, build):
     (box,) = build(CUBE)
     st.bake(box, st.lerp(st.Pose((0, 0, 0), (1, 0, 0, 0)), st.Pose((9, 0, 0), (0, 0, 0, 1))))
