@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 from bpy.types import ID
 
@@ -33,6 +34,14 @@ def command_of(step: Step) -> Command:
 def keys_of(command: Command) -> dict[str, Setting]:
     """A step's own key is `tool`, so a setting of that name is spelt `of`."""
     return {"of" if name == "tool" else name: each for name, each in command.settings.declared.items()}
+
+
+def _located(written: str, folder: Path) -> Path:
+    """The job may come from another system: Windows has backslashes, and macOS stores accents apart."""
+    portable = written.translate(_UNESCAPED).replace("\\", "/")
+    portable = os.path.expanduser(portable)  # noqa: PTH111 (Path's can raise)
+    spellings = (written, portable, normalize("NFC", portable), normalize("NFD", portable))
+    return folder / next((each for each in spellings if os.path.lexists(folder / each)), portable)
 
 
 @dataclass(frozen=True)
@@ -71,9 +80,7 @@ class Scope:
         # A path that is typed on the command line is meant from where it was typed.
         if sole_name(written) in self.given and (isinstance(setting, OutputFile) or os.path.lexists(value)):
             return str(Path(value).absolute())
-        if not os.path.lexists(self.job.file.parent / value):
-            value = value.translate(_UNESCAPED).replace("\\", "/")
-        return str(self.job.file.parent / os.path.expanduser(value))  # noqa: PTH111 (Path's can raise)
+        return str(_located(value, self.job.file.parent))
 
     def files(self, written: bool) -> Iterator[tuple[Step, Path]]:
         """Those that the steps write, or read. The job must have passed its check."""

@@ -45,6 +45,8 @@ def read_job(file: Path) -> Job:
 
 
 def _parse(text: str, is_json: bool) -> Any:
+    if not text.strip():
+        raise SplineToolsError("it is empty, so it has no steps. Write some, or choose another file.")
     is_json = is_json or bool(re.match(r"\s*(\{|\[\s*\{)", text))
     try:
         data = json.loads(text, object_pairs_hook=_without_twins) if is_json else tomllib.loads(text)
@@ -72,6 +74,7 @@ def _without_twins(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 _CAUSES = {
+    "^```": "Delete the lines of backticks that were copied with it.",
     r"\\": "Write a path with / in place of each backslash.",
     "[\u201c\u201d\u2018\u2019]": "Use straight quotation marks.",
     "[\u00a0\u200b\u202f\ufeff]": "The line has an invisible or non-breaking space: type it again.",
@@ -108,11 +111,7 @@ def _job(file: Path, data: Any) -> Job:
     data = {"step": data} if isinstance(data, list) else data
     if not isinstance(data, dict):
         raise SplineToolsError('this is no job. Give a list of steps under the key "step".')
-    version = data.get("version", 1)
-    if type(version) is not int or version < 1:
-        raise SplineToolsError(
-            f"version {version!r:.40} cannot be used. Give {FORMAT_VERSION}, or leave it out."
-        )
+    version = _count(data, "version", f"Give {FORMAT_VERSION}, or leave it out.") or 1
     if version > FORMAT_VERSION:
         raise SplineToolsError(
             f"it is of format version {version}, from a newer Spline Tools. Update this one."
@@ -123,15 +122,24 @@ def _job(file: Path, data: Any) -> Job:
         if key not in _KEYS:
             mend = "Start each step with [[step]]." if key == "tool" else suggest(key, _KEYS)
             raise SplineToolsError(f'a job has no key "{key[:40]}". {mend}')
-    steps, variables, export_step = data.get("step"), data.get("variables", {}), data.get("export_step")
+    steps, variables = data.get("step"), data.get("variables", {})
     steps = [steps] if isinstance(steps, dict) else steps
     if not isinstance(steps, list):
         raise SplineToolsError("it has no steps. Start each with [[step]], and name its tool.")
     if not isinstance(variables, dict):
         raise SplineToolsError("variables must be a table of names and values. Start it with [variables].")
-    if export_step is not None and not (type(export_step) is int and 1 <= export_step <= 1000):
-        raise SplineToolsError("export_step cannot be used. Give a whole number of frames, from 1 to 1000.")
+    export_step = _count(data, "export_step", "Give a whole number of frames, from 1 to 1000.")
     return Job(file, [_step(number, each) for number, each in enumerate(steps, 1)], variables, export_step)
+
+
+def _count(data: dict[str, Any], key: str, mend: str) -> int | None:
+    """From 1 to 1000. Programs that write JSON may spell 2 as 2.0 or "2"."""
+    if data.get(key) is None:
+        return None
+    digits = str(data[key]).removesuffix(".0")
+    if not re.fullmatch(r"[1-9][0-9]{0,2}|1000", digits):
+        raise SplineToolsError(f"{key} {data[key]!r:.40} cannot be used. {mend}")
+    return int(digits)
 
 
 def _step(number: int, data: Any) -> Step:

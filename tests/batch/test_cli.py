@@ -71,6 +71,11 @@ def test_files_are_found_from_the_job_file(cli, job, written):
     assert cli("run", file).status == 0
 
 
+def test_a_file_is_found_however_its_accents_are_stored(cli, job):
+    Path("Caf\u00e9.csv").write_text(POINTS)
+    assert cli("run", job(TRACK | {"file": "Cafe\u0301.csv"})).status == 0
+
+
 def test_a_path_on_the_command_line_is_found_from_the_current_folder(cli, job):
     Path("a.csv").write_text(POINTS)
     assert (

@@ -58,3 +58,16 @@ def test_shapes_of_json(data):
 def test_mistakes_are_named(text, message):
     with pytest.raises(SplineToolsError, match=f"job.toml: .*{message}"):
         read(text)
+
+
+@pytest.mark.parametrize("spelt", ["1.0", '"1"'])
+def test_whole_numbers_as_other_programs_write_them(spelt):
+    Path("job.json").write_text(f'{{"version": {spelt}, "export_step": {spelt}, "step": []}}')
+    assert read_job(Path("job.json")).export_step == 1
+
+
+@pytest.mark.parametrize(("text", "cause"), [(" \n", "is empty"), ("```json\n{}\n```", "backticks")])
+def test_an_empty_or_pasted_job_is_told_so(text, cause):
+    Path("job.json").write_text(text)
+    with pytest.raises(SplineToolsError, match=cause):
+        read_job(Path("job.json"))

@@ -28,6 +28,8 @@ def load_track(
 ) -> Track:
     """Reads a CSV or GPX file, whatever its extension. `track` counts from 0; None takes the longest."""
     text, name = read_text(file, MAX_BYTES), file.name
+    if not text or text.isspace():
+        raise SplineToolsError(f"{name} is empty, so it has no points. Export it again.")
     if text[:1000].lstrip().startswith("<"):
         found = read_gpx(text, name, track, metres_per_unit)
     elif track:
