@@ -33,7 +33,9 @@ def test_shapes_of_json(data):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("", "no steps"),
+        (" \n", "is empty"),
+        ("version = 1", "no steps"),
+        (f"```toml\n{TOML}```", "backticks"),
         ("version = 2\n" + TOML, "newer Spline Tools"),
         ('version = "one"\n' + TOML, "version 'one'"),
         (TOML.replace("step", "stpe"), 'Did you mean "step"'),
@@ -60,14 +62,6 @@ def test_mistakes_are_named(text, message):
         read(text)
 
 
-@pytest.mark.parametrize("spelt", ["1.0", '"1"'])
-def test_whole_numbers_as_other_programs_write_them(spelt):
-    Path("job.json").write_text(f'{{"version": {spelt}, "export_step": {spelt}, "step": []}}')
-    assert read_job(Path("job.json")).export_step == 1
-
-
-@pytest.mark.parametrize(("text", "cause"), [(" \n", "is empty"), ("```json\n{}\n```", "backticks")])
-def test_an_empty_or_pasted_job_is_told_so(text, cause):
-    Path("job.json").write_text(text)
-    with pytest.raises(SplineToolsError, match=cause):
-        read_job(Path("job.json"))
+@pytest.mark.parametrize("one", [1.0, "1"])
+def test_whole_numbers_as_other_programs_write_them(one):
+    assert read(json.dumps({"version": one, "export_step": one, "step": STEPS})).export_step == 1
