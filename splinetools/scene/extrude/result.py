@@ -10,6 +10,7 @@ from ...core.digest import digest
 from ...core.path import Path
 from ...core.sweep.surface import MeshArrays
 from .. import meshes, objects, rollback
+from ..memo import remembered
 from ..nodes.modifiers import find_modifier
 from ..path import path_inputs, path_state, read_path
 from ..recipe import Recipe
@@ -18,6 +19,8 @@ from ..tool import S, Tool
 from . import instances, moving
 from .slots import Slots, fill_slots
 from .space import into_own_space, note_move, note_path
+
+_contents = remembered(meshes.contents)  # Both the check and the rebuild ask, and it reads the whole mesh.
 
 
 class MeshAlongPath(Tool[S]):
@@ -46,9 +49,9 @@ class MeshAlongPath(Tool[S]):
         mesh = objects.own_data(recipe.owner)
         layout = digest(arrays.layout(), sorted(attributes))
         matrix = None if moving.RING in attributes else into_own_space(recipe)
+        same_layout = layout == recipe.recall("layout") and not self.edited_by_hand(recipe)
 
         def write() -> None:
-            same_layout = layout == recipe.recall("layout") and not self.edited_by_hand(recipe)
             if mesh.shape_keys:
                 recipe.owner.shape_key_clear()
             fill_slots(recipe, slots)
@@ -64,7 +67,7 @@ class MeshAlongPath(Tool[S]):
         owner = recipe.owner
         if owner.mode == "EDIT" or len(owner.vertex_groups) > recipe.recall("groups", 0):
             return True
-        return bool(meshes.contents(owner.data) != recipe.recall("contents"))
+        return bool(_contents(owner.data) != recipe.recall("contents"))
 
     def inputs(self, recipe: Recipe[S]) -> Iterable[ID | None]:
         path = recipe.stored.path
