@@ -31,12 +31,20 @@ def _wrapped(text: str, margins: float) -> list[str]:
     scale = preferences.system.ui_scale or 1.0
     width = (bpy.context.region.width if bpy.context.region else _DEFAULT_WIDTH) - margins * scale
     blf.size(0, preferences.ui_styles[0].widget.points * scale)
+
+    def fits(line: str) -> bool:
+        return bool(blf.dimensions(0, line)[0] <= width)
+
     lines: list[str] = []
     for word in text.split():
-        if lines and blf.dimensions(0, f"{lines[-1]} {word}")[0] <= width:
+        if lines and fits(f"{lines[-1]} {word}"):
             lines[-1] += f" {word}"
-        else:
-            lines.append(word)
+            continue
+        lines.append("")
+        for letter in word:  # A file's path may be longer than a line.
+            if lines[-1] and not fits(lines[-1] + letter):
+                lines.append("")
+            lines[-1] += letter
     return lines
 
 

@@ -31,6 +31,12 @@ class AddOcean(CommandOperator, calls=add_ocean):
         return [{"object": mesh if is_surface else None}]
 
     @classmethod
+    def description(cls, context: Any, properties: Any) -> str:
+        if properties.object:
+            return f'Give "{properties.object}" waves, as for a lake or a river'
+        return "Make a new grid of moving water"
+
+    @classmethod
     def adjusted(cls, holder: Any, setting: Setting) -> None:
         if setting.name == "preset":
             for name, value in PRESETS[holder.preset].items():

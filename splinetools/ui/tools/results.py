@@ -12,12 +12,14 @@ from ..selection import Selection, holds
 
 
 class ResultsOperator(CommandOperator):
+    needs = "Select an object that Spline Tools made or changed"
+
     @classmethod
     def gather(cls, selection: Selection) -> list[Arguments]:
         """What is made from another result comes before it: a boat before its sea, a road before its path."""
         holders = [each for each in selection.objects if holds(each)]
         if not holders:
-            raise SplineToolsError("Select an object that Spline Tools made or changed")
+            raise SplineToolsError(cls.needs)
         holders.sort(key=lambda each: -max(recipe.tool.order for recipe in recipes_of(each)))
         return [{"object": each} for each in holders]
 
@@ -35,6 +37,7 @@ class ResultsOperator(CommandOperator):
 class Freeze(ResultsOperator, calls=freeze):
     bl_label = "Freeze for Export"
     icon = "FREEZE"
+    needs = "Select a result, such as an ocean, a boat, or an armature with gaze or IK"
 
     def invoke(self, context: Any, event: Any) -> Any:
         """An ocean can be too much to freeze on every frame, and a refusal leaves no redo panel."""

@@ -99,6 +99,10 @@ class RemoveWaypoint(WaypointsOperator, calls=remove_waypoint):
 class MoveWaypoint(WaypointsOperator, calls=move_waypoint):
     bl_options = {"UNDO", "INTERNAL"}
 
+    @classmethod
+    def description(cls, context: Any, properties: Any) -> str:
+        return f"Pass this waypoint {'earlier' if properties.by < 0 else 'later'} along the path"
+
 
 class ReversePath(WaypointsOperator, calls=reverse_path):
     bl_options = {"UNDO"}

@@ -63,12 +63,12 @@ def paths():
     assert st.settings_of(named("Path"))["tangents"] == "CENTRIPETAL"
     assert len(bpy.data.objects) == 5
 
-    yield from user.click(".closed", across=(0.5,))
+    yield from user.click(".closed")
     assert named("Path").data.splines[0].use_cyclic_u
     yield from undo()
     assert not named("Path").data.splines[0].use_cyclic_u
 
-    yield from user.click("insert_waypoint(", across=(0.81,))
+    yield from user.click("insert_waypoint(")
     assert len(st.waypoints_of(named("Path"))) == 5
     yield from undo()
     assert len(st.waypoints_of(named("Path"))) == 4
@@ -77,14 +77,18 @@ def paths():
 def importing():
     file = pathlib.Path(__file__).with_name("Line.csv")
     file.write_text("x,y\n0,0\n3,4\n")
-    yield from user.click("import_path(", across=(0.7,))
+    yield from user.click("import_path(")
     yield from user.choose_file(file)
     assert abs(st.read_path(named("Line")).length - 5) < 1e-6
+    view = user.view().spaces.active.region_3d
+    np.testing.assert_allclose(view.view_location, (1.5, 2, 0), atol=1e-3)
+    view.view_location, view.view_distance = (0, 0, 0), 18
 
 
 def extrusions():
     yield from select("Path")
     yield from user.click("extrude(")
+    bpy.context.view_layer.objects.active.name = "Extrusion"
     assert abs(distance_to_mesh(named("Mark.2").location, "Extrusion") - 0.5) < 0.02
 
     with user.within():
@@ -92,7 +96,7 @@ def extrusions():
     yield from select("Path", "Post")
     yield from user.click("place(")
     assert st.settings_of(named("Post Copies"))["path"] == named("Path")
-    yield from user.click("remove_recipe(", across=(0.83,))
+    yield from user.click("remove_recipe(")
     assert "Post Copies" not in bpy.data.objects
 
 
@@ -106,6 +110,14 @@ def following():
     assert last_frame("Car") == 25
     yield from adjust_last_operation(speed=2)
     assert last_frame("Car") > 100
+
+    yield from select("Car")
+    for typed, speed in (("200 km/h", 200 / 3.6), ("5 mph", 2.2352)):
+        yield from user.fill_in(".speed", typed)
+        bpy.context.scene.frame_set(2)
+        step = (named("Car").location - named("Mark.1").location).length
+        assert abs(step * 24 / speed - 1) < 0.02
+        bpy.context.scene.frame_set(1)
 
 
 def dragging():
@@ -127,19 +139,31 @@ def dragging():
     np.testing.assert_allclose(vertices("Extrusion"), mesh, atol=1e-5)
 
 
+def editing_during_playback():
+    yield from select("Mark.2")
+    yield from user.press_in_view("SPACE")
+    assert user.window().screen.is_animation_playing
+    named("Mark.2").location.z += 3
+    bpy.context.scene.frame_set(5)  # It takes the edit with it, as the next frame of the playback may.
+    raised = named("Mark.2").location.copy()
+    yield from user.until(lambda: distance_to_mesh(raised, "Extrusion") < 0.6, "the extrusion follows")
+    yield from user.press_in_view("ESC")
+    assert not user.window().screen.is_animation_playing
+
+
 def rigs():
     with user.within():
         scenes.character(active="hand")
     yield from select("Rig")
     yield from user.press_in_view("TAB", ctrl=True)
     assert named("Rig").mode == "POSE"
-    yield from user.click("add_ik(", across=(0.7,))
+    yield from user.click("add_ik(")
     yield from adjust_last_operation(soft=0.01)
     assert [item.add_ik.soft > 0 for item in named("Rig").splinetools] == [True]
-    yield from user.click("add_pole(", across=(0.7,))
+    yield from user.click("add_pole(")
     assert st.settings_of(named("Rig"))["pole"] == named("hand Pole")
 
-    yield from user.click("select_object(", across=(0.3,))
+    yield from user.click("select_object(")
     assert bpy.context.view_layer.objects.active == named("hand Target")
     named("hand Target").location = (0.5, -0.3, 1.3)
     yield from select("Rig")
@@ -160,13 +184,20 @@ def water():
     assert np.ptp(vertices("Ocean")[:, 2]) > 0.3
 
     yield from select("Post")
-    yield from user.click("add_float(", across=(0.7,))
+    yield from user.click("add_float(")
     afloat = named("Post").matrix_world.copy()
     assert afloat.translation.z != 0
     bpy.context.scene.frame_end = 5
     yield from user.click("freeze(")
     assert not named("Post").constraints
     np.testing.assert_allclose(named("Post").matrix_world, afloat, atol=1e-4)
+
+
+def jobs():
+    file = pathlib.Path(__file__).with_name("scene.toml")
+    yield from user.click("save_job(")
+    yield from user.choose_file(file)
+    assert 'tool = "extrude"' in file.read_text()
 
 
 def every_selection_and_mode():
@@ -196,7 +227,7 @@ def disabling_and_updating():
         bpy.ops.extensions.package_install_files(filepath=str(archive), repo="user_default")
     yield from user.open_tab()
     yield from user.click("extrude(")
-    assert "Extrusion" in bpy.data.objects
+    assert st.settings_of(bpy.context.view_layer.objects.active, "extrude")["path"] == named("Track")
     hooks = bpy.app.handlers.depsgraph_update_post
     assert sum("splinetools" in each.__module__ for each in hooks) == 1
 
@@ -214,8 +245,10 @@ PARTS = (
     extrusions,
     following,
     dragging,
+    editing_during_playback,
     rigs,
     water,
+    jobs,
     every_selection_and_mode,
     disabling_and_updating,
     demo,

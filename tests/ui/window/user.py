@@ -33,6 +33,8 @@ def play(script):
     bpy.context.preferences.view.show_splash = False
     bpy.context.preferences.view.show_tooltips = False
     bpy.context.preferences.view.smooth_view = 0
+    bpy.context.preferences.system.viewport_aa = "OFF"
+    bpy.utils.register_class(Reader)
     bpy.app.timers.register(tick, first_interval=0.5, persistent=True)
 
 
@@ -58,7 +60,7 @@ def settle(ticks=4):
 
 
 def until(condition, what):
-    deadline = time.monotonic() + 120
+    deadline = time.monotonic() + 600
     while not condition():
         assert time.monotonic() < deadline, f"Gave up waiting until {what}"
         yield
@@ -117,9 +119,9 @@ def redraw():
     yield from settle()
 
 
-def under_pointer(kind):
-    """What Blender's own Copy Python Command, or else Copy Data Path, says of the button."""
-    with within(kind):
+def under_pointer():
+    """What Blender's own Copy Python Command, or else Copy Data Path, says of the sidebar's button."""
+    with within("UI"):
         for copy in (bpy.ops.ui.copy_python_command_button, bpy.ops.ui.copy_data_path_button):
             if copy.poll():
                 copy()
@@ -127,24 +129,60 @@ def under_pointer(kind):
     return ""
 
 
-def find(name, kind="UI", across=(0.3, 0.7)):
-    """Runs the pointer down the region until it is on a button whose command or data path has this in it."""
+class Reader(bpy.types.Operator):
+    """Notes the button under the pointer at each F19. A whole sweep so needs only one slow redraw."""
+
+    bl_idname = "wm.read_buttons"
+    bl_label = "Read Buttons"
+    spots = {}
+
+    def invoke(self, context, event):
+        context.window_manager.modal_handler_add(self)
+        return {"RUNNING_MODAL"}
+
+    def modal(self, context, event):
+        if event.type != "F19":
+            return {"PASS_THROUGH"}
+        if event.value == "RELEASE":
+            return {"FINISHED"}
+        self.spots[event.mouse_x, event.mouse_y] = under_pointer()
+        return {"RUNNING_MODAL"}
+
+
+def find(name):
+    """Sweeps the sidebar for the topmost button whose command or data path has this in it."""
     yield from redraw()
-    panel = region(kind)
-    seen = set()
-    for share in across:
-        x = panel.x + share * panel.width
-        for y in range(panel.y + panel.height - 8, panel.y, -14):
-            yield from move(x, y)
-            seen.add(found := under_pointer(kind))
-            if name in found:
-                return x, y
-    raise AssertionError(f"No button for {name} among {sorted(seen)}")
+    panel = region("UI")
+    Reader.spots.clear()
+    with within():
+        bpy.ops.wm.read_buttons("INVOKE_DEFAULT")
+    for y in range(panel.y + panel.height - 8, panel.y, -9):
+        for x in (int(panel.x + share * panel.width) for share in (0.3, 0.5, 0.7, 0.82)):
+            # One move leaves the last button, and the next enters this one.
+            window().event_simulate("MOUSEMOVE", "NOTHING", x=x + 1, y=y)
+            window().event_simulate("MOUSEMOVE", "NOTHING", x=x, y=y)
+            window().event_simulate("F19", "PRESS", x=x, y=y)
+    window().event_simulate("F19", "RELEASE", x=x, y=y)
+    yield from until(lambda: "WM_OT_read_buttons" not in window().modal_operators, "the sweep ends")
+    spots = [spot for spot, button in Reader.spots.items() if name in button]
+    assert spots, f"No button for {name} among {sorted(set(Reader.spots.values()))}"
+    return spots[0]
 
 
-def click(name, kind="UI", across=(0.3, 0.7)):
+def click(name):
     print("Clicking", name, flush=True)
-    yield from press("LEFTMOUSE", *(yield from find(name, kind, across)))
+    yield from press("LEFTMOUSE", *(yield from find(name)))
+
+
+def fill_in(name, text):
+    """Types into a field of the sidebar."""
+    x, y = yield from find(name)
+    yield from press("LEFTMOUSE", x, y)
+    yield from press("A", x, y, ctrl=True)
+    for letter in text:
+        window().event_simulate("A", "PRESS", unicode=letter, x=int(x), y=int(y))
+        window().event_simulate("A", "RELEASE", x=int(x), y=int(y))
+    yield from press("RET", x, y)
 
 
 def choose_file(file):
