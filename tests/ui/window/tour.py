@@ -114,10 +114,7 @@ def following():
     yield from select("Car")
     for typed, speed in (("200 km/h", 200 / 3.6), ("5 mph", 2.2352)):
         yield from user.fill_in(".speed", typed)
-        bpy.context.scene.frame_set(2)
-        step = (named("Car").location - named("Mark.1").location).length
-        assert abs(step * 24 / speed - 1) < 0.02
-        bpy.context.scene.frame_set(1)
+        assert last_frame("Car") == 1 + np.ceil(24 * st.read_path(named("Path")).length / speed), typed
 
 
 def dragging():

@@ -176,7 +176,8 @@ def click(name):
 
 def fill_in(name, text):
     """Types into a field of the sidebar."""
-    x, y = yield from find(name)
+    _, y = yield from find(name)
+    x = region("UI").x + 0.65 * region("UI").width  # Clear of the arrows at its ends.
     yield from press("LEFTMOUSE", x, y)
     yield from press("A", x, y, ctrl=True)
     for letter in text:
