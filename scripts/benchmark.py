@@ -10,6 +10,7 @@ import argparse
 import gc
 import importlib
 import json
+import math
 import pkgutil
 import re
 import subprocess
@@ -117,8 +118,9 @@ def cells(row: Row, usual: Row) -> list[str]:
     case = row.case
     costs = [f"{1000 * cost.seconds:,.2f} ms, {cost.megabytes:,.0f} MB" for cost in (row.ours, row.blenders)]
     if row is usual:
-        names, limits = [case.name, case.beside], [f"{case.must:.3g}", f"{case.goal:.3g}"]
-        verdict = "goal met" if row.ratio <= case.goal else "met"
+        names = [case.name, case.beside]
+        limits = [f"{limit:.3g}" if limit < math.inf else "" for limit in (case.must, case.goal)]
+        verdict = "" if case.must == math.inf else "goal met" if row.ratio <= case.goal else "met"
     else:
         names, limits = [f"... {row.scale} times that", ""], ["", ""]
         verdict = f"{row.ours.seconds / usual.ours.seconds:.1f} times the time"

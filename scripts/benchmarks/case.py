@@ -1,5 +1,6 @@
 """One row of the benchmark."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -15,8 +16,8 @@ class Case:
     blenders: Setup
     size: int
     """The usual size. The case also runs at ten times this."""
-    must: float
+    must: float = math.inf
     """The highest ratio of our time to Blender's that is acceptable."""
-    goal: float
+    goal: float = math.inf
     repeatable: bool = True
     """Whether the work can run again on one set-up, as a frame can. If not, each run gets its own."""
