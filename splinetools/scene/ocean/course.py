@@ -39,7 +39,7 @@ def retrace(body: Any, course: Any, constraints: list[Constraint]) -> None:
         course.constraints.copy(constraint)
 
     before = action_of(course)
-    is_spare = not fcurves_of(course) or _has_own_copy(body, course)
+    was_empty = not fcurves_of(course)
     course.animation_data_clear()
     if body.animation_data:
         assign_action(course, action_of(body), slot_of(body))
@@ -49,15 +49,9 @@ def retrace(body: Any, course: Any, constraints: list[Constraint]) -> None:
             if driver.data_path in CHANNELS or driver.data_path.startswith("constraints["):
                 course.animation_data.drivers.from_existing(src_driver=driver)
     course[_SHARED] = getattr(action_of(body), "name", "")
-    if before and is_spare and not before.users:  # Only the course kept it alive.
+    if before and was_empty and not before.users:  # Only the course kept it alive.
         objects.delete(before)
     course.update_tag(refresh={"OBJECT", "TIME"})
-
-
-def _has_own_copy(body: Object, course: Object) -> bool:
-    """A full copy of a scene gives the two an action each. One that the body has let go of is the user's."""
-    theirs, ours = (digest(map(fcurve_state, fcurves_of(each))) for each in (body, course))
-    return theirs == ours and getattr(action_of(course), "name", "") != course.get(_SHARED)
 
 
 def _copy_tracks(source: Any, target: Any) -> None:
@@ -68,6 +62,18 @@ def _copy_tracks(source: Any, target: Any) -> None:
                 start = int(np.ceil(strip.frame_start))
                 _copy(strip, twin.strips.new(strip.name, start, strip.action), _STRIP)
         _copy(track, twin, ("mute", "is_solo"))
+
+
+def share_action_again(body: Object, course: Object) -> None:
+    """A full copy of a scene gives the two an action each. One that the body has let go of is the user's."""
+    held = action_of(course)
+    if held and held != action_of(body) and held.users == 1 and held.name != course.get(_SHARED):
+        theirs, ours = (digest(map(fcurve_state, fcurves_of(each))) for each in (body, course))
+        if theirs == ours:
+            assign_action(course, action_of(body), slot_of(body))
+            objects.delete(held)
+    if (shared := action_of(course)) and shared == action_of(body):
+        course[_SHARED] = shared.name
 
 
 def links_state(body: Object, course: Object | None) -> Iterator[object]:

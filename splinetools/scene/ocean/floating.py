@@ -21,7 +21,7 @@ from ..nodes.modifiers import ModifierInput, add_modifier
 from ..recipe import Recipe, recipe_of
 from ..settings import REQUIRED, Settings, Unit, number, owner, reference
 from ..tool import Tool
-from .course import links_state, retrace
+from .course import links_state, retrace, share_action_again
 from .hull import hull_of, parts_of
 from .plain_keys import freeze_motion
 from .probe import TRIANGLE, build_probe
@@ -76,6 +76,10 @@ class FloatTool(Tool[Floating]):
             ModifierInput(probe.modifiers[0], name).assign(value)
         ours = _constrain(body, lift)
         retrace(body, course, [each for each in body.constraints if each != ours])
+
+    def tidy(self, recipe: Recipe[Floating]) -> None:
+        if course := recipe.linked("Course"):
+            share_action_again(recipe.owner, course)
 
     def inputs(self, recipe: Recipe[Floating]) -> Iterable[ID | None]:
         return [*motion_inputs(recipe.owner), *parts_of(recipe.owner)]
