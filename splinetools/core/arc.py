@@ -77,10 +77,13 @@ class Arc:
         start, low = self.distance[station], self.t[station]
         wanted, width = distances - start, self.t[station + 1] - low
         squared, least = self._squared_speeds.take(station, axis=1), self._least_speed[self.segment[station]]
-        ahead = width * np.clip(divide(wanted, self.distance[station + 1] - start), 0, 1)
+        step = self.distance[station + 1] - start
+        ahead = width * np.clip(divide(wanted, step), 0, 1)
         for _ in range(3):  # Newton's method, from a guess that is already close.
             miss = _length(squared, ahead) - wanted
             ahead = np.minimum(np.maximum(ahead - miss / np.maximum(_speed(squared, ahead), least), 0), width)
+            if (np.abs(miss) <= 1e-5 * step).all():  # Each round squares the miss.
+                break
         return station, low + ahead
 
     def distances(self, parameters: Floats) -> Floats:
