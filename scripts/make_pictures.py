@@ -1,4 +1,4 @@
-"""Renders the pictures in docs/images: all, or those named. It needs ffmpeg, and a Python that has bpy."""
+"""Renders the pictures in docs/images: all, or those named. It needs ffmpeg, gifsicle and bpy."""
 
 import argparse
 import math
@@ -146,9 +146,10 @@ def write_jpeg(file: Path, scratch: Path) -> None:
 
 def write_gif(file: Path, scratch: Path) -> None:
     render(scratch / "####", width=480, samples=8, animation=True)
-    # A pixel that changes by less than can be seen is left as it was, which a GIF stores for nothing.
+    # Smoothing over time calms the pixels that flicker, each of which a GIF must store again.
     filters = "hqdn3d=0.1:0.1:4:4,split[a][b];[a]palettegen=128[p];[b][p]paletteuse=dither=none"
     ffmpeg("-framerate", context.frame_rate(), "-i", scratch / "%04d.png", "-lavfi", filters, file)
+    subprocess.run(["gifsicle", "--batch", "--optimize=3", "--lossy=40", file], check=True)
 
 
 PICTURES: dict[str, Callable[[], object]] = {

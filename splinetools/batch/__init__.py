@@ -1,7 +1,13 @@
 """Job files and the command line.
 
-`job` reads a file, `plan` makes one run for each input, and `checking` finds mistakes before any work.
-`worker` does one run, here or in a process of `pool`, and `report` holds what came of it.
+`cli` reads the arguments, and `dispatch` carries them out:
+
+1. `job` reads the file, `plan` makes one run for each input, and `checking` finds mistakes before any work.
+2. `worker` does one run, here or in a process of `pool`. `running` does its steps, each with the arguments
+   that `binding` makes of its keys, and `export` writes the scene through `outputs`.
+3. `report` holds what came of it, and `console` shows that.
+
+`saving` goes the other way, from a scene to a job.
 """
 
 from pathlib import Path

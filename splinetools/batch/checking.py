@@ -19,9 +19,9 @@ from ..scene.settings import Column, Reference, Setting
 from ..scene.tool import TOOLS
 from .binding import Scope, command_of
 from .job import Step
-from .steps.models import BRING_UNKNOWN_NAMES
 
 _MOST_SHOWN = 20
+_BRING_UNKNOWN_NAMES = ("import_model", "append")
 
 Names = dict[type[ID], set[str]]
 
@@ -97,14 +97,15 @@ class _Cast:
         except SplineToolsError:
             self.knows_all = False  # One mistake must not be reported again for every later step.
             return
-        self.knows_all &= step.tool not in BRING_UNKNOWN_NAMES
+        self.knows_all &= step.tool not in _BRING_UNKNOWN_NAMES
         self.names[Collection].update(filter(None, [texts.get("collection")]))
         if name := texts.get("name"):
             self.names[Object].add(name)
             self.stems.add(name)
         elif "name" in declared:
             defaults = (getattr(each, "default", None) for each in declared.values())
-            words = [*texts.values(), *(each for each in defaults if isinstance(each, str)), step.tool[4:]]
+            words = [*texts.values(), *(each for each in defaults if isinstance(each, str))]
+            words.append(step.tool.removeprefix("add_"))
             self.stems.update(tool.label for tool in TOOLS.values())
             self.stems.update(form for word in words for form in (word, word.title(), Path(word).stem))
 

@@ -97,7 +97,9 @@ def _checked_runs(options: Namespace) -> tuple[Job, list[Run]]:
             if is_thorough:
                 check_files(scope)
         except SplineToolsError as error:
-            raise SplineToolsError(f"{error} (for {run.name})" if len(runs) > 1 else str(error)) from None
+            if len(runs) == 1 or (run is runs[0] and not is_thorough):  # The job's mistake, not the input's.
+                raise
+            raise SplineToolsError(f"{error} (for {run.name})") from None
         run.wants_figures = options.report is not None
         run.reads = [run.job, *filter(None, [run.blend, run.variables.get("file") if options.each else None])]
         run.reads += [str(file) for _, file in scope.files(written=False)]

@@ -13,6 +13,7 @@ from ..scene import context, objects
 from ..scene.ocean.tool import OCEAN
 from ..scene.recipe import recipes_of
 from ..scene.results import freeze
+from .recipes import references_of
 
 _MOST_POSITIONS = 10_000_000
 """In the shape keys of one mesh, unless the job sets the step: 120 MB of a .glb."""
@@ -61,9 +62,8 @@ def _rendered(layer: Any) -> list[Object]:
 
 def _guides_of(owner: Object) -> list[Object]:
     """The empties that only steer its results: waypoints, handles, targets and poles."""
-    values = [value for recipe in recipes_of(owner) for value in recipe.tool.read(recipe).values()]
-    parts = [part for value in values for part in (value if isinstance(value, tuple) else [value])]
-    empties = [each for each in parts if isinstance(each, Object) and each.type == "EMPTY"]
+    named = [block for recipe in recipes_of(owner) for block in references_of(recipe)]
+    empties = [each for each in named if isinstance(each, Object) and each.type == "EMPTY"]
     return [each for each in empties if not recipes_of(each) and not each.instance_collection]
 
 

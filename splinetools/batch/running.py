@@ -71,9 +71,8 @@ class Builder:
         given = [each for each in arguments.values() if isinstance(each, Object) and objects.exists(each)]
         recipes = [recipe for each in dict.fromkeys([*made, *given]) for recipe in recipes_of(each)]
         new = [recipe for recipe in recipes if recipe.key not in before.get(recipe.owner.session_uid, ())]
-        return made, new or [
-            recipe for recipe in recipes if recipe.tool.name == arguments.get("tool", step.tool)
-        ][-1:]
+        changed = [recipe for recipe in recipes if recipe.tool.name == arguments.get("tool", step.tool)]
+        return made, new or changed[-1:]
 
     def _find(self, name: str, kind: type[ID], setting: Setting) -> Any:
         found = self.named.get(name) if kind is Object else None

@@ -27,7 +27,7 @@ from ..scene.settings import File, Owner
 from ..scene.settings.values import as_typed
 from .job import FORMAT_VERSION
 from .outputs import Outputs, cannot_write, write_text
-from .steps.models import is_made_by_a_tool
+from .recipes import is_made_by_a_tool, references_of
 from .variables import escaped
 
 Plain = dict[str, Any]
@@ -43,7 +43,7 @@ def save_job(file: Path | str) -> list[Path]:
     recipes = _in_order([recipe for each in context.scene().objects for recipe in recipes_of(each)])
     if not recipes:
         raise SplineToolsError("The scene has nothing from Spline Tools to save. Use one of the tools first.")
-    used = [block for recipe in recipes for block in (recipe.owner, *_references(recipe))]
+    used = [block for recipe in recipes for block in (recipe.owner, *references_of(recipe))]
     collections = _by_name({each for each in used if isinstance(each, Collection)})
     members = [member for collection in collections for member in collection.all_objects]
     inputs = _with_relatives([*(each for each in used if isinstance(each, Object)), *members])
@@ -76,12 +76,6 @@ def _by_name(blocks: Iterable[Any]) -> list[Any]:
     return sorted(blocks, key=lambda each: natural_key(each.name))
 
 
-def _references(recipe: Recipe[Any]) -> list[ID]:
-    values = recipe.tool.read(recipe).values()
-    parts = (part for value in values for part in (value if isinstance(value, tuple) else [value]))
-    return [part for part in parts if isinstance(part, ID) and part != recipe.owner]
-
-
 def _in_order(recipes: list[Recipe[Any]]) -> list[Recipe[Any]]:
     """Each after the results that it reads."""
     ordered: list[Recipe[Any]] = []
@@ -90,7 +84,7 @@ def _in_order(recipes: list[Recipe[Any]]) -> list[Recipe[Any]]:
     def visit(recipe: Recipe[Any]) -> None:
         if recipe in waiting:
             waiting.remove(recipe)
-            read = movers(each for each in _references(recipe) if isinstance(each, Object))
+            read = movers(each for each in references_of(recipe) if isinstance(each, Object))
             earlier = [each for each in recipes_of(recipe.owner) if int(each.key) < int(recipe.key)]
             for other in (*earlier, *(r for each in read if each != recipe.owner for r in recipes_of(each))):
                 visit(other)

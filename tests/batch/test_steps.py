@@ -132,3 +132,18 @@ def test_a_models_name_stands_for_its_armature(build):
     build(model, step("add_gaze", armature="Man", bone="Node_20", name="Look"))
     (armature,) = (each for each in bpy.data.objects if each.type == "ARMATURE")
     assert st.settings_of(armature)["target"].name == "Look"
+
+
+def test_a_hidden_source_hides_its_children_but_not_its_copies(build):
+    build(LINE, CUBE, step("place", object="Box", path="Line", count=3))
+    build(*(step("set_object", object=name, hidden=True) for name in ("Box", "Line")))
+    assert [each.name for each in bpy.context.visible_objects] == ["Box Copies"]
+    copies = bpy.context.evaluated_depsgraph_get().object_instances
+    assert sum(each.is_instance and each.show_self for each in copies) == 3
+
+
+def test_a_hidden_collection_cannot_take_new_objects(build):
+    build(CUBE | {"collection": "Props"})
+    bpy.data.collections["Props"].hide_viewport = True
+    with pytest.raises(st.SplineToolsError, match='"Props" is hidden'):
+        build(step("set_collection", collection="Props"))

@@ -1,6 +1,6 @@
-"""Steps that bring objects in from other files."""
+"""`import_model`, and the care of whatever comes in from another file."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -8,20 +8,15 @@ from typing import Any
 import bpy
 from bpy.types import ID, Object
 
-from ...core.errors import SplineToolsError, suggest
+from ...core.errors import SplineToolsError
 from ...scene import context, objects, rollback
-from ...scene.follow.baking import BAKE, LEADER
-from ...scene.keys import Keys, action_of, assign_action, fcurves_of, slot_of
-from ...scene.ocean.tool import OCEAN, is_grid
-from ...scene.recipe import Recipe, recipes_of
-from ...scene.results import take_off
-from ...scene.settings import REQUIRED, Settings, Text, object_name
+from ...scene.keys import Keys, fcurves_of
+from ...scene.settings import REQUIRED, Settings, object_name
 from ..outputs import cause_of
-from .fields import file_of_kind, list_of
+from .fields import file_of_kind
 from .placing import Placement
 from .table import step
 
-BRING_UNKNOWN_NAMES = ("import_model", "append")
 _KINDS = (
     "objects",
     "meshes",
@@ -44,7 +39,7 @@ _IMPORTERS = {
 
 
 @contextmanager
-def _arrivals(file: Path) -> Iterator[list[Any]]:
+def arrivals(file: Path) -> Iterator[list[Any]]:
     """Afterwards the list holds the new data-blocks, which a failure deletes."""
 
     def blocks() -> list[ID]:
@@ -75,7 +70,7 @@ def import_model(settings: ImportModel) -> Object:
     group, operator = _IMPORTERS[file.suffix.lower()]
     rate, fps, base = context.frame_rate(), render.fps, render.fps_base
     try:
-        with _arrivals(file) as new:
+        with arrivals(file) as new:
             getattr(getattr(bpy.ops, group), operator)(filepath=str(file))
         stretch = rate / context.frame_rate()
     finally:
@@ -98,81 +93,3 @@ def _stretch_keys(part: Any, stretch: float) -> None:
             keys = Keys.of(fcurve)
             keys.rows[:, 0:6:2] = 1 + (keys.rows[:, 0:6:2] - 1) * stretch
             keys.write(fcurve)
-
-
-class Append(Settings):
-    file: str = file_of_kind(REQUIRED, "The file that has them", suffixes=(".blend",))
-    objects: Sequence[str] = list_of(REQUIRED, "The objects to bring", Text(REQUIRED, ""))
-    collections: Sequence[str] = list_of((), "The collections to bring", Text(REQUIRED, ""))
-
-
-@step(Append)
-def append(settings: Append) -> None:
-    """Bring objects from a .blend, as they were before any of the tools worked on them."""
-    file = Path(settings.file)
-    with _arrivals(file) as new, bpy.data.libraries.load(str(file)) as (contents, wanted):  # type: ignore[func-returns-value, attr-defined]
-        for kind in ("objects", "collections"):
-            for name in set(getattr(settings, kind)) - set(getattr(contents, kind)):
-                nearest = suggest(name, getattr(contents, kind))
-                raise SplineToolsError(f'{file.name} has no {kind[:-1]} "{name[:80]}". {nearest}')
-        wanted.objects, wanted.collections = list(settings.objects), list(settings.collections)
-    root = context.scene().collection
-    for collection in wanted.collections:
-        root.children.link(collection)
-    arrived, placed = [each for each in new if isinstance(each, Object)], set(root.all_objects)
-    for each in arrived:
-        if each not in placed:
-            root.objects.link(each)
-    context.view_layer().update()
-    _strip(arrived, set(wanted.objects) | (placed & set(arrived)))
-
-
-def is_made_by_a_tool(owner: Object) -> bool:
-    return any(each.tool.makes_object or (each.tool is OCEAN and is_grid(each)) for each in recipes_of(owner))
-
-
-def _strip(arrived: list[Object], named: set[Object]) -> None:
-    """Takes off every result, and deletes the objects that came along only for a result's sake."""
-    made = {each for each in arrived if is_made_by_a_tool(each)}
-    recipes = [recipe for each in arrived if each not in made for recipe in reversed(recipes_of(each))]
-    for recipe in recipes:
-        _take_off(recipe, named)
-    for recipe in recipes:  # They are erased only later, and must not count as users until then.
-        recipe.item.links.clear()
-        recipe.item.property_unset(recipe.tool.name)
-    kept = named - made
-    users = bpy.data.user_map(subset=arrived)
-    while needed := {
-        each for each in set(arrived) - kept - made if users[each] & kept and not objects.is_helper(each)
-    }:
-        kept |= needed
-    for parent in {each.parent for each in kept} & made:
-        _hand_over_children(parent, kept)
-    leaving = [each for each in arrived if each not in kept]
-    for each in leaving:
-        each.name = "Leaving"  # Inside a larger transaction it stays a while, and later steps want its name.
-    objects.delete(*leaving)
-
-
-def _take_off(recipe: Recipe[Any], named: set[Object]) -> None:
-    if not recipe.exists:  # It went with another.
-        return
-    if recipe.tool is BAKE and not recipe.linked(LEADER):
-        recipe.forget()  # No step can make a script's keys again, so they stay.
-        return
-    for key, block in recipe.links():
-        if block in named:
-            recipe.link(key, None)  # Or a target that the tool made would go with it.
-    take_off(recipe)
-
-
-def _hand_over_children(parent: Any, kept: set[Object]) -> None:
-    """An empty takes the place of a result that carried objects, so that they and their keys stay put."""
-    stand_in = objects.new_object(f"{parent.name[:50]} Parent")
-    stand_in.rotation_mode, stand_in.matrix_basis = parent.rotation_mode, parent.matrix_basis
-    stand_in.parent, stand_in.matrix_parent_inverse = parent.parent, parent.matrix_parent_inverse
-    if action_of(parent):
-        assign_action(stand_in, action_of(parent), slot_of(parent))
-    for child in kept.intersection(parent.children):
-        inverse = child.matrix_parent_inverse.copy()
-        child.parent, child.matrix_parent_inverse = stand_in, inverse

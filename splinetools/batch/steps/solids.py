@@ -63,7 +63,7 @@ class Body:
 
     def lathe(self, outline: Sequence[tuple[float, float]], finish: str = PAINT, sides: int = 24) -> "Body":
         """Round Z, from heights and radii."""
-        return self.loft([[(r * c, r * s, z) for c, s in circle(sides)] for z, r in outline], finish)
+        return self.loft([[(r * c, r * s, z) for c, s in _circle(sides)] for z, r in outline], finish)
 
     def capsule(
         self, start: Triple, end: Triple, radius: float, finish: str = PAINT, bone: str = ""
@@ -75,7 +75,7 @@ class Body:
         for latitude in map(math.radians, range(-81, 82, 18)):
             across, along = radius * math.cos(latitude), radius * math.sin(latitude)
             points = (
-                ends[latitude > 0] + turn @ Vector((across * c, across * s, along)) for c, s in circle(16)
+                ends[latitude > 0] + turn @ Vector((across * c, across * s, along)) for c, s in _circle(16)
             )
             rings.append([(point.x, point.y, point.z) for point in points])
         return self.loft(rings, finish, bone)
@@ -86,11 +86,11 @@ class Body:
     def wheel(self, centre: Triple, radius: float, width: float) -> "Body":
         x, y, z = centre
         rings = [
-            [(x + side * width / 2, y + radius * c, z + radius * s) for c, s in circle(16)]
+            [(x + side * width / 2, y + radius * c, z + radius * s) for c, s in _circle(16)]
             for side in (-1, 1)
         ]
         return self.loft(rings, DARK).box(centre, (width * 1.1, radius * 1.3, radius * 0.3), LIGHT)
 
 
-def circle(sides: int) -> list[tuple[float, float]]:
+def _circle(sides: int) -> list[tuple[float, float]]:
     return [(math.cos(math.tau * i / sides), math.sin(math.tau * i / sides)) for i in range(sides)]
