@@ -1,4 +1,4 @@
-"""Makes a file that was built from an empty scene open on what was built."""
+"""Makes a file that was built from an empty scene open on what was built, and on nothing of this machine."""
 
 from typing import Any
 
@@ -15,6 +15,15 @@ def aim_viewports() -> None:
     layout = (area for window in manager.windows for area in window.screen.areas)
     for view in (area.spaces.active for area in layout if area.type == "VIEW_3D"):
         _aim(view, centre, radius)
+
+
+def clear_file_browsers() -> None:
+    """Those of Blender's startup file hold the home folder of whoever ran the job."""
+    spaces: Any = (space for screen in bpy.data.screens for area in screen.areas for space in area.spaces)
+    for space in spaces:
+        if space.type == "FILE_BROWSER" and space.params:
+            space.params.directory = b"/" * 1000  # Or the end of the old path would stay in the file.
+            space.params.directory = b"//"
 
 
 def _aim(view: Any, centre: Any, radius: float) -> None:

@@ -21,7 +21,7 @@ from .outputs import Outputs, cannot_write, cause_of
 from .plan import Run
 from .report import OK, RUNNING, RunRecord, StepRecord
 from .running import Builder
-from .viewports import aim_viewports
+from .viewports import aim_viewports, clear_file_browsers
 
 
 class Worker:
@@ -76,6 +76,7 @@ class Worker:
             _warn_of_stale_results()
         if self.run.blend is None:
             aim_viewports()
+            clear_file_browsers()
         # An export changes the scene, so it comes after every .blend.
         files = sorted(map(Path, self.run.outs), key=lambda file: file.suffix.lower() != ".blend")
         is_frozen = False

@@ -16,10 +16,11 @@ _DELIMITERS = ("\t", ";", ",", "|", " ")
 _TOP = 200
 """The header is looked for in this many lines."""
 _COMMENT = re.compile(
-    r"""\s*"?(?:#(?!N/A|[A-Z/0]+[!?])|//|%)+\s*(?:(?:columns|fields|format)\s*:)?""", re.IGNORECASE
+    r"""[^\S\n]*"?(?:#(?!N/A|[A-Z/0]+[!?])|//|%)+\s*(?:(?:columns|fields|format)\s*:)?""", re.IGNORECASE
 )
 _REMARK = re.compile(r'(?<=[\d.])[ \t]{1,99}#(?!N/A|[A-Z/0]+[!?])[^"]{0,999}$')
 _BLANK = ' \t,;|"\u00a0\f'
+_ROW = re.compile(rf"\n(?=[-\d]|(?!{_COMMENT.pattern})[{_BLANK}]*[^{_BLANK}\n])", re.IGNORECASE)
 
 
 class Line(NamedTuple):
@@ -40,12 +41,11 @@ class Table:
 
 
 def read_table(text: str, name: str) -> Table:
-    lines = list(islice(_lines(text), MAX_POINTS + _TOP + 1))
-    if len(lines) > MAX_POINTS + _TOP:
-        raise too_many_points(name)
-    delimiter = _find_delimiter([line.text for line in lines[: 2 * _TOP] if not line.is_comment])
-    start, names = _find_header(lines[:_TOP], delimiter)
-    body = [line for line in lines[start:] if not line.is_comment]
+    lines = _lines(text)
+    top = list(islice(lines, 2 * _TOP))
+    delimiter = _find_delimiter([line.text for line in top if not line.is_comment])
+    start, names = _find_header(top[:_TOP], delimiter)
+    body = [line for line in top[start:] if not line.is_comment]
     if names:
         columns = named_columns(names)
         units = _split(body[0].text, delimiter) if body else []
@@ -54,10 +54,11 @@ def read_table(text: str, name: str) -> Table:
             columns = [replace(c, unit=units[c.index].strip("()[] -").casefold() or c.unit) for c in columns]
     else:
         body, columns = _without_header(body, delimiter, name)
-    if len(body) > MAX_POINTS:
-        raise too_many_points(name)
     if not body:
         raise SplineToolsError(f"{name} has no points. Give it a row of x, y and z for each.")
+    if _has_rows(text, below=top[-1].number, more_than=MAX_POINTS - len(body)):
+        raise too_many_points(name)
+    body += lines
     rows, numbers = _rows(body, delimiter, name)
     least = max(column.index for column in columns) + 1
     most = len(names) or max(least, _count(rows[0]))
@@ -72,6 +73,14 @@ def read_table(text: str, name: str) -> Table:
     if {"total", "totals", "sum"} & {cell.casefold().rstrip(":") for cell in rows[-1]}:
         raise error_at(name, numbers[-1], "the row is a total, not a point. Delete it.")
     return Table(columns, rows, numbers, delimiter)
+
+
+def _has_rows(text: str, below: int, more_than: int) -> bool:
+    """Counts the lines that are neither blank nor comments, far faster than `_lines` can read them."""
+    if text.count("\n") - below < more_than:
+        return False
+    rows = _ROW.finditer(text, sum(len(line) + 1 for line in text.split("\n", below)[:below]) - 1)
+    return next(islice(rows, more_than, None), None) is not None
 
 
 def _lines(text: str) -> Iterator[Line]:

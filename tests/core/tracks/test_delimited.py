@@ -101,6 +101,14 @@ def test_too_many_points_are_refused_before_any_is_read(load):
         load("x,y\n" + "?,?\n" * (MAX_POINTS + 1))
 
 
+def test_blank_lines_and_comments_are_not_counted_as_points(load, monkeypatch):
+    monkeypatch.setattr("splinetools.core.tracks.table.MAX_POINTS", 500)
+    text = "x,y\n" + "".join(f" {x},0\n\n,\n  # a remark\n" for x in range(500))
+    assert len(load(text).points) == 500
+    with pytest.raises(SplineToolsError, match="the limit"):
+        load(text + "9,9")
+
+
 def test_only_real_measures_follow_the_scene_scale(load):
     track = load("x_km,y,width (ft)\n0,0,10\n1,1,10", metres_per_unit=0.01)
     assert track.points[1] == pytest.approx([100_000, 1, 0])
