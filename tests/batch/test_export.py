@@ -113,6 +113,13 @@ def test_placed_copies_are_carried_and_their_hidden_source_is_not(cli, job, suff
 
 
 @formats
+def test_a_follower_and_its_wheel_move(cli, job, suffix):
+    wheel = step("add_object", kind="WHEEL", parent="Box", location=[1, 0, 0])
+    follow = step("bake_follow", object="Box", path="Line", duration=0.5, wheels=["Wheel"])
+    assert_same_motion(*exported(cli, job(LINE, CUBE, wheel, follow), suffix, shape("Wheel")))
+
+
+@formats
 def test_a_camera_keeps_tracking(cli, job, suffix):
     keys = step("add_keys", object="Box", frames=[1, 13], locations=[[0, 0, 0], [9, 0, 0]])
     camera = step("add_camera", location=[0, -9, 3], target="Box")
