@@ -151,8 +151,9 @@ class Reader(bpy.types.Operator):
 
 def find(name):
     """Sweeps the sidebar for the topmost button whose command or data path has this in it."""
-    yield from redraw()
     panel = region("UI")
+    yield from move(panel.x - 100, panel.y + 100)  # Lets go of the last button.
+    yield from redraw()
     Reader.spots.clear()
     with within():
         bpy.ops.wm.read_buttons("INVOKE_DEFAULT")
