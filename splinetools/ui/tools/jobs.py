@@ -8,7 +8,7 @@ from typing import Any
 
 import bpy
 
-from ...core.errors import SplineToolsError
+from ...core.errors import SplineToolsError, collected_warnings
 from ...scene import rollback
 from ...scene.settings import props
 from ..files import browse, file_properties
@@ -92,7 +92,8 @@ class OpenDemo(JobOperator):
         with rollback.transaction():
             scene = rollback.created(bpy.data.scenes.new("Spline Tools Demo"))
             rollback.assign(context.window, "scene", scene)
-            run_job(DEMO)
+            with collected_warnings():  # That another scene has taken a name is nothing to act on.
+                run_job(DEMO)
         if context.area and context.area.type == "VIEW_3D":
             context.space_data.region_3d.view_perspective = "CAMERA"
 
