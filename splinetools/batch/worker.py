@@ -1,5 +1,7 @@
 """One run, in this process: open the scene, do the steps, write the outputs."""
 
+import gc
+import sys
 import time
 import traceback
 from collections.abc import Callable, Iterator
@@ -89,6 +91,7 @@ class Worker:
                 try:
                     export.WRITERS[file.suffix.lower()](outputs.staged(file))
                 except (RuntimeError, OSError) as error:
+                    _close_abandoned_files()
                     raise cannot_write(file, error) from None
 
     @contextmanager
@@ -129,6 +132,13 @@ def _open(blend: str | None) -> None:
     if bpy.context.object and bpy.context.object.mode != "OBJECT":
         bpy.ops.object.mode_set(mode="OBJECT")
     live.catch_up()
+
+
+def _close_abandoned_files() -> None:
+    """A failed exporter's traceback keeps its file open, and Python would complain of that at exit."""
+    for name in ("last_exc", "last_value", "last_traceback"):
+        vars(sys).pop(name, None)
+    gc.collect()
 
 
 def _warn_of_stale_results() -> None:
