@@ -65,7 +65,13 @@ def read_spline(spline: Any, matrix: Floats) -> Spline:
         control = pieces[..., :3]
         extras = (pieces[:, 0] if closed else np.vstack([pieces[:, 0], pieces[-1:, 3]]))[:, 3:]
     marks = np.arange(len(extras), dtype=float)
-    return Spline(control, closed, marks, rolls=extras[:, 0], radii=extras[:, 1], smooth=False)
+    rolls = -extras[:, 0] if is_mirror(matrix) else extras[:, 0]
+    return Spline(control, closed, marks, rolls=rolls, radii=extras[:, 1], smooth=False)
+
+
+def is_mirror(matrix: Floats) -> bool:
+    """A mirror swaps left and right."""
+    return bool(np.linalg.det(matrix[:3, :3]) < 0)
 
 
 def _nurbs_pieces(spline: Any, points: Floats, weights: Floats) -> Floats:
@@ -75,6 +81,11 @@ def _nurbs_pieces(spline: Any, points: Floats, weights: Floats) -> Floats:
         raise SplineToolsError(
             "This NURBS spline has too few points for its order, or a weight of 0. "
             "Add points, lower its order, or raise the weight."
+        )
+    if spline.use_bezier_u and spline.use_cyclic_u and len(points) % (order - 1):
+        raise SplineToolsError(
+            f"A cyclic NURBS spline of order {order} with Bezier knots needs a multiple of {order - 1} "
+            f"points, and this one has {len(points)}. Add points, or switch Bezier off."
         )
     return nurbs_as_cubics(points, weights, knots, order)
 

@@ -89,7 +89,7 @@ def is_reshaped(owner: Any) -> bool:
 
 
 def with_curve_edits(owner: Any, settings: BuildPath) -> BuildPath:
-    """Tilting a point, scaling its radius and closing the curve in edit mode change the settings."""
+    """Tilting a point, scaling its radius, closing the curve and switching it round change the settings."""
     drawn = _drawn(owner.data)
     if not drawn or is_reshaped(owner):
         return settings
@@ -97,12 +97,20 @@ def with_curve_edits(owner: Any, settings: BuildPath) -> BuildPath:
     changes: dict[str, Any] = (
         {"closed": spline.use_cyclic_u} if spline.use_cyclic_u != drawn["closed"] else {}
     )
+    is_switched = wiring.is_switched(owner.data)
+    if is_switched:
+        settings, rows = (
+            settings.with_rows(settings.rows_reversed()),
+            len(settings.waypoints) - 1 - rows[::-1],
+        )
     for name, column in (("tilt", "rolls"), ("radius", "radii")):
         now = curves.read_field(spline, name)
-        edited = now != np.array(drawn[name])
+        edited = (now != np.array(drawn[name])) | is_switched
         if edited.any() and rows.size and rows[-1] < len(settings.waypoints):
             changes[column] = np.array(settings.entries(column), float)
             changes[column][rows[edited]] = now[edited]
+    if is_switched:
+        release(owner)  # To be drawn anew, and not switched twice.
     return settings.changed(**changes) if changes else settings
 
 

@@ -133,14 +133,7 @@ def move_waypoint(settings: MoveWaypoint) -> None:
 @command(OfPath)
 def reverse_path(settings: OfPath) -> None:
     """Run the path the other way. Its shape, banking and widths stay as they are in the world."""
-    rows = settings.rows()[::-1]
-    end = max((row["times"] + row["stops"] for row in rows if row["times"] is not None), default=0)
-    for row in rows:
-        row["rolls"] = -row["rolls"]
-        row["times"] = None if row["times"] is None else max(0.0, end - row["times"] - row["stops"])
-        for left, right in (("widths_left", "widths_right"), empties.HANDLE_COLUMNS):
-            row[left], row[right] = row[right], row[left]
-    settings.store(rows, 0)
+    settings.store(settings.recipe().settings.rows_reversed(), 0)
 
 
 class SortWaypoints(OfPath):

@@ -149,6 +149,7 @@ def with_track_data(recipe: Recipe[ImportPath], spline: Spline, matrix: Floats) 
     columns.pop("rolls", None)  # They are the curve's tilts.
     if "widths" in columns:
         columns["widths"] *= np.sqrt(norm(cross(matrix[:3, 0], matrix[:3, 1])))
+        columns["widths"] = columns["widths"][:, :: -1 if curves.is_mirror(matrix) else 1]
     if columns and (len(now) != len(before) or norm(now - before[::-1]).sum() < norm(now - before).sum()):
         columns = _carried_over(columns, before, now)
     settings = recipe.settings

@@ -169,6 +169,17 @@ class BuildPath(Settings):
         """One a waypoint, by the columns' names."""
         return [dict(zip(COLUMNS, row, strict=True)) for row in zip(*map(self.entries, COLUMNS), strict=True)]
 
+    def rows_reversed(self) -> list[dict[str, Any]]:
+        """Those of the same path in the world, run the other way."""
+        rows = self.rows()[::-1]
+        end = max((row["times"] + row["stops"] for row in rows if row["times"] is not None), default=0)
+        for row in rows:
+            row["rolls"] = -row["rolls"]
+            row["times"] = None if row["times"] is None else max(0.0, end - row["times"] - row["stops"])
+            for left, right in (("widths_left", "widths_right"), ("left_handles", "right_handles")):
+                row[left], row[right] = row[right], row[left]
+        return rows
+
     def with_rows(self, rows: Sequence[dict[str, Any]]) -> "BuildPath":
         return self.changed(**{name: [row.get(name) for row in rows] for name in COLUMNS})
 

@@ -122,3 +122,27 @@ def test_an_animated_curve_is_read_as_it_stands_on_each_frame(animate):
     bpy.context.scene.frame_set(11)
     assert st.read_path(curve).length == pytest.approx(10)
     assert digest(path_state(curve)) == state
+
+
+@pytest.mark.parametrize("scale", [(-1, 1, 1), (1, -1, 1), (-1, -1, 1)])
+def test_a_mirrored_curve_banks_as_its_mirror_image(scale):
+    curve = add_curve("POLY", [(0, 0, 0), (3, 10, 0)])
+    for point in curve.data.splines[0].points:
+        point.tilt = 0.5
+    up = st.read_path(curve).frames(5).up
+    curve.scale = scale
+    assert_allclose(st.read_path(curve).frames(5).up, up * scale, atol=1e-6)
+
+
+def test_a_mirrored_track_keeps_its_wide_side_outside(tmp_path):
+    (tmp_path / "road.csv").write_text("x,y,left,right\n0,0,1,4\n0,9,1,4\n")
+    track = st.import_path(tmp_path / "road.csv")
+    track.scale.x = -1
+    frames = st.read_path(track).frames(5)
+    assert_allclose([frames.width_left[0], frames.width_right[0]], [4, 1])
+
+
+def test_a_nurbs_spline_that_blender_cannot_evaluate_is_refused():
+    curve = add_curve("NURBS", WEIGHTED, order_u=4, use_cyclic_u=True, use_bezier_u=True)
+    with pytest.raises(st.SplineToolsError, match="multiple of 3"):
+        st.read_path(curve)

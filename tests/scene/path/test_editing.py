@@ -197,3 +197,25 @@ def test_a_curve_reshaped_by_hand_is_kept_until_rebuilt():
     assert_allclose(st.read_path(path).positions(0)[0], (0, 0, 9))
     st.rebuild(path)
     assert_allclose(drawn(path)[0], places(empties)[0])
+
+
+@pytest.mark.parametrize("closed", [False, True])
+@pytest.mark.parametrize("is_seen", [False, True])
+def test_switch_direction_reverses_the_path(closed, is_seen):
+    rolls = np.linspace(0.1, 0.6, len(POINTS))
+    path = st.build_path(add_empties(POINTS), tangents="CENTRIPETAL", closed=closed, rolls=rolls)
+    waypoints = st.waypoints_of(path)
+    select(path)
+    bpy.ops.object.mode_set(mode="EDIT")
+    bpy.ops.curve.select_all(action="SELECT")
+    bpy.ops.curve.switch_direction()
+    if is_seen:
+        update()
+    bpy.ops.object.mode_set(mode="OBJECT")
+    update()
+    assert st.waypoints_of(path) == waypoints[::-1]
+    assert_allclose(st.settings_of(path)["rolls"], -rolls[::-1], atol=1e-6)
+    waypoints[-1].location.z += 3
+    line = drawn(path)
+    assert_allclose(st.read_path(path).nearest(line).position, line, atol=1e-4)
+    assert_allclose(path.data.splines[0].bezier_points[0].co, waypoints[-1].location, atol=1e-5)
