@@ -82,6 +82,13 @@ def keep_level(
     return angle, is_level
 
 
+def upright_along(forward: Floats) -> Floats:
+    """Up for directions that are evenly spaced in time: level, with no flip where they pass the vertical."""
+    steps = level_steps(forward, forward[:-1] + forward[1:])
+    angle, is_level = keep_level(np.arange(len(forward), dtype=float), forward, steps, False, False)
+    return turned(level_up(forward), forward, np.where(is_level, 0.0, angle - running_sum(steps)))
+
+
 def _is_steep(tilt: Floats) -> Bools:
     """The two ends count as level unless they are nearly vertical."""
     steep: Bools = tilt < _STEEP
@@ -139,7 +146,8 @@ class _Rider:
         if not (inverts or carried):
             return
         half_turn = np.pi * np.sign(swing - spurious) * inverts
-        share = smoothstep(divide(self.distance[stations] - start, np.array(end - start), 1.0))
+        along = divide(self.distance[stations] - start, np.array(end - start), 1.0)
+        share = smoothstep(along if inverts else _centred(along, self.steps[steps]))
         share[0], share[-1] = 0, 1
         bridge = level_in + (swing - spurious - half_turn) * share
         bridge[0], bridge[-1] = 0, level[-1] - spurious - half_turn
@@ -156,3 +164,10 @@ class _Rider:
         return float(lerp(distance[outer], distance[inner], share)), float(
             lerp(level[outer], level[inner], share)
         )
+
+
+def _centred(along: Floats, steps: Floats) -> Floats:
+    """Shares of a stretch, moved so that a turn is half done where level swings round."""
+    weights = np.abs(steps) + 1e-9
+    middle = np.clip(np.average((along[1:] + along[:-1]) / 2, weights=weights), 0.1, 0.9)
+    return np.asarray(np.interp(along, [0, middle, 1], [0, 0.5, 1]))

@@ -195,3 +195,11 @@ def test_place_and_scale_change_nothing(settings, seed, scale):
 def test_a_tight_bend_does_not_count_as_running_backwards():
     star = [(-5, -4.5, 0), (4.5, -5, 0), (5, 5, 0), (0, 1.5, 0), (-4.5, 5.5, 0)]
     assert not bezier.runs_backwards(Path.through(star, closed=True).spline.control).size
+
+
+@pytest.mark.parametrize("overhang", [2, 4])
+def test_upright_does_not_hang_over_where_a_climb_passes_the_vertical_once(overhang):
+    points = [(-20, 0, 0), (-6, 0, 0), (0, 0, 6), (-overhang, 0, 14), (-3 * overhang, 0, 22), (-30, 0, 24)]
+    frames = along(Path.through(points, tangents="CENTRIPETAL", up="UPRIGHT"))
+    assert frames.up[:, 2].min() > -0.005
+    assert largest_step(frames.up) < 5

@@ -7,6 +7,7 @@ import numpy as np
 from ..arrays import Floats, X, Z, across, cross, dot, held_over, interval_of, norm, smoothstep, unit
 from ..path import Path
 from ..rotations import about, axis_and_angle, slerp, unscaled
+from ..up import upright_along
 from .route import Route, frames_beyond, half_arcs
 
 
@@ -102,18 +103,18 @@ class Body:
 def upright(basis: Floats) -> Floats:
     """Only the heading of each."""
     level = across(basis[..., 1], Z)
-    return _facing(held_over(unit(level), norm(level) > 1e-6, cross(Z, X)))
+    forward = held_over(unit(level), norm(level) > 1e-6, cross(Z, X))
+    return _basis(forward, np.broadcast_to(Z, forward.shape))
 
 
 def looking_at(position: Floats, target: Floats, otherwise: Floats) -> Floats:
     sight = target - position
-    return _facing(held_over(unit(sight), norm(sight) > 0, otherwise[..., 1]))
+    forward = held_over(unit(sight), norm(sight) > 0, otherwise[..., 1])
+    return _basis(forward, upright_along(forward))
 
 
-def _facing(forward: Floats) -> Floats:
-    side = cross(forward, Z)
-    right = held_over(unit(side), norm(side) > 1e-9, X)
-    return np.stack([right, forward, cross(right, forward)], axis=-1)
+def _basis(forward: Floats, up: Floats) -> Floats:
+    return np.stack([cross(forward, up), forward, up], axis=-1)
 
 
 def lean(bend: Floats, speeds: Floats, gravity: float, window: float, is_loop: bool) -> Floats:

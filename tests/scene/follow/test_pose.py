@@ -235,3 +235,13 @@ def test_a_waypoint_cannot_follow_its_own_path():
     path = line(0, 5)
     with pytest.raises(st.SplineToolsError, match="moves with it"):
         st.bake_follow(st.waypoints_of(path)[0], path)
+
+
+@pytest.mark.parametrize("aside", [0, 0.01, 0.1])
+def test_flying_over_the_target_does_not_flip(aside):
+    target = add_object("Target", location=(1, aside, -5))
+    found = ride(line(-10, 10), rotation="TARGET", target=target)
+    assert turn_steps(found).max() < 12
+    assert degrees_between(-found[:, :3, 1], np.array(target.location) - found[:, :3, 3]).max() < 0.01
+    assert_allclose(found[[0, -1], 2, 0], 0, atol=1e-5)
+    assert found[:, 2, 2].min() > -0.05
