@@ -55,10 +55,12 @@ class Poses:
 class Recording:
     """Gathers poses into arrays, as copies: a generator may change one vector and yield it again."""
 
-    def __init__(self, first_frame: int) -> None:
+    def __init__(self, first_frame: int, before: Pose = _NO_POSE) -> None:
         self.first_frame = first_frame
         self.count = 0
-        self.last: Pose | None = None
+        self.has_begun = False
+        """Whether there has been a pose, and not just waiting."""
+        self._before, self._latest = before, list(before)
         self._numbers = array("d"), array("d")
         self._given = bytearray(), bytearray()
 
@@ -67,8 +69,13 @@ class Recording:
         """That of the next pose."""
         return self.first_frame + self.count
 
+    @property
+    def last(self) -> Pose:
+        """Each part as it was last given, or else as it was before the recording."""
+        return Pose(*self._latest)
+
     def add(self, pose: Any) -> None:
-        if isinstance(pose, Opening) and self.last is not None:
+        if isinstance(pose, Opening) and self.has_begun:
             return
         try:
             location, rotation = _NO_POSE if pose is None else pose
@@ -82,24 +89,30 @@ class Recording:
                 "Yield Pose((x, y, z), (w, x, y, z)), or None to hold the last one."
             ) from None
         self.count += 1
-        self.last = self.last if pose is None else Pose(location, rotation)
+        self.has_begun |= pose is not None
 
     def _add_part(self, part: int, numbers: Iterable[float] | None, size: int) -> None:
         self._numbers[part].extend((0.0,) * size if numbers is None else numbers)
         self._given[part].append(numbers is not None)
         if len(self._numbers[part]) != size * (self.count + 1):
             raise ValueError
+        if numbers is not None:
+            self._latest[part] = self._numbers[part][-size:]
 
     def poses(self) -> Poses:
-        """Frames before the first pose hold that one."""
+        """Frames before the first pose hold that one. A part that it lacks starts as it was before."""
         locations, turns = (self._part(part) for part in (0, 1))
         return Poses(locations, None if turns is None else matrices_of(turns))
 
     def _part(self, part: int) -> Floats | None:
         given = np.array(self._given[part], bool)
-        if not given.any():
+        other = np.array(self._given[1 - part], bool)
+        if not given.any() and (other.any() or self._before[part] is None):
             return None
-        values = held_over(np.array(self._numbers[part]).reshape(self.count, -1), given, 0.0)
+        values = np.array(self._numbers[part]).reshape(self.count, -1)
+        if self._before[part] is not None and not given[(given | other).argmax()]:
+            values[0], given[0] = self._before[part], True
+        values = held_over(values, given, 0.0)
         is_wrong: Any = ~(np.abs(values) < 1e30).all(axis=1)
         is_wrong[~is_wrong] = bool(part) & (norm(values[~is_wrong]) == 0)
         if is_wrong.any():

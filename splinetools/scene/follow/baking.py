@@ -123,13 +123,12 @@ def bake(
     settings = _Range(object, frame_start, frame_end)
     body, first = settings.object, settings.frame_start
     context.view_layer().update()
-    baking = Baking(body, Recording(first))
+    matrix = world_matrices([body], [first])[0]
+    (before,) = Poses(matrix[:, :3, 3], unscaled(matrix[:, :3, :3])).rows()
+    baking = Baking(body, Recording(first, Pose(*before)))
     _drain(poses, baking, settings.frame_end)
     with changing_scene():
         drained = baking.recording.poses()
-        if not len(drained):  # Only waits: the object stays where it is.
-            matrix = world_matrices([body], [first])[0]
-            drained = Poses(matrix[:, :3, 3], unscaled(matrix[:, :3, :3]))[[0] * baking.recording.count]
         make_room(body, first, first + len(drained) - 1, baking.paths)
         recipe = Recipe.add(body, BAKE, Baked(body))
         for number, path in enumerate(dict.fromkeys(filter(objects.exists, baking.paths))):

@@ -27,7 +27,9 @@ def follow(*args: Any, **kwargs: Any) -> Iterator[Pose]:
     Under `bake` it knows the object and the frame, so `forward` and `frame_start` can be left out.
     """
     is_timed = "frame_start" in inspect.signature(Following).bind(*args, **kwargs).arguments
-    return _follow(Following(*args, **kwargs), is_timed)
+    settings = Following(*args, **kwargs)
+    settings.warn_of_unused()
+    return _follow(settings, is_timed)
 
 
 follow.__signature__ = inspect.signature(Following).replace(return_annotation=Iterator[Pose])  # type: ignore[attr-defined]
@@ -62,7 +64,7 @@ def _lerp(start: Object | Pose, end: Object | Pose, steps: int) -> Iterator[Pose
     context.view_layer().update()
     require_room(_opening_frame() + steps)
     baking, frames = running_bake(), _opening_frame() + np.arange(steps + 1.0)
-    if baking and start is baking.body and baking.recording.last:
+    if baking and start is baking.body:
         start = baking.recording.last
     first, last = _poses_of(start, frames[:1]), _poses_of(end, frames)
     t = np.arange(steps + 1) / steps
@@ -94,13 +96,13 @@ def wait(duration: float) -> Iterator[None]:
 def _opening_frame() -> int:
     """The frame of a move's first pose, which it shares with the last pose of the move before."""
     baking = running_bake()
-    return baking.recording.frame - (baking.recording.last is not None) if baking else 1
+    return baking.recording.frame - baking.recording.has_begun if baking else 1
 
 
 def _one_by_one(poses: Poses) -> Iterator[Pose]:
     # Left out here, the opening is also gone where the user's generator makes new poses of ours.
     baking = running_bake()
-    is_joined = baking is not None and baking.recording.last is not None
+    is_joined = baking is not None and baking.recording.has_begun
     for row, (location, rotation) in enumerate(poses.rows()):
         if row or not is_joined:
             yield (Pose if row else Opening)(location and Vector(location), rotation and Quaternion(rotation))

@@ -6,11 +6,11 @@ from typing import Any
 from bpy.types import FCurve, Object
 
 from ...core.digest import digest
-from ...core.errors import SplineToolsError, warn
+from ...core.errors import SplineToolsError
 from .. import keys, objects, rollback
-from ..drivers import drivers_of
 from ..keys import Keys
 from ..recipe import Recipe, recipes_of
+from . import mixing
 from .keying import KeysByPath
 
 _GROUP = "Object Transforms"
@@ -55,6 +55,7 @@ class Layer:
 
     def write(self, new: KeysByPath, repeat: bool = False) -> None:
         """In place of its earlier keys, if any."""
+        mixing.refuse_tweak_mode(self.owner)
         frames = next(iter(new.values()))[0].frames
         first, last = float(frames[0]), float(frames[-1])
         for other in self.others:
@@ -68,12 +69,11 @@ class Layer:
                 other.give_up_last_frame()
             if other.span and other.span[0] == last:
                 last -= 0.125
-        for driver in drivers_of(self.owner):
-            if driver.data_path in new and not driver.mute:
-                warn(f'A driver overrides the {driver.data_path} keys of "{self.owner.name}". Delete it.')
+        mixing.warn_if_overridden(self.owner, new)
         if repeat:
             new = {path: [each.with_free_handles() for each in new[path]] for path in new}
         self._note_shared_action()
+        self._uncover_strips(new)
         rest = {path: self.values_at_rest(path) for path in new}
         self._replace(new, (first, last))
         self.recipe.remember(rest=rest, keyed_frames=(first, last), repeats=repeat)
@@ -86,6 +86,9 @@ class Layer:
             return
         self._replace({}, self.span)
         self.recipe.remember(rest={}, keyed_frames=None, repeats=False)
+        animation, extrapolation = self.owner.animation_data, self.recipe.recall("extrapolation")
+        if extrapolation and animation and not self.others:
+            rollback.assign(animation, "action_extrapolation", extrapolation)
         shared, own = self.recipe.linked(_SHARED_ACTION), keys.action_of(self.owner)
         if shared and own and not self.others and self._contents(own) == self._contents(shared):
             keys.assign_action(self.owner, shared, keys.slot_of(self.owner))
@@ -174,6 +177,16 @@ class Layer:
         shared = keys.action_of(self.owner) if keys.shares_action(self.owner) else next(inherited, None)
         if shared and not self.span:
             self.recipe.link(_SHARED_ACTION, shared)
+
+    def _uncover_strips(self, new: KeysByPath) -> None:
+        """A new action would hold its end keys for ever, and hide the NLA strips on all other frames."""
+        if self.span:
+            return
+        before = next((layer.recipe.recall("extrapolation") for layer in self.others), None)
+        if not keys.fcurves_of(self.owner) and mixing.strips_move(self.owner, new):
+            before = self.owner.animation_data.action_extrapolation
+            rollback.assign(self.owner.animation_data, "action_extrapolation", "NOTHING")
+        self.recipe.remember(extrapolation=before)
 
     def _contents(self, action: Any) -> list[tuple[str, int, str]]:
         fcurves = keys.namesake_fcurves(action, keys.slot_of(self.owner))

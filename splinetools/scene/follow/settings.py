@@ -6,7 +6,7 @@ from typing import Any
 
 from bpy.types import Object
 
-from ...core.errors import SplineToolsError
+from ...core.errors import SplineToolsError, warn
 from ..keys import FIRST_FRAME, LAST_FRAME
 from ..path import spline_setting
 from ..settings import (
@@ -192,6 +192,15 @@ class Following(Settings):
             raise SplineToolsError("Both a duration and a speed are given. Give only one of them.")
         if self.rotation == "TARGET" and self.target is None:
             raise SplineToolsError("There is no target to look at. Choose one, or another rotation.")
+
+    def warn_of_unused(self) -> None:
+        """For a call. The panel hides these settings, and keeps them for when the mode comes back."""
+        if (self.arrivals or self.holds) and self.timing != "WAYPOINTS":
+            warn("arrivals and holds are not used by this timing. Set timing to WAYPOINTS.")
+        for name in ("duration", "ease_in", "ease_out", "start", "end", "target", "grip", "friction"):
+            ((mode, users),) = self.declared[name].when.items()
+            if getattr(self, name) and getattr(self, mode) not in users:
+                warn(f"{name} is not used by this {mode}. Set {mode} to {' or '.join(map(str, users))}.")
 
 
 class _Owned(Settings):

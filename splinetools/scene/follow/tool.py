@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from bpy.types import ID, Object
 
-from ...core.errors import SplineToolsError, warn
+from ...core.errors import SplineToolsError
 from .. import channels, context, objects
 from ..commands import command
 from ..motion import motion_inputs, motion_state, movers
@@ -162,8 +162,7 @@ FOLLOW = FollowTool()
 @command(BakeFollow)
 def bake_follow(settings: BakeFollow) -> Object:
     """Key an object to travel along a path. It is keyed again when the path or a setting changes."""
-    if (settings.arrivals or settings.holds) and settings.timing != "WAYPOINTS":
-        warn("arrivals and holds are not used by this timing. Set timing to WAYPOINTS.")
+    settings.warn_of_unused()
     lengths = {len(column) for column in (settings.arrivals, settings.holds) if column}
     if settings.timing == "WAYPOINTS" and len(lengths) > 1:  # Stored side by side, the shorter would pass.
         Journey(settings)

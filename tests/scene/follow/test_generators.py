@@ -109,3 +109,17 @@ def test_a_scripts_keys_are_kept_and_marked_when_their_path_changes():
     assert positions(body, [73])[0, 0] == pytest.approx(12)
     st.remove(body)
     assert snapshot()["object", "Body"] == before
+
+
+def test_lerp_from_the_body_turns_after_poses_that_have_no_rotation():
+    body, door = add_object(), add_object("Door", location=(5, 5, 0))
+    body.rotation_euler.z, door.rotation_euler.z = 1, 2
+
+    def moves():
+        yield from st.follow(line(0, 4), duration=1, rotation="KEEP")
+        yield from st.lerp(body, door, duration=1)
+        yield st.Pose((6, 6, 0))
+        yield from st.lerp(body, st.Pose((0, 0, 0), LEVEL), duration=1)
+
+    found = matrices(st.bake(body, moves()), [1, 25, 37, 49, 50, 62, 74])
+    assert_allclose(np.arctan2(found[:, 1, 0], found[:, 0, 0]), [1, 1, 1.5, 2, 2, 1, 0], atol=1e-5)

@@ -176,3 +176,63 @@ def test_an_edit_that_a_frame_change_swallowed_is_found_by_a_recheck():
     bpy.context.scene.frame_set(2)
     live.recheck([end])
     assert_allclose(positions(body, [73])[0], (20, 0, 0), atol=1e-5)
+
+
+def body_with_a_strip():
+    body = add_object()
+    for frame in (1, 200):
+        body.location.y = frame
+        body.keyframe_insert("location", frame=frame)
+    animation = body.animation_data
+    animation.nla_tracks.new().strips.new("Walk", 1, animation.action)
+    animation.action = None
+    return body
+
+
+def test_nla_strips_still_play_on_other_frames():
+    body, outside = body_with_a_strip(), [1, 49, 123, 200]
+    before = positions(body, outside)
+    for path in (line(0, 5), line(2, 8)):
+        st.bake_follow(body, path, frame_start=50)
+    assert_allclose(positions(body, outside), before)
+    assert_allclose(positions(body, [50, 86, 122]), [(2, 0, 0), (5, 0, 0), (8, 0, 0)], atol=1e-5)
+    st.bake_follow(body, line(8, 9), frame_start=122)
+    st.remove(body)
+    assert body.animation_data.action_extrapolation == "HOLD"
+
+
+def test_a_repeating_bake_goes_on_over_nla_strips():
+    body = st.bake_follow(body_with_a_strip(), circle(5), repeat=True)
+    assert_allclose(positions(body, [145]), [(5, 0, 0)], atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda animation: setattr(animation, "action_blend_type", "COMBINE"), "Replace"),
+        (lambda animation: setattr(animation, "action_influence", 0.5), "Influence"),
+        (lambda animation: setattr(animation.nla_tracks[0], "is_solo", True), "solo"),
+    ],
+)
+def test_an_nla_stack_that_spoils_the_keys_is_named(spoil, message):
+    body = body_with_a_strip()
+    spoil(body.animation_data)
+    with pytest.warns(st.SplineToolsWarning, match=message):
+        st.bake_follow(body, line(0, 5))
+
+
+def test_muted_keys_are_named():
+    body = animated_body()
+    find_fcurve(body, "location").mute = True
+    with pytest.warns(st.SplineToolsWarning, match="muted"):
+        st.bake_follow(body, line(0, 5))
+
+
+def test_a_strip_that_is_being_tweaked_is_left_alone():
+    body, path = body_with_a_strip(), line(0, 5)
+    tracks = body.animation_data.nla_tracks
+    tracks.active, tracks[0].strips[0].select = tracks[0], True
+    body.animation_data.use_tweak_mode = True
+    with pytest.raises(st.SplineToolsError, match="tweaking"):
+        st.bake_follow(body, path)
+    assert keyed_frames(body) == [1, 200]

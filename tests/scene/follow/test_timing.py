@@ -188,3 +188,14 @@ def test_what_cannot_be_timed_changes_nothing(settings, message):
     with pytest.raises(st.SplineToolsError, match=message):
         st.bake_follow(body, path, **settings)
     assert snapshot() == before
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "timing"),
+    [("duration", 4, "DRIVE"), ("end", 0.5, "WAYPOINTS"), ("grip", 3, "CONSTANT")],
+)
+def test_a_setting_that_the_timing_does_not_use_is_named(name, value, timing):
+    with pytest.warns(st.SplineToolsWarning, match=f"{name} is not used"):
+        st.bake_follow(add_object(), line(0, 5), timing=timing, **{name: value})
+    with pytest.warns(st.SplineToolsWarning, match=f"{name} is not used"):
+        st.follow(line(0, 5), timing=timing, **{name: value})
