@@ -41,7 +41,12 @@ def drive(
 def _bends(route: Route, steps: Floats) -> Floats:
     """Curvature. A sharp corner counts as the widest arc that fits between its neighbours."""
     path = route.path
-    bends = norm(path.frames(route.distances(steps)).curvature)
+    # Curvature jumps where two cubics meet, and the tighter side counts.
+    sides_of_steps = (route.distances(steps) + hair * path.length for hair in (-1e-9, 1e-9))
+    bends: Floats = np.maximum.reduce([norm(path.frames(each).curvature) for each in sides_of_steps])
+    # The speed changes evenly over a step, so both of its ends must suit its tightest part.
+    padded = np.pad(bends, 1, "edge")
+    bends = np.maximum(bends, np.maximum(padded[:-2], padded[2:]))
     corners = route.passes(path.corners)
     if corners.size:
         at = route.distances(corners)

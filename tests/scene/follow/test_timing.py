@@ -199,3 +199,23 @@ def test_a_setting_that_the_timing_does_not_use_is_named(name, value, timing):
         st.bake_follow(add_object(), line(0, 5), timing=timing, **{name: value})
     with pytest.warns(st.SplineToolsWarning, match=f"{name} is not used"):
         st.follow(line(0, 5), timing=timing, **{name: value})
+
+
+@pytest.mark.parametrize("way", [1, -1])
+def test_a_drive_keeps_its_grip_where_the_bend_changes_at_a_waypoint(way):
+    points = [
+        (-2000, 0, 0),
+        (-10, 0, 0),
+        (-5, 0, 0),
+        (0, 0, 0),
+        (5, 1, 0),
+        (9, 4, 0),
+        (12, 8, 0),
+        (15, 12, 0),
+    ]
+    path = st.build_path(points[::way], tangents="CENTRIPETAL")
+    bpy.context.scene.render.fps = 48
+    found = ride(path, timing="DRIVE", grip=3, top_speed=200, acceleration=60, braking=60)
+    velocity = np.diff(found[np.abs(found[:, 0]) < 14], axis=0) * 48
+    sideways = np.cross(velocity[:-1], velocity[1:])[:, 2] * 48 / np.linalg.norm(velocity[1:], axis=1)
+    assert np.abs(sideways).max() < 3.05
