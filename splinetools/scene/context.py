@@ -1,5 +1,7 @@
 """The scene that the tools work in, and its measures."""
 
+from typing import Any
+
 import bpy
 
 
@@ -13,6 +15,12 @@ def view_layer() -> bpy.types.ViewLayer:
     current = bpy.context.view_layer
     assert current is not None
     return current
+
+
+def evaluated(original: bpy.types.Object) -> Any:
+    """The one to read a matrix from: after a switch of scenes, Blender may leave the original's blank."""
+    depsgraph = view_layer().depsgraph
+    return original.evaluated_get(depsgraph) if depsgraph else original
 
 
 def frame_rate() -> float:

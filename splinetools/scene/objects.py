@@ -78,7 +78,7 @@ def require_in_collections(objects: Iterable[Object]) -> None:
 
 def keep_in_place_without_parent(child: Object) -> None:
     """For the child of an object that is about to be deleted."""
-    world = child.matrix_world.copy()
+    world = context.evaluated(child).matrix_world.copy()
     rollback.on_success(lambda: setattr(child, "matrix_world", world))
 
 

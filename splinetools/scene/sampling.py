@@ -53,7 +53,7 @@ def world_matrices(objects: Sequence[Object], frames: Sequence[float] | Floats) 
 
 def current_matrices(objects: Sequence[Object]) -> Floats:
     """Shaped (objects, 4, 4). Blender leaves `matrix_world` stale on objects that it does not evaluate."""
-    matrices = _as_array([each.matrix_world for each in objects])
+    matrices = _as_array([context.evaluated(each).matrix_world for each in objects])
     stale = [index for index, each in enumerate(objects) if not each.visible_get() and not each.hide_get()]
     if stale:
         matrices[stale] = _sampled(

@@ -1,6 +1,10 @@
+import bpy
 import pytest
+from numpy.testing import assert_allclose
 
+import splinetools as st
 from tests.faults.user import run
+from tests.support import add_empties, vertices
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -9,3 +13,15 @@ def test_a_random_user_meets_no_fault(seed, tmp_path, capfd):
     printed = "".join(capfd.readouterr())
     assert "Traceback" not in printed  # What a handler raises is only printed.
     assert "Dependency cycle" not in printed
+
+
+def test_results_are_right_in_a_scene_that_a_script_has_switched_to(tmp_path):
+    road = st.extrude(st.build_path(add_empties([(1, 0, 0), (5, 5, 0), (9, 0, 2)])), name="Road")
+    before = vertices(road)
+    bpy.ops.scene.new(type="EMPTY")
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "two.blend"))
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "two.blend"))
+    bpy.data.scenes["Scene"].frame_set(3)
+    bpy.context.window.scene = bpy.data.scenes["Scene"]
+    st.rebuild(bpy.data.objects["Road"])
+    assert_allclose(vertices(bpy.data.objects["Road"]), before, atol=1e-6)

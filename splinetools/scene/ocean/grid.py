@@ -7,7 +7,7 @@ import numpy as np
 from bpy.types import Mesh, Object
 
 from ...core.arrays import norm
-from .. import rollback
+from .. import context, rollback
 from ..meshes import read_attribute
 from .settings import MOST_SUBDIVISIONS
 
@@ -42,7 +42,11 @@ def spacing_of(sea: Object) -> float:
     mesh: Any = sea.data
     ends = read_attribute(mesh, ".edge_verts", "INT32_2D", len(mesh.edges))[:: len(mesh.edges) // 1000 + 1]
     a, b = read_attribute(mesh, "position", "FLOAT_VECTOR", len(mesh.vertices))[ends.T]
-    return float(norm((b - a) @ np.array(sea.matrix_world)[:3, :3].T).mean()) if len(ends) else 0.0
+    return (
+        float(norm((b - a) @ np.array(context.evaluated(sea).matrix_world)[:3, :3].T).mean())
+        if len(ends)
+        else 0.0
+    )
 
 
 def subdivisions_for(mesh: Mesh) -> int:

@@ -29,7 +29,7 @@ def make_empty(
     empty = objects.new_empty(name, position, size, beside)
     if parent:
         empty.parent = parent
-        empty.location = parent.matrix_world.inverted_safe() @ empty.location
+        empty.location = context.evaluated(parent).matrix_world.inverted_safe() @ empty.location
     empty[_MADE] = True
     return empty
 
@@ -40,7 +40,10 @@ def make_places(
     """The objects for these places, with new empties for coordinates."""
     places = list(places)
     points = np.array(
-        [each.matrix_world.translation if isinstance(each, Object) else each for each in places]
+        [
+            context.evaluated(each).matrix_world.translation if isinstance(each, Object) else each
+            for each in places
+        ]
     )
     if all(isinstance(each, Object) for each in places):
         return places
@@ -140,7 +143,8 @@ def align_handles(settings: BuildPath, before: Floats | None) -> Floats | None:
 
 
 def _move(each: Object, position: Floats) -> None:
-    space = np.array(each.parent.matrix_world @ each.matrix_parent_inverse if each.parent else Matrix())
+    parent = each.parent and context.evaluated(each.parent)
+    space = np.array(parent.matrix_world @ each.matrix_parent_inverse if parent else Matrix())
     rollback.assign(each, "location", transform(np.linalg.pinv(space), position).tolist())
 
 

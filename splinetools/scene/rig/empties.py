@@ -20,7 +20,7 @@ def posed_matrices(armature: Object) -> dict[str, Any]:
         return {bone.name: posed.matrix_world @ bone.matrix for bone in posed.pose.bones}
 
     if armature.visible_get():
-        return read(armature)
+        return read(context.evaluated(armature))
     # Blender may not have evaluated a hidden armature.
     frames = evaluated_frames([armature], [context.scene().frame_current_final])
     return [read(armature.evaluated_get(depsgraph)) for depsgraph in frames][0]  # noqa: RUF015

@@ -12,6 +12,7 @@ from ...core.errors import SplineToolsError, warn
 from ...core.expr import Vec, length, maximum
 from ...core.rig.limb import TINY
 from ...core.rig.turns import AxisAngle, keep_vec, limited, stand_upright, turn_onto
+from .. import context
 from .. import settings as declare
 from ..commands import command
 from ..recipe import Recipe
@@ -177,7 +178,7 @@ class GazeTool(RigTool[Gaze]):
         swivel, above = plan.helper(SWIVEL, aim), plan.helper("above", aim)
         if settings.upright:
             # A Transformation constraint with no range adds a constant: here, a step up in the world.
-            step = 100 * bone.length * settings.armature.matrix_world.median_scale
+            step = 100 * bone.length * context.evaluated(settings.armature).matrix_world.median_scale
             plan.constrain(above, "TRANSFORM", plan.place(aim), to_min_z=step, to_max_z=step)
             plan.turn(swivel, stand_upright(r, side, plan.location(above), plan.keeper(swivel)))
         leader = plan.lead(bone.name, swivel if settings.upright else aim, settings.influence)

@@ -174,7 +174,7 @@ def _bend_axis(recipe: Recipe[IK]) -> Vec:
 def _world_place(target: Object, bone: str | None) -> Any:
     if bone and target.type == "ARMATURE":
         return empties.posed_matrices(target)[bone].translation
-    return target.matrix_world.translation
+    return context.evaluated(target).matrix_world.translation
 
 
 def reach_of(recipe: Recipe[IK], evaluated: Object | None = None) -> Reach:
