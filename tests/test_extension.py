@@ -81,6 +81,17 @@ assert st.add_gaze(rig, "Head", axis="Z").type == "EMPTY"
     run_installed(archive, tmp_path, script)
 
 
-@pytest.mark.parametrize("script", ["import splinetools.api", "import splinetools; splinetools.register()"])
+AFTER_ANOTHER_ADD_ON = """
+import bpy, splinetools
+splinetools.register()
+bpy.ops.preferences.addon_enable(module="rigify")
+bpy.ops.object.armature_basic_human_metarig_add()
+bpy.ops.preferences.addon_disable(module="rigify")
+"""
+
+
+@pytest.mark.parametrize(
+    "script", ["import splinetools.api", "import splinetools; splinetools.register()", AFTER_ANOTHER_ADD_ON]
+)
 def test_python_exits_cleanly_after_using_the_package(script):
     assert subprocess.run([sys.executable, "-c", script], cwd=ROOT, timeout=120).returncode == 0

@@ -6,6 +6,7 @@ ours and those of the glTF exporter can.
 """
 
 import atexit
+import gc
 import sys
 from types import ModuleType
 
@@ -18,9 +19,12 @@ def release_bpy_at_exit() -> None:
 
 
 def _release_bpy() -> None:
-    """Gives every module a copy in its place, which serves for whatever is left to do."""
+    """Gives every module a copy in its place, which serves for whatever is left to do.
+
+    A disabled add-on's modules are no longer in `sys.modules`, so the collector is asked for them.
+    """
     original, copy = bpy, ModuleType("bpy")
     vars(copy).update(vars(original))
-    for module in list(sys.modules.values()):
-        if isinstance(module, ModuleType) and vars(module).get("bpy") is original:
-            vars(module)["bpy"] = copy
+    for names in gc.get_referrers(original):
+        if isinstance(names, dict) and names is not sys.modules and names.get("bpy") is original:
+            names["bpy"] = copy

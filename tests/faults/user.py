@@ -12,6 +12,7 @@ from pathlib import Path
 import bpy
 
 import splinetools as st
+from splinetools.scene.follow.layers import layers_of
 from splinetools.scene.motion import is_animated
 from splinetools.scene.path import path_moves
 from splinetools.scene.recipe import recipes_of
@@ -180,7 +181,9 @@ class User:
         moved = self.pick()
         moved.location = self.point()
         if self.random.random() < 0.2:
-            moved.keyframe_insert("location", frame=self.random.choice((1, 15)))
+            # A key before a bake would reshape its first handle, which a rebuild undoes.
+            baked = [layer.span[0] for layer in layers_of(moved)]
+            moved.keyframe_insert("location", frame=self.random.choice(baked or (1, 15)))
         update()
         bpy.context.scene.frame_set(bpy.context.scene.frame_current)  # Where there are keys, they win.
 
