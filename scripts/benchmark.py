@@ -1,9 +1,7 @@
 """Times each tool beside Blender's own way of doing the same work, and prints a Markdown table.
 
-Run it with a Python that has bpy. The cases are the `CASES` of the modules in `benchmarks/`. Each side
-of each case runs in a fresh process, at the usual size and at ten times that. A time is the best of
-several runs. Memory is how far the process's peak rose over that of an empty scene.
-The exit status is 1 if a case misses what it must reach.
+Run it with a Python that has bpy. The cases are the `CASES` of the modules in `benchmarks/`, and
+docs/speed.md gives the method. The exit status is 1 if a case misses what it must reach.
 """
 
 import argparse
@@ -13,10 +11,12 @@ import json
 import math
 import pkgutil
 import re
+import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -32,7 +32,7 @@ SCALES = (1, 10)
 MOST_GROWTH = 15
 """Ten times the work may cost this many times the time, and the memory."""
 
-_FEWEST_RUNS, _MOST_RUNS, _SECONDS = 3, 200, 3.0
+_FEWEST_TURNS, _TURN_SECONDS = 7, 0.25
 _MEMORY_NOISE = 10.0  # Megabytes. A smaller peak says more about the allocator than about the work.
 _ANSWER = "MEASURED "
 
@@ -70,39 +70,64 @@ def peak_megabytes() -> float:
     return float("nan")
 
 
-def measure_here(set_up: Setup, size: int, repeatable: bool) -> Cost:
+def timed(work: Callable[[], object]) -> float:
+    before = time.perf_counter()
+    work()
+    return time.perf_counter() - before
+
+
+def serve(set_up: Setup, size: int, repeatable: bool) -> None:
+    """Takes a turn for each line that comes in, and answers with its cost."""
     splinetools.register()
     bpy.ops.wm.read_homefile(use_empty=True)
-    empty = peak_megabytes()
-    work, times, started = set_up(size), [], time.perf_counter()
-    while True:
-        gc.collect()
-        before = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - before)
-        if len(times) == 1:
-            megabytes = peak_megabytes() - empty
-        if len(times) >= (_FEWEST_RUNS if time.perf_counter() - started > _SECONDS else _MOST_RUNS):
-            return Cost(min(times), megabytes)
-        if not repeatable:
+    empty, work = peak_megabytes(), None
+    for _ in sys.stdin:
+        if work and not repeatable:
             bpy.ops.wm.read_homefile(use_empty=True)
-            work = set_up(size)
+        work = work if work and repeatable else set_up(size)
+        gc.collect()
+        times = [timed(work)]
+        megabytes = peak_megabytes() - empty
+        while repeatable and sum(times) < _TURN_SECONDS:  # Drags and frames come one after another.
+            times.append(timed(work))
+        cost = Cost(statistics.median(times), megabytes)
+        print(f"{_ANSWER}{json.dumps(cost)}", flush=True)
 
 
-def measure_apart(case: Case, side: str, size: int) -> Cost:
-    command = [sys.executable, __file__, "--measure", case.name, side, str(size)]
-    done = subprocess.run(command, capture_output=True, text=True)
-    if _ANSWER not in done.stdout:
-        sys.exit(f'"{case.name}" failed on the side "{side}" at size {size}:\n{done.stderr}')
-    return Cost(*json.loads(done.stdout.partition(_ANSWER)[2].splitlines()[0]))
+@contextmanager
+def worker(case: Case, side: str, size: int) -> Iterator[Callable[[], Cost]]:
+    command = [sys.executable, __file__, "--serve", case.name, side, str(size)]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
+
+        def run() -> Cost:
+            assert process.stdout
+            print(file=process.stdin, flush=True)
+            for line in process.stdout:
+                if _ANSWER in line:
+                    return Cost(*json.loads(line.partition(_ANSWER)[2]))
+            sys.exit(f'"{case.name}" failed on the side "{side}" at size {size}.')
+
+        yield run
 
 
-def compare(case: Case, scale: int, rounds: int) -> Row:
-    """The two sides take turns, so that a busy spell of the machine does not fall on one alone."""
+def compare(case: Case, scales: tuple[int, ...], seconds: float) -> list[Row]:
+    """All take turns, run by run, so that a busy spell of the machine does not fall on one alone."""
+    with ExitStack() as stack:
+        runs = [
+            stack.enter_context(worker(case, side, case.size * scale))
+            for scale in scales
+            for side in ("ours", "blenders")
+        ]
+        firsts = [run() for run in runs]
+        turns: list[list[float]] = []
+        started = time.perf_counter()
+        while len(turns) < _FEWEST_TURNS or time.perf_counter() - started < seconds:
+            turns.append([run().seconds for run in runs])
     costs = [
-        [measure_apart(case, side, case.size * scale) for side in ("ours", "blenders")] for _ in range(rounds)
+        Cost(statistics.median(times), first.megabytes)
+        for first, times in zip(firsts, zip(*turns, strict=True), strict=True)
     ]
-    return Row(case, scale, *(min(side) for side in zip(*costs, strict=True)))
+    return [Row(case, scale, *costs[2 * row : 2 * row + 2]) for row, scale in enumerate(scales)]
 
 
 def misses(row: Row, usual: Row) -> Iterator[str]:
@@ -127,8 +152,8 @@ def cells(row: Row, usual: Row) -> list[str]:
     return [*names, *costs, f"{row.ratio:.2f}", *limits, ", ".join(misses(row, usual)).upper() or verdict]
 
 
-def print_table(cases: list[Case], scales: tuple[int, ...], rounds: int) -> bool:
-    """Row by row, as they are measured. Gives whether every case reached what it must."""
+def print_table(cases: list[Case], scales: tuple[int, ...], seconds: float) -> bool:
+    """Case by case, as they are measured. Gives whether every case reached what it must."""
 
     def show(texts: list[str]) -> None:
         print(f"| {' | '.join(texts)} |", flush=True)
@@ -138,11 +163,10 @@ def print_table(cases: list[Case], scales: tuple[int, ...], rounds: int) -> bool
     show(["---"] * 8)
     all_met = True
     for case in cases:
-        rows: list[Row] = []
-        for scale in scales:
-            rows.append(compare(case, scale, rounds))
-            show(cells(rows[-1], rows[0]))
-            all_met &= not any(misses(rows[-1], rows[0]))
+        rows = compare(case, scales, seconds)
+        for row in rows:
+            show(cells(row, rows[0]))
+            all_met &= not any(misses(row, rows[0]))
     return all_met
 
 
@@ -150,19 +174,18 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("words", nargs="*", help="run only the cases whose names hold one of these")
     parser.add_argument("--quick", action="store_true", help="leave out the runs at ten times the size")
-    parser.add_argument("--rounds", type=int, default=1, help="processes for each side; the best counts")
-    parser.add_argument("--measure", nargs=3, help=argparse.SUPPRESS)
+    parser.add_argument("--seconds", type=float, default=10, help="the least time to spend on each case")
+    parser.add_argument("--serve", nargs=3, help=argparse.SUPPRESS)
     given, cases = parser.parse_args(), all_cases()
-    if given.measure:
-        name, side, size = given.measure
-        cost = measure_here(getattr(cases[name], side), int(size), cases[name].repeatable)
-        print(f"{_ANSWER}{json.dumps(cost)}", flush=True)
+    if given.serve:
+        name, side, size = given.serve
+        serve(getattr(cases[name], side), int(size), cases[name].repeatable)
         return 0
     words = [word.casefold() for word in given.words or [""]]
     chosen = [case for name, case in cases.items() if any(word in name.casefold() for word in words)]
     if not chosen:
         parser.error(f"no case has such a name. There are: {'; '.join(cases)}")
-    return 0 if print_table(chosen, SCALES[:1] if given.quick else SCALES, max(given.rounds, 1)) else 1
+    return 0 if print_table(chosen, SCALES[:1] if given.quick else SCALES, given.seconds) else 1
 
 
 if __name__ == "__main__":

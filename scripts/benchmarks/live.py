@@ -10,13 +10,17 @@ import splinetools as st
 
 from .case import Case
 
-_MOVES = 20
-
 
 def enabled(objects: int) -> Callable[[], object]:
     context: Any = bpy.context
-    for row in range(objects // 100):
-        st.build_path([(x, row, x % 2) for x in range(5)])
+    waypoints = [bpy.data.objects.new(f"Waypoint {index}", None) for index in range(5)]
+    for index, each in enumerate(waypoints):
+        each.location = (index, index % 2, 0)
+        context.scene.collection.objects.link(each)
+    path = st.build_path(waypoints)
+    for _ in range(objects // 100 - 1):  # Each gets drivers of its own at the next update.
+        context.scene.collection.objects.link(path.copy())
+    context.view_layer.update()
     for index in range(objects - len(bpy.data.objects)):
         unrelated = bpy.data.objects.new(f"Thing {index}", None)
         context.scene.collection.objects.link(unrelated)
@@ -24,9 +28,8 @@ def enabled(objects: int) -> Callable[[], object]:
     heights = itertools.count()
 
     def move() -> None:
-        for _ in range(_MOVES):
-            unrelated.location.z = next(heights)
-            context.view_layer.update()
+        unrelated.location.z = next(heights)
+        context.view_layer.update()
 
     return move
 

@@ -37,6 +37,9 @@ class Arc:
         self._squared_speeds = self._quartics()
         steps = _length(self._squared_speeds[:, :-1], np.diff(self.t))
         self.distance = running_sum(np.where(self.is_smooth, steps, 0.0))
+        speeds = np.sqrt(self._squared_speeds[-1])
+        self._slopes = np.minimum(divide(steps, np.diff(self.t) * [speeds[:-1], speeds[1:]], 1.0), 3)
+        """How fast t runs at the two ends of each step, against its mean there."""
 
     def velocity(self, segment: Ints, t: Floats) -> Floats:
         a, b, c = (rows_of(term, segment) for term in self._terms)
@@ -70,19 +73,22 @@ class Arc:
     def locate(self, distances: Floats, before: bool | Bools = False) -> tuple[Ints, Floats]:
         """The station that starts the step which holds each distance, and the Bezier t there."""
         station = interval_of(self.distance, distances)
-        if np.any(before):
-            station = np.where(
-                np.asarray(before), interval_of(self.distance, distances, before=True), station
-            )
+        if (rows := np.flatnonzero(np.broadcast_to(before, station.shape))).size:
+            station[rows] = interval_of(self.distance, distances[rows], before=True)
         start, low = self.distance[station], self.t[station]
         wanted, width = distances - start, self.t[station + 1] - low
         squared, least = self._squared_speeds.take(station, axis=1), self._least_speed[self.segment[station]]
         step = self.distance[station + 1] - start
-        ahead = width * np.clip(divide(wanted, step), 0, 1)
-        for _ in range(3):  # Newton's method, from a guess that is already close.
-            miss = _length(squared, ahead) - wanted
-            ahead = np.minimum(np.maximum(ahead - miss / np.maximum(_speed(squared, ahead), least), 0), width)
-            if (np.abs(miss) <= 1e-5 * step).all():  # Each round squares the miss.
+        share = np.clip(divide(wanted, step), 0, 1)
+        first, last = self._slopes.take(station, axis=1)
+        ahead = width * (share + share * (1 - share) * ((first - 1) * (1 - share) - (last - 1) * share))
+        rough: slice | Ints = slice(None)
+        for _ in range(3):  # Newton's method, from a cubic guess. Each round squares the miss.
+            miss = _length(squared[:, rough], ahead[rough]) - wanted[rough]
+            speed = np.maximum(_speed(squared[:, rough], ahead[rough]), least[rough])
+            ahead[rough] = np.minimum(np.maximum(ahead[rough] - miss / speed, 0), width[rough])
+            rough = np.arange(len(ahead))[rough][np.abs(miss) > 3e-4 * step[rough]]
+            if not rough.size:
                 break
         return station, low + ahead
 

@@ -1,7 +1,8 @@
 """The one place that says where a path is, and which way is forward and up, at any distance along it."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from .arrays import Bools, Floats, Ints, across, cross, divide, dot, lerp, norm,
 from .errors import SplineToolsError
 from .interpolate import Hermite
 from .spline import Spline, segments_through
-from .up import angle_to, carry, keep_level, level_steps, level_up, turned, wrapped
+from .up import angle_to, carry, is_gentle, keep_level, level_steps, level_up, turned, wrapped
 
 _CORNER = np.cos(np.radians(1.0))
 """A smaller kink is taken for the rounding of a smooth curve's handles."""
@@ -27,12 +28,22 @@ class Frames:
     forward: Floats
     right: Floats
     up: Floats
-    curvature: Floats
-    """Points at the centre of the bend; its length is 1 / radius."""
     radius: Floats
     """The curve's radius, which scales a profile."""
     width_left: Floats
     width_right: Floats
+    _curvature: Callable[[], Floats] = field(repr=False)
+
+    @cached_property
+    def curvature(self) -> Floats:
+        """Points at the centre of the bend; its length is 1 / radius."""
+        return self._curvature()
+
+    def straight_on(self, distances: Floats) -> "Frames":
+        """Each moved that far along its own forward."""
+        ahead = distances[:, None]
+        position = self.position + self.forward * ahead
+        return replace(self, position=position, _curvature=lambda: self.curvature * (ahead == 0))
 
 
 @dataclass(frozen=True)
@@ -117,8 +128,11 @@ class Path:
         roll, radius, left, right = (along(distances) for along in self._along)
         if roll.any():
             up = turned(up, forward, roll)
-        position, curvature = self._positions(station, t, de_casteljau), self._arc.curvature(segment, t)
-        return Frames(position, forward, cross(forward, up), up, curvature, radius, left, right)
+        position, curvature = (
+            self._positions(station, t, de_casteljau),
+            partial(self._arc.curvature, segment, t),
+        )
+        return Frames(position, forward, cross(forward, up), up, radius, left, right, curvature)
 
     def rolls(self, distances: ArrayLike) -> Floats:
         """The angle that comes on top of the up mode."""
@@ -225,7 +239,10 @@ class Path:
     @cached_property
     def _level_signs(self) -> Floats:
         """For each step: 1 where it is plainly level, -1 if upside down as well, and otherwise 0."""
-        (angle, is_level), forward = self._level, self._track[1]
+        forward = self._track[1]
+        if is_gentle(forward):
+            return np.ones(len(forward) - 1)
+        angle, is_level = self._level
         sign = np.round(np.cos(angle - running_sum(self._level_steps))) * is_level
         sign[np.abs(forward[:, 2]) > 0.95] = 0
         return np.where(sign[:-1] == sign[1:], sign[1:], 0.0)

@@ -31,6 +31,11 @@ def level_up(forward: Floats) -> Floats:
     return unit(cross(side, forward))
 
 
+def is_gentle(forward: Floats) -> bool:
+    """Whether plain level up will do all the way: nothing is steep, and no corner turns back."""
+    return bool(np.abs(forward[:, 2]).max() < np.cos(_STEEP) and dot(forward[:-1], forward[1:]).min() > 0.9)
+
+
 def turned(normal: Floats, forward: Floats, angle: Floats) -> Floats:
     return normal * np.cos(angle)[:, None] + cross(forward, normal) * np.sin(angle)[:, None]
 

@@ -159,6 +159,7 @@ def _measures() -> tuple[object, ...]:
     return context.scene().session_uid, context.frame_rate(), context.metres_per_unit()
 
 
+@memo.remembering()
 def _settle(scene_was_copied: bool) -> None:
     """Brings every result that may be affected up to date, inputs before what is made from them."""
     waiting: dict[Recipe[Any], None] = {}
@@ -175,21 +176,23 @@ def _settle(scene_was_copied: bool) -> None:
         del waiting[recipe]
         if unevaluated and latest and latest.tool is not recipe.tool:
             context.view_layer().update()
+            memo.forget()
             unevaluated = False
         latest = recipe
         if not recipe.exists or builds[recipe] >= _MOST_BUILDS:
             continue
-        with memo.remembering():
-            try:
-                if _attempt(recipe, _is_stale):
-                    if scene_was_copied:
-                        _finish_update()
-                        scene_was_copied = False
-                    _attempt(recipe, _rebuild)
-                    builds[recipe] += 1
-                    unevaluated = True
-            finally:
-                _index.watch(recipe)
+        try:
+            if is_stale := _attempt(recipe, _is_stale):
+                if scene_was_copied:
+                    _finish_update()
+                    scene_was_copied = False
+                _attempt(recipe, _rebuild)
+        finally:
+            _index.watch(recipe)
+        if is_stale:
+            memo.forget()
+            builds[recipe] += 1
+            unevaluated = True
 
 
 def _finish_update() -> None:
@@ -244,6 +247,7 @@ def _attempt(recipe: Recipe[Any], step: Callable[[Recipe[Any]], bool]) -> bool:
         with collected_warnings(), rollback.transaction():
             return step(recipe)
     except SplineToolsError as error:
+        memo.forget()
         recipe.set(problem=str(error))
         return False
 

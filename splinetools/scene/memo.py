@@ -1,4 +1,4 @@
-"""While one result is checked or built, the results that it reads stay as they are, and are read once."""
+"""After an edit, several results ask the same things of one path. Until it changes, they are read once."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -22,17 +22,21 @@ def remembering() -> Iterator[None]:
         _answers = outer
 
 
+def forget() -> None:
+    """For the code that has changed what a `remembered` function reads."""
+    if _answers:
+        _answers.clear()
+
+
 def remembered(read: Callable[P, R]) -> Callable[P, R]:
-    """For what one tool asks about another's result. The caller must not change the answer."""
+    """Keeps its answers while `remembering`. The caller must not change them."""
 
     @wraps(read)
     def recall(*args: P.args, **kwargs: P.kwargs) -> R:
         answers, key = _answers, (read, args, *kwargs.items())
         if answers is None:
             return read(*args, **kwargs)
-        if key not in answers:
-            answers[key] = read(*args, **kwargs)
-        answer: R = answers[key]
+        answer: R = answers[key] if key in answers else answers.setdefault(key, read(*args, **kwargs))
         return answer
 
     return recall

@@ -29,6 +29,9 @@ _FIELDS: dict[str, tuple[str, type, int]] = {
 Attributes = Mapping[str, tuple[str, Any]]
 """Values for each vertex, by name, with Blender's name for their type."""
 
+_SCRATCH = np.empty(1 << 21, np.float32)
+"""Read into on every drag of a waypoint: getting fresh memory takes longer than filling it."""
+
 _SHADING = {"sharp_face", "sharp_edge", "material_index"}
 
 
@@ -99,9 +102,14 @@ def _write_layout(mesh: Any, arrays: MeshArrays) -> None:
 
 def contents(mesh: Any) -> str:
     """Changes when the mesh is edited, unwrapped or painted, but not when it is selected or shaded."""
-    sums = [_checksum(read_attribute(mesh, "position", "FLOAT_VECTOR", len(mesh.vertices)))]
-    names = sorted(mesh.uv_layers.keys())
-    sums += [_checksum(read_attribute(mesh, name, "FLOAT2", len(mesh.loops))) for name in names]
+    layers = [("position", 3 * len(mesh.vertices))]
+    layers += [(name, 2 * len(mesh.loops)) for name in sorted(mesh.uv_layers.keys())]
+    sums = []
+    for name, size in layers:
+        values = _SCRATCH[:size] if size <= len(_SCRATCH) else np.empty(size, np.float32)
+        if size:
+            mesh.attributes[name].data.foreach_get("vector", values)
+        sums.append(_checksum(values))
     return digest(_outline(mesh), sums)
 
 

@@ -66,7 +66,7 @@ def _parts(block: Any) -> list[ID | None]:
 
 def deleted_among(objects: Iterable[Object]) -> set[Object]:
     """Those that the user has deleted. While a recipe points at one, Blender keeps it in no collection."""
-    wanted = set(objects)
+    wanted = {each for each in objects if not each.visible_get()}  # Mostly none, which saves a long walk.
     missing = wanted - set(context.scene().objects) if wanted else wanted
     return {each for each in missing if not each.users_collection and not each.library}
 

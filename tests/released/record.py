@@ -5,7 +5,6 @@ It never changes what an earlier release recorded.
 """
 
 import contextlib
-import dataclasses
 import inspect
 import io
 import json
@@ -41,7 +40,7 @@ def interface():
     path = st.read_path(st.add_path())
     found |= {f"Path.{name}": "" for name in dir(path) if name in _PATH_MEMBERS}
     for result in (path.frames(0), path.nearest((0, 0, 0))):
-        found |= {f"{type(result).__name__}.{each.name}": "" for each in dataclasses.fields(result)}
+        found |= {f"{type(result).__name__}.{name}": "" for name in dir(result) if name in _PATH_MEMBERS}
     for name in dir(bpy.ops.splinetools):
         found |= _properties(f"ops.{name}", getattr(bpy.ops.splinetools, name).get_rna_type())
     found |= _properties("stored", bpy.types.Object.bl_rna.properties["splinetools"].fixed_type)
@@ -56,7 +55,10 @@ def interface():
     return found
 
 
-_PATH_MEMBERS = ("length", "closed", "waypoints", "corners", "positions", "frames", "nearest")
+_PATH_MEMBERS = (
+    *("length", "closed", "waypoints", "corners", "positions", "frames", "nearest", "distance"),
+    *("position", "forward", "right", "up", "curvature", "radius", "width_left", "width_right"),
+)
 
 
 def _plain(default):

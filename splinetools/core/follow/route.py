@@ -115,11 +115,8 @@ class Route:
 def frames_beyond(path: Path, distances: Floats, de_casteljau: bool = False) -> Frames:
     """As `Path.frames`, and straight on past the ends of an open path."""
     frames = path.frames(distances, de_casteljau=de_casteljau)
-    over = (distances - np.clip(distances, 0, path.length))[:, None]
-    if path.closed or not over.any():
-        return frames
-    position, curvature = frames.position + frames.forward * over, frames.curvature * (over == 0)
-    return dataclasses.replace(frames, position=position, curvature=curvature)
+    over = distances - np.clip(distances, 0, path.length)
+    return frames if path.closed or not over.any() else frames.straight_on(over)
 
 
 def half_arcs(path: Path, distances: Floats, chord: float, ends: tuple[float, float] = (-1, 1)) -> Floats:

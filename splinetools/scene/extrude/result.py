@@ -35,6 +35,10 @@ class MeshAlongPath(Tool[S]):
     def tidy(self, recipe: Recipe[S]) -> None:
         note_move(recipe)
 
+    @remembered  # Neither a check nor a build changes these settings.
+    def read(self, recipe: Recipe[S]) -> dict[str, Any]:
+        return super().read(recipe)
+
     def path_for(self, recipe: Recipe[S]) -> Path:
         """The path to build on."""
         settings: Any = recipe.settings
@@ -73,6 +77,7 @@ class MeshAlongPath(Tool[S]):
         path = recipe.stored.path
         return path_inputs(path) if path else ()
 
+    @remembered
     def state(self, recipe: Recipe[S]) -> object:
         settings: Any = recipe.settings
         return path_state(settings.path, settings.spline)

@@ -19,7 +19,7 @@ from ..settings import REQUIRED, Settings, reference, whole
 from . import drawn
 from .settings import TABLE
 from .shape import Shape
-from .tool import PATH, objects_of
+from .tool import PATH, objects_of, shape_of
 
 
 def spline_setting() -> Any:
@@ -76,11 +76,10 @@ def paths_on_frames(path: Object, frames: Sequence[float], spline: int | None = 
         yield standing
 
 
-@remembered
 def _waypoint_shape(path: Object) -> Shape | None:
     """None for a curve that was drawn, imported or reshaped by hand."""
     recipe = recipe_of(path, PATH)
-    return Shape(recipe.settings) if recipe and not PATH.edited_by_hand(recipe) else None
+    return shape_of(recipe) if recipe and not PATH.edited_by_hand(recipe) else None
 
 
 def _shape_of(path: Any, spline: int | None) -> Shape | None:
@@ -102,7 +101,6 @@ def path_moves(path: Object) -> bool:
     return is_animated(*objects_of(recipe)) if recipe else drawn.moves(path)
 
 
-@remembered
 def path_inputs(path: Object) -> list[ID | None]:
     """The data-blocks whose edits can change `path_state`."""
     recipe = recipe_of(path, PATH)

@@ -65,8 +65,14 @@ class Shape:
 
     def spline(self, matrices: Floats | None = None) -> Spline:
         """In the world, with `objects` at these matrices, or else where they are now."""
+        return self._spline_now if matrices is None else self._spline_at(matrices)
+
+    @cached_property
+    def _spline_now(self) -> Spline:
+        return self._spline_at(self.matrices)
+
+    def _spline_at(self, matrices: Floats) -> Spline:
         settings, count = self.settings, len(self.settings.waypoints)
-        matrices = self.matrices if matrices is None else matrices
         by_hand = np.full((2, count, 3), np.nan)
         for key, matrix in zip(self.handles, matrices[count:], strict=True):
             by_hand[key] = matrix[:3, 3]

@@ -10,7 +10,7 @@ from bpy.types import ID, Object
 from ...core.bezier import runs_backwards
 from ...core.errors import SplineToolsError, warn
 from ...core.path import Path
-from .. import context, objects, rollback
+from .. import context, memo, objects, rollback
 from ..motion import is_animated, motion_inputs, motion_state
 from ..recipe import Recipe, recipe_of
 from ..tool import Tool
@@ -45,22 +45,29 @@ class PathTool(Tool[BuildPath]):
             spline, settings.kind, settings.tangents, [f'"{each.name}"' for each in settings.waypoints]
         )
         drawing.draw(owner, shape, spline)
+        memo.forget()
         recipe.remember(children=[row for row, each in enumerate(settings.waypoints) if each.parent == owner])
+
+    @memo.remembered
+    def read(self, recipe: Recipe[BuildPath]) -> dict[str, Any]:
+        return super().read(recipe)
 
     def write(self, recipe: Recipe[BuildPath], values: dict[str, Any]) -> None:
         active = getattr(recipe.stored, f"{TABLE}_index")
         if any(isinstance(place, tuple) for name in _OBJECT_COLUMNS for place in values[name] or ()):
             values = empties.with_objects(recipe.owner, BuildPath(**values)).values()
         super().write(recipe, values)
+        memo.forget()
         setattr(recipe.stored, f"{TABLE}_index", max(0, min(active, len(values["waypoints"]) - 1)))
 
+    @memo.remembered
     def inputs(self, recipe: Recipe[BuildPath]) -> Iterable[ID | None]:
         return [recipe.owner.data, *motion_inputs(recipe.owner, *objects_of(recipe))]
 
     def state(self, recipe: Recipe[BuildPath]) -> object:
         if len(getattr(recipe.stored, TABLE)) < 2:
             return None
-        shape = Shape(recipe.settings)
+        shape = shape_of(recipe)
         if shape.moves or not wiring.can_drive(shape) or "ALIGNED" in (shape.settings.handles or ()):
             return shape.state(), motion_state(recipe.owner), drawing.state(recipe.owner, shape)
         # The drivers see to a waypoint's moves. Only what they cannot do calls for a rebuild.
@@ -74,7 +81,7 @@ class PathTool(Tool[BuildPath]):
     def tidy(self, recipe: Recipe[BuildPath]) -> None:
         self._copy_children(recipe)
         self._drop_deleted(recipe)
-        settings = recipe.settings
+        settings = _settings_of(recipe)
         edited = drawing.with_curve_edits(recipe.owner, settings)
         if edited is not settings:
             recipe.write(edited)
@@ -92,10 +99,11 @@ class PathTool(Tool[BuildPath]):
                         rollback.assign(row, name, empties.copy_under(getattr(row, name), row.object))
                 copied = True
         if copied:
+            memo.forget()
             context.view_layer().update()
 
     def _drop_deleted(self, recipe: Recipe[BuildPath]) -> None:
-        values = self.read(recipe)
+        values = dict(self.read(recipe))
         deleted = objects.deleted_among(
             each for name in _OBJECT_COLUMNS for each in values[name] or () if each
         )
@@ -134,6 +142,16 @@ class PathTool(Tool[BuildPath]):
 
 
 PATH = PathTool()
+
+
+@memo.remembered
+def _settings_of(recipe: Recipe[BuildPath]) -> BuildPath:
+    return recipe.settings
+
+
+@memo.remembered
+def shape_of(recipe: Recipe[BuildPath]) -> Shape:
+    return Shape(_settings_of(recipe))
 
 
 def objects_of(recipe: Recipe[BuildPath]) -> list[Object]:
