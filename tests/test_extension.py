@@ -86,6 +86,7 @@ import bpy, splinetools
 splinetools.register()
 bpy.ops.preferences.addon_enable(module="rigify")
 bpy.ops.object.armature_basic_human_metarig_add()
+bpy.ops.pose.rigify_generate()
 bpy.ops.preferences.addon_disable(module="rigify")
 """
 

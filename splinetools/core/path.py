@@ -119,7 +119,7 @@ class Path:
     ) -> Frames:
         """At a corner, the frame that leaves it, or the one `before` it."""
         distances = self._on_path(distances)
-        if self.closed:
+        if self.closed and np.any(before):
             distances = np.where(np.asarray(before) & (distances == 0), self.length, distances)
         station, t = self._arc.locate(distances, before)
         segment = self._arc.segment[station]

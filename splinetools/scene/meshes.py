@@ -30,9 +30,13 @@ Attributes = Mapping[str, tuple[str, Any]]
 """Values for each vertex, by name, with Blender's name for their type."""
 
 _SCRATCH = np.empty(1 << 21, np.float32)
-"""Read into on every drag of a waypoint: getting fresh memory takes longer than filling it."""
 
 _SHADING = {"sharp_face", "sharp_edge", "material_index"}
+
+
+def _room_for(count: int) -> Floats:
+    """Good until the next call. On each drag of a waypoint, fresh memory would cost more than filling it."""
+    return _SCRATCH[:count] if count <= len(_SCRATCH) else np.empty(count, np.float32)
 
 
 def write_attribute(mesh: Any, name: str, values: Any, kind: str, domain: str = "POINT") -> None:
@@ -63,7 +67,7 @@ def write_mesh(
         positions = transform(matrix, positions).astype(np.float32)
     write_attribute(mesh, "position", positions, "FLOAT_VECTOR")
     sums = [_checksum(positions)]
-    for name, uvs in sorted(arrays.uvs().items()):
+    for name, uvs in sorted(arrays.uvs(_room_for(2 * len(mesh.loops)).reshape(-1, 2)).items()):
         write_attribute(mesh, name, uvs, "FLOAT2", "CORNER")
         sums.append(_checksum(uvs))
     for name, (kind, values) in attributes.items():
@@ -106,7 +110,7 @@ def contents(mesh: Any) -> str:
     layers += [(name, 2 * len(mesh.loops)) for name in sorted(mesh.uv_layers.keys())]
     sums = []
     for name, size in layers:
-        values = _SCRATCH[:size] if size <= len(_SCRATCH) else np.empty(size, np.float32)
+        values = _room_for(size)
         if size:
             mesh.attributes[name].data.foreach_get("vector", values)
         sums.append(_checksum(values))

@@ -59,7 +59,8 @@ def _changes_by_itself(each: Any) -> bool:
     # Follow Path runs on the curve's own keys, and a vertex parent on whatever moves its mesh.
     follows_geometry = each.parent and "VERTEX" in each.parent_type
     follows_curve = each.type == "CURVE" and each.data.use_path and action_of(each.data)
-    return bool(follows_geometry or follows_curve or each.rigid_body or _drivers(each) or _fcurves(each))
+    has_curves = each.animation_data and (_drivers(each) or _fcurves(each))
+    return bool(follows_geometry or follows_curve or each.rigid_body or has_curves)
 
 
 def is_animated(*objects: Object) -> bool:

@@ -21,7 +21,7 @@ def release_bpy_at_exit() -> None:
 def _release_bpy() -> None:
     """Gives every module a copy in its place, which serves for whatever is left to do.
 
-    A disabled add-on's modules are no longer in `sys.modules`, so the collector is asked for them.
+    Scripts that were run, as Rigify's are, are not in `sys.modules`, so the collector is asked for them.
     """
     original, copy = bpy, ModuleType("bpy")
     vars(copy).update(vars(original))

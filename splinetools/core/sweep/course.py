@@ -77,6 +77,8 @@ class Course:
 
     def rings(self, distances: Floats, before: Bools | bool = False) -> Rings:
         """At a corner, `before` picks the side that arrives."""
+        if not len(distances):
+            return Rings(distances, distances, *np.empty((4, 0, 3)), *np.empty((3, 0)))
         arriving = np.broadcast_to(before, len(distances))
         if not self.closed:
             arriving = arriving | (distances >= self.end)

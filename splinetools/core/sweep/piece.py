@@ -76,7 +76,7 @@ class Repeated:
     def corner_edges(self) -> Ints:
         return self._shifted(self.piece.corner_edges, len(self.piece.edges))
 
-    def uvs(self) -> dict[str, Floats]:
+    def uvs(self, out: Floats | None = None) -> dict[str, Floats]:
         return {name: np.tile(uvs, (len(self.vertices), 1)) for name, uvs in self.piece.uvs.items()}
 
     def materials(self) -> Ints:
