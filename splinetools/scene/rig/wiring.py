@@ -105,7 +105,9 @@ def replace(armature: Object, old: Wiring, new: Wiring) -> None:
     for each in new.constraints:
         stack = bones[each.bone].constraints
         constraint = stack.get(each.name) or stack.new(each.type)
-        _configure(constraint, {"name": each.name, **each.settings})
+        if constraint.name != each.name:  # First of all, since a rollback finds it by its name.
+            constraint.name = each.name
+        _configure(constraint, each.settings)
     for path, index, formula in new.formulas:
         drivers.drive(armature, path, index, formula)
     _place_decoys(armature)
