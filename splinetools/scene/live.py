@@ -219,12 +219,13 @@ def _survey() -> None:
     _index.due |= changed & holders.keys()
     _index.present, _index.names = set(in_scene), {uid: each.name for uid, each in holders.items()}
     if were_holders or changed & holders.keys():
-        _sort_out_helpers([each for each in in_scene.values() if objects.is_helper(each)])
+        _sort_out_helpers()
     _index.counts, _index.measures = _counts(), _measures()
 
 
-def _sort_out_helpers(helpers: list[Object]) -> None:
+def _sort_out_helpers() -> None:
     """A duplicate gets helper objects of its own, and those of a deleted owner are deleted too."""
+    helpers = [each for each in bpy.data.objects if objects.is_helper(each)]  # Some may be in another scene.
     claimed: dict[ID, Object] = {}
     holders = (each for each in bpy.data.objects if stored_items(each))
     for owner in sorted(holders, key=lambda each: each.session_uid):

@@ -3,8 +3,9 @@ import pytest
 from numpy.testing import assert_allclose
 
 import splinetools as st
+from tests.faults.stage import add_mesh
 from tests.faults.user import run
-from tests.support import add_empties, vertices
+from tests.support import add_empties, update, vertices
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -25,3 +26,14 @@ def test_results_are_right_in_a_scene_that_a_script_has_switched_to(tmp_path):
     bpy.context.window.scene = bpy.data.scenes["Scene"]
     st.rebuild(bpy.data.objects["Road"])
     assert_allclose(vertices(bpy.data.objects["Road"]), before, atol=1e-6)
+
+
+def test_helpers_go_with_an_owner_that_is_deleted_from_another_scene():
+    sea, boat = st.add_ocean(resolution=8, size=8), add_mesh("Boat")
+    st.add_float(boat, sea)
+    bpy.ops.scene.new(type="EMPTY")
+    bpy.context.scene.collection.objects.link(boat)
+    update()
+    bpy.data.objects.remove(boat)
+    update()
+    assert list(bpy.data.objects) == [sea]
