@@ -95,8 +95,6 @@ def _shape_of(path: Any, spline: int | None) -> Shape | None:
 
 def path_moves(path: Object) -> bool:
     """Whether it may be different on another frame."""
-    if shape := _waypoint_shape(path):
-        return shape.moves
     recipe = recipe_of(path, PATH)
     return is_animated(*objects_of(recipe)) if recipe else drawn.moves(path)
 
