@@ -96,7 +96,12 @@ def _shape_of(path: Any, spline: int | None) -> Shape | None:
 def path_moves(path: Object) -> bool:
     """Whether it may be different on another frame."""
     recipe = recipe_of(path, PATH)
-    return is_animated(*objects_of(recipe)) if recipe else drawn.moves(path)
+    if recipe is None:
+        return drawn.moves(path)
+    try:
+        return shape_of(recipe).moves
+    except SplineToolsError:  # It has lost waypoints.
+        return is_animated(*objects_of(recipe))
 
 
 def path_inputs(path: Object) -> list[ID | None]:
