@@ -13,6 +13,7 @@ from bpy.types import Object
 from ...core import expr, tangents
 from ...core.expr import Scalar, Vec
 from .. import drivers
+from ..sampling import current_matrices
 from .shape import Shape
 
 MOST_DRIVEN = 300
@@ -68,22 +69,23 @@ class _Values:
 
     def __init__(self, curve: Any) -> None:
         self.curve = curve
-        self.formulas: list[Scalar] = []
+        self.formulas: list[tuple[Scalar, float]] = []
 
     @staticmethod
     def path(index: int) -> str:
         return f'["{_VALUES}"]["{index // 32}"]["{index}"]'
 
-    def keep(self, formula: Scalar) -> Scalar:
-        self.formulas.append(formula)
+    def keep(self, formula: Scalar, start: float = 0.0) -> Scalar:
+        """`start` is its value until its driver has run."""
+        self.formulas.append((formula, float(start)))
         return drivers.prop(self.curve, self.path(len(self.formulas) - 1))
 
     def store(self) -> _Formulas:
         self.curve[_VALUES] = {}
-        for index, formula in enumerate(self.formulas):
+        for index, (formula, start) in enumerate(self.formulas):
             if not index % 32:
                 self.curve[_VALUES][str(index // 32)] = {}
-            self.curve[_VALUES][str(index // 32)][str(index)] = 0.0
+            self.curve[_VALUES][str(index // 32)][str(index)] = start
             yield self.path(index), 0, formula
 
 
@@ -93,9 +95,13 @@ def _inverse_of(owner: Object, values: _Values) -> list[Vec]:
         Vec.of(drivers.prop(owner, f"matrix_world[{axis}][{part}]") for part in range(3)) for axis in range(3)
     )
     volume = expr.dot(x, expr.cross(y, z))
-    volume = values.keep(expr.where(abs(volume) > 1e-30, volume, 1.0))
+    now = current_matrices([owner])[0, :3, :3]
+    volume = values.keep(expr.where(abs(volume) > 1e-30, volume, 1.0), np.linalg.det(now) or 1.0)
     normals = expr.cross(y, z), expr.cross(z, x), expr.cross(x, y)
-    return [Vec.of(values.keep(part / volume) for part in normal) for normal in normals]
+    return [
+        Vec.of(values.keep(part / volume, start) for part, start in zip(normal, row, strict=True))
+        for normal, row in zip(normals, np.linalg.pinv(now), strict=True)
+    ]
 
 
 def _on_curve(
