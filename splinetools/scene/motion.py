@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from bpy.types import ID, FCurve, Object
 
+from .drivers import drivers_of
 from .keys import action_of, fcurves_of, read_column, strip_fcurves
 
 CHANNELS = (
@@ -34,16 +35,12 @@ def _depends_on(each: Any) -> Iterator[ID | None]:
             yield getattr(constraint, "target", None)
             yield getattr(constraint, "pole_target", None)
             yield from (entry.target for entry in getattr(constraint, "targets", ()))
-    for fcurve in _drivers(each):
-        yield from (target.id for variable in fcurve.driver.variables for target in variable.targets)
+    for driver in filter(None, (fcurve.driver for fcurve in drivers_of(each))):
+        yield from (target.id for variable in driver.variables for target in variable.targets)
 
 
 def _posed_parts(each: Any) -> list[Any]:
     return [each, *(each.pose.bones if each.pose else ())]
-
-
-def _drivers(block: Any) -> list[Any]:
-    return list(block.animation_data.drivers) if block.animation_data else []
 
 
 def _strips(block: Any) -> list[Any]:
@@ -59,7 +56,7 @@ def _changes_by_itself(each: Any) -> bool:
     # Follow Path runs on the curve's own keys, and a vertex parent on whatever moves its mesh.
     follows_geometry = each.parent and "VERTEX" in each.parent_type
     follows_curve = each.type == "CURVE" and each.data.use_path and action_of(each.data)
-    has_curves = each.animation_data and (_drivers(each) or _fcurves(each))
+    has_curves = each.animation_data and (any(drivers_of(each)) or _fcurves(each))
     return bool(follows_geometry or follows_curve or each.rigid_body or has_curves)
 
 
@@ -82,7 +79,7 @@ def motion_state(*objects: Object) -> Iterator[object]:
     chain = movers(objects)
     position = {each: index for index, each in enumerate(chain)}
     for each in chain:
-        fcurves, drivers = _fcurves(each), _drivers(each)
+        fcurves, drivers = _fcurves(each), list(drivers_of(each))
         animated = {(fcurve.data_path, fcurve.array_index) for fcurve in (*fcurves, *drivers)}
         for part in _posed_parts(each):
             yield _own_values(part, animated)
@@ -95,7 +92,7 @@ def motion_state(*objects: Object) -> Iterator[object]:
                 np.array(each.matrix_parent_inverse),
             )
         yield [fcurve_state(fcurve) for fcurve in fcurves]
-        yield [fcurve.driver.expression for fcurve in drivers]
+        yield [fcurve.driver.expression for fcurve in drivers if fcurve.driver]
         yield [_plain_values(strip, set(), position) for strip in _strips(each)]
 
 

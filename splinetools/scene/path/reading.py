@@ -42,7 +42,8 @@ def read_path(path: Object, spline: int | None = None) -> Path:
     if shape := _shape_of(path, spline):
         return Path(shape.spline())
     if drawn.is_deformed(path):
-        return next(iter(list(paths_on_frames(path, [context.scene().frame_current_final], spline))))
+        (now,) = paths_on_frames(path, [context.scene().frame_current_final], spline)
+        return now
     return Path(drawn.spline_of(path, spline, current_matrices([path])[0]))
 
 
