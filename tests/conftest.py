@@ -12,6 +12,21 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--only-file", help="of the selected tests, run those in this file; for scripts/test")
+
+
+def pytest_ignore_collect(collection_path, config):
+    only = config.getoption("--only-file")
+    return True if only and not (config.rootpath / only).is_relative_to(collection_path) else None
+
+
+def pytest_collection_modifyitems(config, items):
+    # Files named on the command line are collected whatever pytest_ignore_collect says.
+    if only := config.getoption("--only-file"):
+        items[:] = [item for item in items if item.path == config.rootpath / only]
+
+
 @pytest.fixture(autouse=True)
 def _empty_scene(request):
     """Every test outside tests/core starts with the add-on on, in an empty scene at 24 frames a second."""
