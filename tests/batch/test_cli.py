@@ -210,9 +210,11 @@ def test_a_crash_stops_no_other_run(start, job):
 
 @posix_only
 @pytest.mark.parametrize("out", ["a.blend", "a.glb", "a.fbx", "a.png", "a.jpg", "a.mp4"])
-def test_a_full_disk_keeps_the_earlier_output(start, job, out):
+def test_a_full_disk_keeps_the_earlier_output(start, job, out, monkeypatch):
     import resource
 
+    # Under the cap, Python would cache cut-off bytecode, and every later import of that module would fail.
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
     Path(out).write_text("earlier")
     scene = [step("set_scene", frame_end=8), LINE, TUBE | {"rings": 500}]
     picture = step("render", file=out, width=240, height=240, samples=1)
