@@ -1,3 +1,5 @@
+import importlib
+
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -27,10 +29,20 @@ def pytest_collection_modifyitems(config, items):
         items[:] = [item for item in items if item.path == config.rootpath / only]
 
 
+def pytest_pycollect_makemodule(module_path):
+    # mathutils, blf and their like exist only once bpy is loaded, and sorted imports may name them first.
+    if _needs_blender(module_path):
+        importlib.import_module("bpy")
+
+
+def _needs_blender(test_file):
+    return "core" not in (test_file.parent.name, test_file.parent.parent.name)
+
+
 @pytest.fixture(autouse=True)
 def _empty_scene(request):
     """Every test outside tests/core starts with the add-on on, in an empty scene at 24 frames a second."""
-    if request.path.parent.name == "core" or request.path.parent.parent.name == "core":
+    if not _needs_blender(request.path):
         return
     import bpy
 
