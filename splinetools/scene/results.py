@@ -7,9 +7,8 @@ from bpy.types import Object
 from ..core.errors import SplineToolsError, suggest
 from . import context, objects
 from .commands import changing_scene, command
-from .keys import FIRST_FRAME, LAST_FRAME
 from .recipe import Recipe, recipes_of
-from .settings import Settings, Unit, bone, owner, text, whole
+from .settings import Settings, Unit, bone, frame, owner, text, whole
 from .tool import TOOLS
 
 
@@ -60,14 +59,10 @@ def rebuild(which: Results) -> None:
         recipe.build()
 
 
-def _frame(description: str) -> Any:
-    return whole(None, description, unit=Unit.FRAMES, min=FIRST_FRAME, max=LAST_FRAME, unset=FIRST_FRAME - 1)
-
-
 class Freeze(Settings):
     object: Object = owner("The object to freeze")
-    frame_start: int | None = _frame("First frame; the scene's if not given")
-    frame_end: int | None = _frame("Last frame; the scene's if not given")
+    frame_start: int | None = frame(None, "First frame; the scene's if not given")
+    frame_end: int | None = frame(None, "Last frame; the scene's if not given")
     step: int = whole(1, "Frames from one key or shape key to the next", unit=Unit.FRAMES, min=1, max=1000)
 
     def frames(self) -> range:

@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ...core.errors import SplineToolsError
-from ...scene.keys import FIRST_FRAME, LAST_FRAME
-from ...scene.settings import REQUIRED, File, Number, Setting, Unit, Vector, column, declarer, whole
+from ...scene.settings import REQUIRED, File, Number, Setting, Unit, Vector, column, declarer
 from ...scene.settings.values import refuse
 
 Triple = tuple[float, float, float]
@@ -72,7 +71,3 @@ def list_of(default: Any, description: str, item: Setting) -> Any:
 
 def triples(description: str, unit: Unit) -> Any:
     return list_of(None, description, Vector(REQUIRED, "", unit=unit))
-
-
-def frame(description: str, least: int = FIRST_FRAME) -> Any:
-    return whole(None, description, unit=Unit.FRAMES, min=least, max=LAST_FRAME)

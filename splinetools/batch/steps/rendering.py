@@ -10,9 +10,9 @@ from bpy.types import Object
 
 from ...core.errors import SplineToolsError
 from ...scene import context, rollback
-from ...scene.settings import REQUIRED, Settings, Unit, choice, reference, whole
+from ...scene.settings import REQUIRED, Settings, Unit, choice, frame, reference, whole
 from ..outputs import cause_of
-from .fields import frame, output_file
+from .fields import output_file
 from .staging import AddCamera, AddSun, add_camera, add_sun, new_sky
 from .table import step
 
@@ -23,7 +23,7 @@ class Render(Settings):
     file: str = output_file(
         REQUIRED, "A picture of one frame, or a film of them all", suffixes=tuple(_FORMATS)
     )
-    frame: int | None = frame("The frame of a picture; the scene's current one if not given", least=0)
+    frame: int | None = frame(None, "The frame of a picture; the scene's current one if not given", least=0)
     camera: Object | None = reference(
         None, "The scene's if not given, or else one that sees all", types=("CAMERA",)
     )

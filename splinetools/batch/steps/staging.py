@@ -18,13 +18,14 @@ from ...scene.settings import (
     Settings,
     Unit,
     choice,
+    frame,
     number,
     object_name,
     reference,
     text,
     vector,
 )
-from .fields import Triple, color, frame
+from .fields import Triple, color
 from .placing import Placement, collection_named
 from .table import step
 
@@ -34,8 +35,8 @@ _VIEW = Vector((0.45, -0.7, 0.55)).normalized()
 
 class SetScene(Settings):
     fps: float | None = number(None, "Frames a second. Set it before anything is baked", min=1, max=1000)
-    frame_start: int | None = frame("First frame", least=0)
-    frame_end: int | None = frame("Last frame", least=0)
+    frame_start: int | None = frame(None, "First frame", least=0)
+    frame_end: int | None = frame(None, "Last frame", least=0)
     unit_scale: float | None = number(None, "Metres in one Blender unit", min=1e-6, max=1e6)
     sky: Triple | None = color(None, "Colour of the sky, which also lights the scene")
     horizon: Triple | None = color(None, "Colour that the sky fades to, low down")

@@ -1,7 +1,7 @@
 """Poses one at a time, as generators yield them, and many at once."""
 
 from array import array
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -21,6 +21,7 @@ class Pose(NamedTuple):
 
 
 _NO_POSE = Pose(None)
+_SIZES = 3, 4
 
 
 class Opening(Pose):
@@ -43,13 +44,27 @@ class Poses:
     def __getitem__(self, rows: Any) -> "Poses":
         return Poses(*(None if part is None else part[rows] for part in (self.locations, self.rotations)))
 
-    def rows(self) -> Iterator[tuple[Any, Any]]:
-        """Each location and quaternion, as lists."""
-        none = [None] * len(self)
-        turns = None if self.rotations is None else continuous_quaternions(self.rotations, np.eye(4)[0])
-        return zip(
-            *(none if part is None else part.tolist() for part in (self.locations, turns)), strict=True
-        )
+
+@dataclass(frozen=True)
+class Run:
+    """The poses of several frames in a row, in the numbers that a `Pose` has."""
+
+    parts: tuple[Floats | None, ...]
+    """The locations and the quaternions."""
+
+    @staticmethod
+    def of(poses: Poses) -> "Run":
+        turns = None if poses.rotations is None else continuous_quaternions(poses.rotations, np.eye(4)[0])
+        return Run((poses.locations, turns))
+
+    def __len__(self) -> int:
+        return max(len(part) for part in self.parts if part is not None)
+
+    def __getitem__(self, rows: slice) -> "Run":
+        return Run(tuple(None if part is None else part[rows] for part in self.parts))
+
+    def pose(self, row: int) -> Pose:
+        return Pose(*(None if part is None else part[row].tolist() for part in self.parts))
 
 
 class Recording:
@@ -75,14 +90,30 @@ class Recording:
         return Pose(*self._latest)
 
     def add(self, pose: Any) -> None:
-        if isinstance(pose, Opening) and self.has_begun:
-            return
+        """A pose, None to hold the last one, or a `Run`."""
+        if isinstance(pose, Run):
+            self._add_run(pose)
+        elif not (isinstance(pose, Opening) and self.has_begun):
+            self._add_pose(pose)
+
+    def _add_run(self, run: Run) -> None:
+        for part, (numbers, size) in enumerate(zip(run.parts, _SIZES, strict=True)):
+            self._numbers[part].frombytes(
+                (np.zeros((len(run), size)) if numbers is None else numbers).tobytes()
+            )
+            self._given[part].extend(bytes([numbers is not None]) * len(run))
+            if numbers is not None:
+                self._latest[part] = numbers[-1].tolist()
+        self.count += len(run)
+        self.has_begun = True
+
+    def _add_pose(self, pose: Any) -> None:
         try:
             location, rotation = _NO_POSE if pose is None else pose
             if hasattr(rotation, "to_quaternion"):
                 rotation = rotation.to_quaternion()
-            self._add_part(0, location, 3)
-            self._add_part(1, rotation, 4)
+            self._add_part(0, location)
+            self._add_part(1, rotation)
         except (TypeError, ValueError):
             raise SplineToolsError(
                 f"The pose for frame {self.frame}, {pose!r:.80}, cannot be used. "
@@ -91,7 +122,8 @@ class Recording:
         self.count += 1
         self.has_begun |= pose is not None
 
-    def _add_part(self, part: int, numbers: Iterable[float] | None, size: int) -> None:
+    def _add_part(self, part: int, numbers: Iterable[float] | None) -> None:
+        size = _SIZES[part]
         self._numbers[part].extend((0.0,) * size if numbers is None else numbers)
         self._given[part].append(numbers is not None)
         if len(self._numbers[part]) != size * (self.count + 1):
@@ -113,8 +145,9 @@ class Recording:
         if self._before[part] is not None and not given[(given | other).argmax()]:
             values[0], given[0] = self._before[part], True
         values = held_over(values, given, 0.0)
-        is_wrong: Any = ~(np.abs(values) < 1e30).all(axis=1)
-        is_wrong[~is_wrong] = bool(part) & (norm(values[~is_wrong]) == 0)
+        with np.errstate(over="ignore"):
+            sizes = norm(values)
+        is_wrong = ~(sizes < 1e30) | (bool(part) & (sizes == 0))
         if is_wrong.any():
             raise SplineToolsError(
                 f"The pose for frame {self.first_frame + is_wrong.argmax()} has a number that is not finite, "

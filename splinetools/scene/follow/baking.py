@@ -1,28 +1,25 @@
 """`bake`: any generator of poses, drained into keys."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+from collections.abc import Iterable
 from typing import Any
 
 from bpy.types import ID, Object
 
 from ...core.errors import SplineToolsError
-from ...core.follow.poses import Pose, Poses, Recording
+from ...core.follow.poses import Pose, Poses, Recording, Run
 from ...core.rotations import unscaled
 from .. import context, objects
 from ..commands import changing_scene
-from ..keys import FIRST_FRAME, LAST_FRAME
 from ..path import path_inputs, path_state
 from ..recipe import Recipe
 from ..results import take_off
 from ..sampling import world_matrices
-from ..settings import Settings, owner
+from ..settings import Settings, frame, owner
 from ..tool import Tool
 from .axes import axes_of
+from .draining import Baking, drain
 from .keying import Reduction, keys_for
 from .layers import Layer, layers_of
-from .settings import frame_setting
 
 LEADER = "leader"
 
@@ -80,34 +77,9 @@ def make_room(
             take_off(layer.recipe)
 
 
-@dataclass
-class Baking:
-    """What the generators may ask of the `bake` that is draining them."""
-
-    body: Object
-    recording: Recording
-    paths: list[Object] = field(default_factory=list)
-
-
-_running: list[Baking] = []
-
-
-def running_bake() -> Baking | None:
-    return _running[-1] if _running else None
-
-
-@contextmanager
-def _run(baking: Baking) -> Iterator[None]:
-    _running.append(baking)
-    try:
-        yield
-    finally:
-        _running.pop()
-
-
 class _Range(Baked):
-    frame_start: int = frame_setting(1, "The frame of the first pose")
-    frame_end: int | None = frame_setting(None, "The last frame to key", unset=FIRST_FRAME - 1)
+    frame_start: int = frame(1, "The frame of the first pose")
+    frame_end: int | None = frame(None, "The last frame to key")
 
     def check(self) -> None:
         if self.frame_end is not None and self.frame_end < self.frame_start:
@@ -122,11 +94,16 @@ def bake(
     """Keys one pose a frame onto the object, in world space. None holds the last pose."""
     settings = _Range(object, frame_start, frame_end)
     body, first = settings.object, settings.frame_start
+    _require_series(poses)
     context.view_layer().update()
     matrix = world_matrices([body], [first])[0]
-    (before,) = Poses(matrix[:, :3, 3], unscaled(matrix[:, :3, :3])).rows()
-    baking = Baking(body, Recording(first, Pose(*before)))
-    _drain(poses, baking, settings.frame_end)
+    before = Run.of(Poses(matrix[:, :3, 3], unscaled(matrix[:, :3, :3]))).pose(0)
+    baking = Baking(body, Recording(first, before))
+    drain(poses, baking, settings.frame_end)
+    if not baking.recording.count:
+        raise SplineToolsError(
+            "There are no poses to bake. A generator can be drained only once: make a new one."
+        )
     with changing_scene():
         drained = baking.recording.poses()
         make_room(body, first, first + len(drained) - 1, baking.paths)
@@ -138,7 +115,7 @@ def bake(
     return body
 
 
-def _drain(poses: Any, baking: Baking, frame_end: int | None) -> None:
+def _require_series(poses: object) -> None:
     if not isinstance(poses, Iterable) or isinstance(poses, Pose | str):
         mend = (
             "Call the generator function, as in bake(body, patrol())"
@@ -146,18 +123,3 @@ def _drain(poses: Any, baking: Baking, frame_end: int | None) -> None:
             else "Give a generator or a list"
         )
         raise SplineToolsError(f"{poses!r:.60} is not a series of poses. {mend}.")
-    recording = baking.recording
-    with _run(baking):
-        for pose in poses:
-            recording.add(pose)
-            if recording.frame - 1 == frame_end:
-                break
-            if recording.frame - 1 > LAST_FRAME:
-                raise SplineToolsError(
-                    f"The poses go on past Blender's last frame, {LAST_FRAME:,}. "
-                    "Give frame_end, or end the generator."
-                )
-    if not recording.count:
-        raise SplineToolsError(
-            "There are no poses to bake. A generator can be drained only once: make a new one."
-        )

@@ -6,16 +6,15 @@ from typing import Any
 
 import numpy as np
 from bpy.types import Object
-from mathutils import Quaternion, Vector
 
 from ...core import arrays, rotations
 from ...core.errors import SplineToolsError
-from ...core.follow.poses import Opening, Pose, Poses, Recording
+from ...core.follow.poses import Pose, Poses, Recording
 from .. import context
 from ..sampling import world_matrices
 from ..settings import REQUIRED, Settings, Unit, number
 from .axes import axes_of
-from .baking import running_bake
+from .draining import played, running_bake
 from .journey import Journey, require_room
 from .settings import Following
 from .timings import USUAL_DURATION, frames_in
@@ -41,14 +40,14 @@ def _follow(settings: Following, is_timed: bool) -> Iterator[Pose]:
     if baking:
         baking.paths.append(settings.path)
         settings = settings if is_timed else settings.changed(frame_start=_opening_frame())
-    ride = Journey(settings).ride(axes_of(baking.body if baking else None, settings.forward))
-    early = ride.first_frame - settings.frame_start
+    journey = Journey(settings)
+    early = journey.first_frame - settings.frame_start
     if early < 0:
         raise SplineToolsError(
-            f"The first waypoint is due on frame {ride.first_frame}, but the move starts on frame "
+            f"The first waypoint is due on frame {journey.first_frame}, but the move starts on frame "
             f"{settings.frame_start}. Give it a later frame."
         )
-    yield from _one_by_one(ride.poses[np.maximum(np.arange(-early, len(ride.poses)), 0)])
+    yield from journey.ride(axes_of(baking.body if baking else None, settings.forward), waiting=early)
 
 
 class _Lasting(Settings):
@@ -75,7 +74,7 @@ def _lerp(start: Object | Pose, end: Object | Pose, steps: int) -> Iterator[Pose
         turns = rotations.slerp(first.rotations, last.rotations, t)
     if locations is None and turns is None:
         raise SplineToolsError("The two poses have neither a location nor a rotation in common. Give both.")
-    yield from _one_by_one(Poses(locations, turns))
+    yield from played(Poses(locations, turns))
 
 
 def _poses_of(source: Any, frames: arrays.Floats) -> Poses:
@@ -97,12 +96,3 @@ def _opening_frame() -> int:
     """The frame of a move's first pose, which it shares with the last pose of the move before."""
     baking = running_bake()
     return baking.recording.frame - baking.recording.has_begun if baking else 1
-
-
-def _one_by_one(poses: Poses) -> Iterator[Pose]:
-    # Left out here, the opening is also gone where the user's generator makes new poses of ours.
-    baking = running_bake()
-    is_joined = baking is not None and baking.recording.has_begun
-    for row, (location, rotation) in enumerate(poses.rows()):
-        if row or not is_joined:
-            yield (Pose if row else Opening)(location and Vector(location), rotation and Quaternion(rotation))

@@ -1,7 +1,7 @@
-"""From a follower's settings to its poses. `bake_follow` and the `follow` generator both get them here."""
+"""From a follower's settings to its poses. `bake_follow` and `follow` both run the generator here."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from ...core.arrays import Floats, Y
 from ...core.errors import SplineToolsError
 from ...core.follow import stance as posing
-from ...core.follow.poses import Poses
+from ...core.follow.poses import Pose, Poses
 from ...core.follow.route import Route, half_arcs
 from ...core.follow.stance import Body, Stance
 from ...core.path import Path
@@ -19,6 +19,7 @@ from .. import context
 from ..keys import LAST_FRAME
 from ..path import path_moves, paths_on_frames, read_path
 from ..sampling import world_matrices
+from .draining import played
 from .settings import Following
 from .timings import TIMINGS, in_units
 
@@ -27,13 +28,16 @@ _TURN_SECONDS = 1 / 3
 
 @dataclass(frozen=True)
 class Ride:
-    """One body's part in a journey."""
+    """What there is to know of one body's part in a journey, besides its poses."""
 
     first_frame: int
-    poses: Poses
     rolled: Floats
     """The distance that its wheels have covered on each frame; backing up counts against it."""
     exact_frames: tuple[int, ...]
+
+    @property
+    def last_frame(self) -> int:
+        return self.first_frame + len(self.rolled) - 1
 
 
 class Journey:
@@ -60,8 +64,13 @@ class Journey:
         self.steps = max(1, round(frames) if settings.repeat else math.ceil(min(frames, 1e15) - 1e-5))
         require_room(self.first_frame + self.steps)
 
-    def ride(self, axes: Floats, behind: float = 0.0, later: float = 0.0) -> Ride:
-        """For a body with these `axes_of`, that comes some distance behind, or some seconds later."""
+    def ride(
+        self, axes: Floats, behind: float = 0.0, later: float = 0.0, waiting: int = 0
+    ) -> Generator[Pose, None, Ride]:
+        """The poses of a body with these `axes_of`, that comes some distance behind, or some seconds later.
+
+        It first stands at its start for `waiting` frames.
+        """
         settings, seconds = self.settings, self.timing.seconds
         whole_frames, fraction = divmod(round(later * self.rate, 4), 1)
         first, count = (
@@ -105,7 +114,9 @@ class Journey:
         )
         rolled = np.concatenate(travels) - (elapsed < 0) * settings.repeat * self.route.length
         exact = tuple(frame + int(whole_frames) for frame in self.timing.exact_frames)
-        return Ride(first, Poses(locations, rotations), rolled, exact)
+        poses = Poses(locations, rotations)
+        yield from played(poses[np.maximum(np.arange(-waiting, count), 0)] if waiting else poses)
+        return Ride(first, rolled, exact)
 
     def _placed(self, stance: Stance, times: Floats) -> tuple[Floats, Floats]:
         """It leans about the point on the path, so the height comes after the bank."""

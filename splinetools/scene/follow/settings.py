@@ -7,7 +7,7 @@ from typing import Any
 from bpy.types import Object
 
 from ...core.errors import SplineToolsError, warn
-from ..keys import FIRST_FRAME, LAST_FRAME
+from ..keys import LAST_FRAME
 from ..path import spline_setting
 from ..settings import (
     REQUIRED,
@@ -18,10 +18,10 @@ from ..settings import (
     choice,
     column,
     flag,
+    frame,
     number,
     owner,
     reference,
-    whole,
 )
 from .axes import FORWARD_AXES
 from .timings import TIMINGS
@@ -36,10 +36,6 @@ _ROTATIONS = {
     "TARGET": "At Target: Look at an object",
     "KEEP": "Keep: Leave the rotation as it is",
 }
-
-
-def frame_setting(default: int | None, description: str, **options: Any) -> Any:
-    return whole(default, description, unit=Unit.FRAMES, min=FIRST_FRAME, max=LAST_FRAME, **options)
 
 
 def _length(default: float | None, description: str, **options: Any) -> Any:
@@ -64,7 +60,7 @@ class Following(Settings):
     """The settings of the `follow` generator."""
 
     path: Object = reference(REQUIRED, "The curve to travel along", types=("CURVE",))
-    frame_start: int = frame_setting(1, "The frame of the first pose", label="Start Frame")
+    frame_start: int = frame(1, "The frame of the first pose", label="Start Frame")
     duration: float | None = number(
         None,
         "How long it takes, all laps together. With no speed either, 3 seconds",

@@ -7,6 +7,7 @@ import numpy as np
 from bpy.types import ID, Object
 
 from ...core.errors import SplineToolsError
+from ...core.follow.poses import Recording
 from .. import channels, context, objects
 from ..commands import command
 from ..motion import motion_inputs, motion_state, movers
@@ -17,6 +18,7 @@ from ..tool import Tool
 from . import timetable, wheels
 from .axes import axes_of
 from .baking import BAKE, LEADER, Baked, make_room
+from .draining import Baking, drain
 from .journey import Journey, Ride
 from .keying import KeysByPath, Reduction, keys_for
 from .layers import Layer
@@ -36,10 +38,16 @@ class FollowTool(Tool[BakeFollow]):
         _refuse_cycles(settings)
         spacing = settings.spacing or (0.0 if settings.delay or not settings.group else _one_length(settings))
         journey = Journey(settings, train=spacing * (len(settings.bodies) - 1))
-        rides = {
-            body: journey.ride(axes_of(body, settings.forward), spacing * rank, (settings.delay or 0) * rank)
-            for rank, body in enumerate(settings.bodies)
-        }
+        rides: dict[Object, Ride] = {}
+        recordings = {body: Recording(journey.first_frame) for body in settings.bodies}
+        for rank, (body, recording) in enumerate(recordings.items()):
+            poses = journey.ride(
+                axes_of(body, settings.forward), spacing * rank, (settings.delay or 0) * rank
+            )
+            rides[body] = drain(poses, Baking(body, recording))
+        radii = {wheel: settings.wheel_radius or wheels.radius_of(wheel) for wheel in settings.rolling}
+        for wheel, radius in radii.items():  # So that it is refused before any key is written.
+            wheels.samples_a_frame(wheel, rides[wheels.body_of(wheel, settings.bodies)], radius)
         for led in self._led(recipe):
             if led.owner not in (*rides, *settings.rolling):
                 take_off(led)
@@ -47,21 +55,14 @@ class FollowTool(Tool[BakeFollow]):
             layer = self._layer(recipe, body, ride)
             angle = settings.angle_tolerance if settings.tolerance else 0.0
             # The last key may go to a bake that starts there, so the one before it must stay.
-            handover = (ride.first_frame + len(ride.poses) - 2,) if layer.others else ()
+            handover = (ride.last_frame - 1,) if layer.others else ()
             reduction = Reduction(settings.tolerance, angle, ride.exact_frames + handover)
-            axes = axes_of(body, settings.forward)
-            self._write(recipe, layer, keys_for(body, ride.first_frame, ride.poses, axes, reduction))
-        for wheel in settings.rolling:
+            drained, axes = recordings[body].poses(), axes_of(body, settings.forward)
+            self._write(recipe, layer, keys_for(body, ride.first_frame, drained, axes, reduction))
+        for wheel, radius in radii.items():
             body = wheels.body_of(wheel, settings.bodies)
-            layer, radius = (
-                self._layer(recipe, wheel, rides[body]),
-                settings.wheel_radius or wheels.radius_of(wheel),
-            )
-            self._write(
-                recipe,
-                layer,
-                wheels.wheel_keys(layer, body, axes_of(body, settings.forward), rides[body], radius),
-            )
+            layer, axes = self._layer(recipe, wheel, rides[body]), axes_of(body, settings.forward)
+            self._write(recipe, layer, wheels.wheel_keys(layer, body, axes, rides[body], radius))
         recipe.link("path 0", settings.path)
         timetable.offer_rows(recipe)
         timetable.tie(recipe)
@@ -82,9 +83,7 @@ class FollowTool(Tool[BakeFollow]):
             recipe.link(f"led {max(self._led_links(recipe), default=0) + 1}", moved)
         layer = Layer(found)
         if not layer.span:
-            make_room(
-                moved, ride.first_frame, ride.first_frame + len(ride.poses) - 1, [recipe.stored.path], layer
-            )
+            make_room(moved, ride.first_frame, ride.last_frame, [recipe.stored.path], layer)
         return layer
 
     def _write(self, recipe: Recipe[BakeFollow], layer: Layer, keys: KeysByPath) -> None:
@@ -198,7 +197,7 @@ def _one_length(settings: BakeFollow) -> float:
 def _figures(journey: Journey, rides: list[Ride]) -> dict[str, Any]:
     return {
         "frame_start": rides[0].first_frame,
-        "frame_end": rides[-1].first_frame + len(rides[-1].poses) - 1,
+        "frame_end": rides[-1].last_frame,
         "length": journey.route.length,
         "top_speed": float(np.abs(np.diff(rides[0].rolled)).max() * journey.rate),
     }

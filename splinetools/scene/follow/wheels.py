@@ -15,7 +15,7 @@ from .layers import Layer
 
 _LONGEST_STEP = np.pi / 4
 """A fast wheel turns more than once a frame, so it is sampled between frames too."""
-MOST_SAMPLES = 5_000_000
+MOST_A_FRAME, MOST_SAMPLES = 64, 5_000_000
 
 
 def body_of(wheel: Object, bodies: list[Object]) -> Object:
@@ -39,17 +39,24 @@ def radius_of(wheel: Object) -> float:
     return float(f"{(np.array(sizes) * scales).max() / 2:.4g}")
 
 
-def wheel_keys(layer: Layer, body: Object, axes: Floats, ride: Ride, radius: float) -> KeysByPath:
-    wheel = layer.owner
+def samples_a_frame(wheel: Object, ride: Ride, radius: float) -> int:
+    """Refuses a wheel that cannot be keyed."""
     if not radius:
         raise SplineToolsError(f'The wheel "{wheel.name}" has no size. Give wheel_radius.')
-    frames = ride.first_frame + np.arange(len(ride.rolled), dtype=float)
-    angles = ride.rolled / radius
-    parts = 2 ** int(np.ceil(np.log2(max(1.0, np.abs(np.diff(angles)).max() / _LONGEST_STEP))))
-    if parts * len(frames) > MOST_SAMPLES or parts > 64:
+    fastest = np.abs(np.diff(ride.rolled)).max() / radius
+    parts: int = 2 ** int(np.ceil(np.log2(max(1.0, fastest / _LONGEST_STEP))))
+    if parts > MOST_A_FRAME or parts * len(ride.rolled) > MOST_SAMPLES:
         raise SplineToolsError(
-            f'The wheel "{wheel.name}" would turn too fast to key. Check wheel_radius and the speed.'
+            f'The wheel "{wheel.name}" would turn too fast to key: it can have {MOST_A_FRAME} keys a frame, '
+            f"and {MOST_SAMPLES:,} in all. Check wheel_radius and the speed."
         )
+    return parts
+
+
+def wheel_keys(layer: Layer, body: Object, axes: Floats, ride: Ride, radius: float) -> KeysByPath:
+    wheel, angles = layer.owner, ride.rolled / radius
+    frames = ride.first_frame + np.arange(len(angles), dtype=float)
+    parts = samples_a_frame(wheel, ride, radius)
     moments = frames[0] + np.arange((len(frames) - 1) * parts + 1) / parts
     spaces = channels.parent_spaces(wheel, frames[:1])
     assert spaces is not None

@@ -1,5 +1,6 @@
 import inspect
 import itertools
+import sys
 
 import bpy
 import numpy as np
@@ -123,3 +124,45 @@ def test_lerp_from_the_body_turns_after_poses_that_have_no_rotation():
 
     found = matrices(st.bake(body, moves()), [1, 25, 37, 49, 50, 62, 74])
     assert_allclose(np.arctan2(found[:, 1, 0], found[:, 0, 0]), [1, 1, 1.5, 2, 2, 1, 0], atol=1e-5)
+
+
+def test_the_operator_drains_the_generator_that_follow_yields_from():
+    path, body = line(0, 12), add_object()
+    move = st.follow(path)
+    next(move)
+    shared, resumed = move.gi_yieldfrom.gi_code, []
+    sys.setprofile(lambda frame, event, _: event == "call" and resumed.append(frame.f_code))
+    try:
+        st.bake_follow(body, path, duration=100)
+    finally:
+        sys.setprofile(None)
+    assert 1 < resumed.count(shared) < 10  # In a few large pieces, not 2,401 small ones.
+    assert positions(body, [1201])[0, 0] == pytest.approx(6, abs=1e-5)
+
+
+def test_a_loop_over_a_move_sees_every_pose_under_a_bake():
+    seen = []
+
+    def lifted():
+        for pose in st.follow(line(0, 12), duration=0.5):
+            seen.append(pose.location.x)
+            yield st.Pose(pose.location + Vector((0, 0, 1)), pose.rotation)
+
+    def moves():
+        yield from lifted()
+        yield from list(st.lerp(st.Pose((12, 0, 1)), st.Pose((12, 0, 7)), 0.25))
+
+    body = st.bake(add_object(), moves())
+    assert seen == pytest.approx(range(13), abs=1e-5)
+    assert_allclose(
+        positions(body, [7, 13, 14, 19]), [(6, 0, 1), (12, 0, 1), (12, 0, 2), (12, 0, 7)], atol=1e-5
+    )
+
+
+def test_a_move_that_frame_end_cut_short_goes_on_where_it_stopped():
+    move = st.follow(line(0, 24), duration=1)
+    first = st.bake(add_object("First"), move, frame_end=10)
+    assert next(move).location.x == pytest.approx(10, abs=1e-5)
+    second = st.bake(add_object("Second"), move)
+    assert (keyed_frames(first), keyed_frames(second)) == (list(range(1, 11)), list(range(1, 15)))
+    assert_allclose(positions(second, [1, 14])[:, 0], [11, 24], atol=1e-5)
