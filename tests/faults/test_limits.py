@@ -6,12 +6,15 @@ import warnings
 from pathlib import Path
 
 import bpy
+import numpy as np
 import pytest
 
 import splinetools as st
+from splinetools.batch.job import read_job
+from splinetools.batch.plan import plan_runs
 from tests.faults.stage import build, set_stage
 from tests.faults.state import stored
-from tests.support import ROOT
+from tests.support import ROOT, add_object
 
 MEGABYTES, SECONDS = 400, 20
 
@@ -26,13 +29,49 @@ def many_empties(s):
     st.import_path(s.file, empties=True)
 
 
+def sparse(file, megabytes):
+    with file.open("wb") as stream:
+        stream.truncate(megabytes * 10**6)
+    return file
+
+
+def many_runs(s):
+    folder = s.file.parent
+    for number in range(317):
+        (folder / f"{number}.blend").touch()
+    (folder / "job.toml").write_text('[[step]]\ntool = "add_ocean"\n')
+    plan_runs(read_job(folder / "job.toml"), [str(folder)], [str(folder)], [], [])
+
+
+def long_outline(s):
+    mesh, angles = s.profile.data.copy(), np.arange(10_001) / 10_001 * 2 * np.pi
+    mesh.clear_geometry()
+    mesh.from_pydata([(np.cos(a), np.sin(a), 0) for a in angles], [], [range(10_001)])
+    try:
+        st.extrude(s.path, add_object("Outline", mesh))
+    finally:
+        bpy.data.meshes.remove(mesh)
+
+
+def rolling(s, **settings):
+    st.bake_follow(s.car, s.path, wheels=[s.wheel], **settings)
+
+
 TOO_MUCH = {
     "waypoints": (lambda s: st.build_path([(0, 0, 0)] * 10_001), "10,000"),
     "points of a file": (long_track, "million|1,000,000"),
     "empties of a file": (many_empties, "10,000"),
+    "bytes of a track": (lambda s: st.import_path(sparse(s.file, 501)), "500 MB"),
+    "bytes of a job": (lambda s: read_job(sparse(s.file.with_suffix(".toml"), 11)), "10 MB"),
+    "runs of a batch": (many_runs, "100,000"),
     "frames of a bake": (lambda s: st.bake_follow(s.car, s.path, speed=1e-9), "1,048,574"),
     "frames of a generator": (lambda s: st.bake(s.car, st.lerp(s.car, s.ball, 1e8)), "1,048,574"),
     "laps": (lambda s: st.bake_follow(s.car, s.path, laps=1e8), "10000"),
+    "sample points": (lambda s: st.bake_follow(s.car, s.path, timing="DRIVE", laps=10_000), "too many laps"),
+    "a wheel's keys a frame": (lambda s: rolling(s, wheel_radius=1e-4), "64 keys a frame"),
+    "a wheel's keys": (lambda s: rolling(s, speed=24, laps=2000, wheel_radius=0.03), "5,000,000"),
+    "sides": (lambda s: st.extrude(s.path, sides=10_001), "10000"),
+    "edges of an outline": (long_outline, "10,000"),
     "rings": (lambda s: st.extrude(s.path, rings=10**8), "rings"),
     "ring spacing": (lambda s: st.extrude(s.path, spacing=1e-9), "spacing"),
     "ring tolerance": (lambda s: st.extrude(s.path, sides=10_000, tolerance=1e-12), "tolerance|sides"),
@@ -40,6 +79,10 @@ TOO_MUCH = {
     "copy spacing": (lambda s: st.place(s.post, s.path, spacing=1e-9), "spacing"),
     "bent copies": (lambda s: st.place(s.post, s.path, spacing=1e-6, mode="BEND"), "spacing"),
     "ocean grid": (lambda s: st.add_ocean(resolution=100_000), "2048"),
+    "ocean size": (lambda s: st.add_ocean(size=2e6), "size"),
+    "ocean loop": (lambda s: st.add_ocean(loop=1_000_001), "loop"),
+    "subdivisions": (lambda s: st.add_ocean(s.lake, subdivisions=9), "8"),
+    "bones of a gaze": (lambda s: st.add_gaze(s.rig, "head", chain=17), "16"),
     "waves": (lambda s: st.add_ocean(waves=33), "32"),
     "a frozen ocean": (lambda s: st.freeze(s.sea, frame_end=10**6), "step"),
     "a frozen boat": (lambda s: st.freeze(s.boat, frame_end=10**6), "step"),

@@ -4,6 +4,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import splinetools as st
+from splinetools.scene.recipe import recipes_of
 from tests.scene.follow.tracks import WINDING, circle, every_frame, keyed_frames, line, steps, turn_steps
 from tests.support import add_empties, add_object, matrices, positions, snapshot, update
 
@@ -219,3 +220,13 @@ def test_a_drive_keeps_its_grip_where_the_bend_changes_at_a_waypoint(way):
     velocity = np.diff(found[np.abs(found[:, 0]) < 14], axis=0) * 48
     sideways = np.cross(velocity[:-1], velocity[1:])[:, 2] * 48 / np.linalg.norm(velocity[1:], axis=1)
     assert np.abs(sideways).max() < 3.05
+
+
+@pytest.mark.parametrize(("points", "rows"), [(1000, 1000), (1001, 0)])
+def test_a_long_path_gets_no_empty_rows_but_takes_a_timetable(points, rows, tmp_path):
+    (tmp_path / "line.csv").write_text("".join(f"{x},{x % 2}\n" for x in range(points)))
+    path = st.import_path(tmp_path / "line.csv", empties=False)
+    body = st.bake_follow(add_object(), path, timing="WAYPOINTS")
+    assert len(recipes_of(body)[0].stored.timetable) == rows
+    st.edit(body, arrivals=[1, *[None] * (points - 3), 50, 60])
+    assert positions(body, [50])[0, 0] == pytest.approx(points - 2, abs=1e-3)
