@@ -17,8 +17,22 @@ _COLLECTION = "Spline Tools"
 
 class Helper(NamedTuple):
     name: str
-    like: str  # The real bone whose head, tail and roll it has.
+    like: str  # The real bone whose frame it has.
     parent: str
+    lies_on_parent: bool  # Or else it stands in for `like`, and has its very head, tail and roll.
+
+
+def _ends(helper: Helper, like: Any) -> tuple[Any, Any]:
+    """The head and the tail that give a helper the frame of a rest bone.
+
+    A bone's Y axis can be 2e-4 off the line to its tail: when the bone is short for its distance from the
+    origin, or points back along its parent. A child with the same head and tail would be askew by as much.
+    """
+    if not helper.lies_on_parent:
+        return like.head_local, like.tail_local
+    along = like.matrix_local.col[1].xyz
+    head = like.tail_local - along * like.length  # Blender measures a child from its parent's tail.
+    return head, head + along * max(like.length, 0.1 * head.length)
 
 
 def rest_bones(armature: Any) -> Any:
@@ -77,7 +91,7 @@ def are_in_place(armature: Object, helpers: Mapping[str, Helper]) -> bool:
         if bone is None or (bone.parent.name if bone.parent else "") != helper.parent:
             return False
         # Each visit to Edit Mode rounds every bone a little.
-        ends = np.array([[each.head_local, each.tail_local] for each in (bone, like)])
+        ends = np.array([(bone.head_local, bone.tail_local), _ends(helper, like)])
         turns = np.array([each.matrix_local.to_3x3() for each in (bone, like)])
         return bool(
             np.ptp(ends, axis=0).max() < 1e-5 * np.abs(ends).max() and np.ptp(turns, axis=0).max() < 1e-4
@@ -90,6 +104,9 @@ def put_in_place(armature: Object, rig: int, helpers: Mapping[str, Helper]) -> N
     """Makes the helpers that are missing, and moves the others. Parents come before their children."""
     new = [helper.name for helper in helpers.values() if helper.name not in rest_bones(armature)]
     before: dict[str, tuple[Any, ...]] = {}
+    likes = {role: rest_bones(armature)[helper.like] for role, helper in helpers.items()}
+    ends = {role: [end.copy() for end in _ends(helpers[role], like)] for role, like in likes.items()}
+    ups = {role: like.matrix_local.col[2].xyz for role, like in likes.items()}
 
     def take_back() -> None:
         with _editing(armature) as bones:
@@ -99,12 +116,15 @@ def put_in_place(armature: Object, rig: int, helpers: Mapping[str, Helper]) -> N
 
     rollback.on_failure(take_back)
     with _editing(armature) as bones:
-        for role, (name, like, parent) in helpers.items():
+        for role, (name, like, parent, lies_on_parent) in helpers.items():
             if name in new:
                 bones.new(name)
             else:
                 before[name] = (*_shape(bones[name]), bones[name].parent.name if bones[name].parent else "")
-            _reshape(bones, name, *_shape(bones[like]), parent)
+            head, tail = ends[role]
+            _reshape(bones, name, head, tail, bones[like].roll, parent)
+            if lies_on_parent:
+                bones[name].align_roll(ups[role])
             bones[name][_TAG] = f"{rig} {role}"
     _hide(armature, new)
 

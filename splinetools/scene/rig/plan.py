@@ -55,7 +55,7 @@ class Plan:
         """Returns its name. Unless told otherwise, it lies on its parent, and so shares that frame."""
         name = self._existing.get(role) or self._free_name(f"ST{self.rig} {role}")
         self._like[name] = like or self._like[parent]
-        self.helpers[role] = Helper(name, self._like[name], parent)
+        self.helpers[role] = Helper(name, self._like[name], parent, lies_on_parent=not like)
         self.wiring.modes[name] = "QUATERNION"
         return name
 
@@ -124,7 +124,7 @@ class Plan:
         )
         place = None if is_fixed else self.place(self._twins[last.name])
         measured = self.probe(role, self._twins[top.name], place, at_tail)
-        return offset(top, last.head_local) if is_fixed else measured
+        return offset(top, last.matrix_local.translation) if is_fixed else measured
 
     def place(self, bone: str) -> Place:
         return Place(self.armature, bone)

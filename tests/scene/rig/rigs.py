@@ -96,6 +96,28 @@ def random_character(seed):
     return rig, random
 
 
+def direction(random):
+    return Vector(random.normal(size=3)).normalized()
+
+
+def awkward_limb(seed):
+    """Of any proportions. Its bones are short, or nearly along Y, where Blender rounds a bone's axes most."""
+    random = np.random.default_rng(seed)
+    heads = [direction(random)]
+    for _ in range(3):
+        heads.append(heads[-1] + direction(random) * random.uniform(0.2, 1))
+    rig = chain(*(head[:] for head in heads), names=("root", "upper", "lower", "end"), roll=1.0)
+    bpy.ops.object.mode_set(mode="EDIT")
+    for bone in rig.data.edit_bones:
+        way = Vector((0, random.choice([-1, 1]), 0)) + direction(random) * 10 ** random.uniform(-5, -2)
+        bone.tail = bone.head + way * 10 ** random.uniform(-3, 0)
+    bpy.ops.object.mode_set(mode="OBJECT")
+    for bone in rig.pose.bones:
+        rotate(bone, random.uniform(-1, 1, 3))
+    update()
+    return rig, random
+
+
 def imported(file):
     path = str(shared_file(f"rigs/{file}"))
     (bpy.ops.import_scene.fbx if file.endswith("fbx") else bpy.ops.import_scene.gltf)(filepath=path)

@@ -9,8 +9,10 @@ from tests.scene.rig.rigs import (
     armature,
     assert_drivers_are_sound,
     at,
+    awkward_limb,
     chain,
     degrees,
+    direction,
     gaze_error,
     go_to,
     imported,
@@ -30,6 +32,15 @@ HEAD = Vector((0, 0, 1.6))
 def around(angle, height=0.0):
     """A point so many degrees round from the character's front."""
     return HEAD + Vector((math.sin(math.radians(angle)), -math.cos(math.radians(angle)), height)) * 3
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_gaze_is_exact_where_blender_rounds_the_bones_axes(seed):
+    rig, random = awkward_limb(seed)
+    target = st.add_gaze(rig, "lower", add_object(), look="end", chain=1 + seed % 2)
+    for _ in range(3):
+        move(target, direction(random) * 20)
+        assert degrees(at(rig, "end") - at(rig, "lower"), target.location - at(rig, "lower")) < 0.001
 
 
 @pytest.mark.parametrize("seed", range(12))

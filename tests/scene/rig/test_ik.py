@@ -1,3 +1,4 @@
+import itertools
 import math
 
 import numpy as np
@@ -12,8 +13,10 @@ from tests.scene.rig.rigs import (
     armature,
     assert_drivers_are_sound,
     at,
+    awkward_limb,
     chain,
     degrees,
+    direction,
     go_to,
     imported,
     key,
@@ -53,6 +56,27 @@ def test_the_hand_lands_and_the_elbow_points_at_the_pole_on_any_rig(seed, capfd)
         assert seed % 4 >= 2 or pole_error(rig, pole) < 0.1
     assert_drivers_are_sound(rig)
     assert "cycle" not in capfd.readouterr().out
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_the_hand_lands_where_blender_rounds_the_bones_axes(seed):
+    rig, random = awkward_limb(seed)
+    upper, lower = ((at(rig, a) - at(rig, b)).length for a, b in itertools.pairwise(LIMB))
+    target = st.add_ik(rig, "end", add_object())
+    for _ in range(3):
+        move(target, at(rig, "upper") + direction(random) * random.uniform(abs(upper - lower), upper + lower))
+        assert miss(rig, target, LIMB) < 1e-5
+
+
+@pytest.mark.parametrize("distance", [2, 100])
+def test_a_finger_far_from_the_origin_is_off_only_by_blenders_rounding(distance):
+    random = np.random.default_rng(distance)
+    rig = chain((0.8, 0, 1.4), (0.83, 0.005, 1.4), (0.86, 0, 1.4), random=random)
+    rig.location, rig.rotation_euler = (distance, 0, 0), (1, 2, 3)
+    target = st.add_ik(rig, "end")
+    for _ in range(20):
+        move(target, at(rig, "upper") + direction(random) * random.uniform(0.01, 0.06))
+        assert (at(rig, "end") - target.location).length < 2e-6 * target.location.length
 
 
 @pytest.mark.parametrize(
