@@ -22,6 +22,11 @@ def unregister() -> None:
     import_module(".addon", __name__).unregister()
 
 
+def glTF2ExportUserExtension() -> object:
+    """Blender's glTF exporter looks for this name in every enabled add-on."""
+    return import_module(".scene.rig.gltf", __name__).WithoutHelperBones()
+
+
 def __getattr__(name: str) -> object:
     # Python asks here before it imports a subpackage, and Blender probes for bl_info and the like.
     if name not in ("addon", "api", "batch", "core", "scene", "ui") and not name.startswith(("__", "bl_")):

@@ -81,6 +81,46 @@ assert st.add_gaze(rig, "Head", axis="Z").type == "EMPTY"
     run_installed(archive, tmp_path, script)
 
 
+EXPORT_UNFROZEN = """
+import itertools
+from mathutils import Vector
+
+def at(frame):
+    bpy.context.scene.frame_set(frame)
+    (rig,) = (each for each in bpy.context.scene.objects if each.type == "ARMATURE")
+    return sorted(rig.data.bones.keys()), rig.matrix_world @ rig.pose.bones["hand"].head
+
+for sampled, helpers_are_keyed in itertools.product((True, False), repeat=2):
+    bpy.ops.wm.read_homefile(use_empty=True)
+    bpy.ops.object.armature_add(enter_editmode=True)
+    rig = bpy.context.object
+    above = rig.data.edit_bones[0]
+    tails = {"arm": (1, 0.1, 1), "forearm": (2, 0, 1), "hand": (2.2, 0, 1), "socket": (3, 0, 1)}
+    for name, tail in tails.items():
+        bone = rig.data.edit_bones.new(name)
+        bone.head, bone.tail, bone.parent, bone.use_deform = above.tail, tail, above, name != "socket"
+        above = bone
+    bpy.ops.object.mode_set(mode="OBJECT")
+    names = sorted(rig.data.bones.keys())
+    st.add_ik(rig, "hand").location = (1, 1, 1)
+    for frame in (1, 10):
+        rig.pose.bones["Bone"].location.x = frame / 50
+        for bone in rig.pose.bones:
+            if helpers_are_keyed or bone.name in names:
+                bone.keyframe_insert("location", frame=frame)
+    bpy.ops.export_scene.gltf(filepath="rig.glb", export_force_sampling=sampled)
+    bpy.ops.wm.read_homefile(use_empty=True)
+    bpy.ops.import_scene.gltf(filepath="rig.glb")
+    bones, hand = at(5)
+    assert set(names) <= set(bones), bones
+    assert not sampled or (bones == names and (hand - Vector((1, 1, 1))).length < 1e-4), (bones, hand)
+"""
+
+
+def test_a_gltf_export_leaves_out_the_helper_bones_of_a_rig_that_is_not_frozen(archive, tmp_path):
+    run_installed(archive, tmp_path, EXPORT_UNFROZEN)
+
+
 AFTER_ANOTHER_ADD_ON = """
 import bpy, splinetools
 splinetools.register()
