@@ -1,13 +1,14 @@
 """Drains a generator of poses into arrays. The operator and `bake` both get their poses this way.
 
-Our own moves know all their poses at once. Sent a number, they yield up to that many as one `Run`, which
-spares a step of Python for each frame. `yield from` passes the number on, so the user's generators need not
+Our own moves know all their poses at once. Asked for many, they yield them as one `Run`, which spares
+a step of Python for each frame. `yield from` passes the request on, so the user's generators need not
 know; one that reads the poses in a loop gets them one by one.
 """
 
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from types import GeneratorType
 from typing import Any
 
 from bpy.types import Object
@@ -43,11 +44,15 @@ def _run(baking: Baking) -> Iterator[None]:
         _running.pop()
 
 
-def played(poses: Poses) -> Generator[Any, int | None, None]:
+class _UpTo(int):
+    """Asks a move for this many poses at once. Anything else that is sent to it means nothing."""
+
+
+def played(poses: Poses) -> Generator[Any, object, None]:
     """The poses of one move, in turn."""
     # Left out here, the opening is also gone where the user's generator makes new poses of ours.
     baking = running_bake()
-    run, row, wanted = Run.of(poses), int(baking is not None and baking.recording.has_begun), None
+    run, row, wanted = Run.of(poses), int(baking is not None and baking.recording.has_begun), 0
     while row < len(poses):
         if wanted:
             piece: Pose | Run = run[row : row + wanted]
@@ -57,7 +62,8 @@ def played(poses: Poses) -> Generator[Any, int | None, None]:
                 location and Vector(location), rotation and Quaternion(rotation)
             )
         row += wanted or 1
-        wanted = yield piece
+        sent = yield piece
+        wanted = sent if isinstance(sent, _UpTo) else 0
 
 
 def drain(poses: Iterable[Pose | None], baking: Baking, frame_end: int | None = None) -> Any:
@@ -68,7 +74,7 @@ def drain(poses: Iterable[Pose | None], baking: Baking, frame_end: int | None = 
         source: Any = iter(poses)
         while (room := last_frame + 1 - recording.frame) > 0:
             try:
-                piece = source.send(room) if _is_in_a_move(source) else next(source)
+                piece = source.send(_UpTo(room)) if _is_in_a_move(source) else next(source)
             except StopIteration as end:
                 return end.value
             recording.add(piece)
@@ -82,6 +88,8 @@ def drain(poses: Iterable[Pose | None], baking: Baking, frame_end: int | None = 
 
 def _is_in_a_move(source: Any) -> bool:
     """Whether what is sent to it would reach `played`, through nothing but `yield from`."""
-    while (inner := getattr(source, "gi_yieldfrom", None)) is not None:
-        source = inner
-    return getattr(source, "gi_code", None) is played.__code__
+    while type(source) is GeneratorType:
+        if source.gi_code is played.__code__:
+            return True
+        source = source.gi_yieldfrom
+    return False

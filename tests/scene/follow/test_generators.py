@@ -166,3 +166,32 @@ def test_a_move_that_frame_end_cut_short_goes_on_where_it_stopped():
     second = st.bake(add_object("Second"), move)
     assert (keyed_frames(first), keyed_frames(second)) == (list(range(1, 11)), list(range(1, 15)))
     assert_allclose(positions(second, [1, 14])[:, 0], [11, 24], atol=1e-5)
+
+
+def test_a_wrapper_that_passes_for_a_generator_still_sees_every_pose():
+    class Lifted:
+        def __init__(self, move):
+            self.move = move
+
+        def __iter__(self):
+            return self
+
+        def __next__(self):
+            return st.Pose(next(self.move).location + Vector((0, 0, 10)))
+
+        def __getattr__(self, name):
+            return getattr(self.move, name)
+
+    body = st.bake(add_object(), Lifted(st.follow(line(0, 12))))
+    assert_allclose(positions(body, [1, 2, 73])[:, 2], 10)
+
+
+def test_what_a_user_sends_to_a_move_changes_nothing():
+    move = st.follow(line(0, 24), duration=1)
+    assert [move.send(each).location.x for each in (None, 5, "go")] == pytest.approx([0, 1, 2], abs=1e-5)
+
+
+def test_a_move_can_go_back_along_its_path():
+    path = line(0, 24)
+    moves = itertools.chain(st.follow(path, duration=1), st.follow(path, duration=1, start=1, end=0))
+    assert_allclose(positions(st.bake(add_object(), moves), [25, 26, 49])[:, 0], [24, 23, 0], atol=1e-5)
