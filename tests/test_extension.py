@@ -88,9 +88,19 @@ from mathutils import Vector
 def at(frame):
     bpy.context.scene.frame_set(frame)
     (rig,) = (each for each in bpy.context.scene.objects if each.type == "ARMATURE")
-    return sorted(rig.data.bones.keys()), rig.matrix_world @ rig.pose.bones["hand"].head
+    bones = set(rig.data.bones.keys()) - {"Armature"}  # 4.2 makes a bone of any flattened armature.
+    return sorted(bones), rig.matrix_world @ rig.pose.bones["hand"].head
 
-for sampled, helpers_are_keyed in itertools.product((True, False), repeat=2):
+# Each set of options, and whether the exporter can then do without the helpers.
+OPTIONS = [
+    ({}, True),
+    ({"export_armature_object_remove": True}, True),
+    ({"export_hierarchy_flatten_bones": True}, True),
+    ({"export_force_sampling": False, "export_animation_mode": "SCENE"}, True),
+    ({"export_force_sampling": False}, False),
+    ({"export_leaf_bone": True}, False),
+]
+for (options, is_clean), helpers_are_keyed in itertools.product(OPTIONS, (True, False)):
     bpy.ops.wm.read_homefile(use_empty=True)
     bpy.ops.object.armature_add(enter_editmode=True)
     rig = bpy.context.object
@@ -103,17 +113,20 @@ for sampled, helpers_are_keyed in itertools.product((True, False), repeat=2):
     bpy.ops.object.mode_set(mode="OBJECT")
     names = sorted(rig.data.bones.keys())
     st.add_ik(rig, "hand").location = (1, 1, 1)
+    st.add_gaze(rig, "Bone", axis="Z", influence=0)  # On a root bone, its helpers are roots too.
     for frame in (1, 10):
         rig.pose.bones["Bone"].location.x = frame / 50
         for bone in rig.pose.bones:
             if helpers_are_keyed or bone.name in names:
                 bone.keyframe_insert("location", frame=frame)
-    bpy.ops.export_scene.gltf(filepath="rig.glb", export_force_sampling=sampled)
+    bpy.ops.export_scene.gltf(filepath="rig.glb", **options)
     bpy.ops.wm.read_homefile(use_empty=True)
     bpy.ops.import_scene.gltf(filepath="rig.glb")
     bones, hand = at(5)
     assert set(names) <= set(bones), bones
-    assert not sampled or (bones == names and (hand - Vector((1, 1, 1))).length < 1e-4), (bones, hand)
+    if is_clean:
+        assert bones == names, (options, bones)
+        assert (hand - Vector((1, 1, 1))).length < 1e-4, (options, hand)
 """
 
 

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import bpy
+
 from .bones import tag_of
 
 
@@ -9,8 +11,19 @@ class WithoutHelperBones:
     """The exporter makes one for each export, and calls the methods that have the names of its hooks."""
 
     def gather_tree_filter_tag_hook(self, tree: Any, settings: dict[str, Any]) -> None:
-        if settings.get("gltf_animations") and not settings.get("gltf_force_sampling"):
-            return  # It then writes the keys as they are, and fails on any whose bone was left out.
+        if _needs_every_bone(settings):
+            return
         for node in tree.nodes.values():
             if node.blender_bone and tag_of(node.blender_bone.bone):
                 node.keep_tag = False
+                vars(tree.nodes[node.armature]).pop("root_bones_uuid", None)  # 4.2 may have cached them.
+
+
+def _needs_every_bone(settings: dict[str, Any]) -> bool:
+    """With these options, the exporter fails on a bone that was left out."""
+    writes_keys_as_they_are = (
+        settings.get("gltf_animations")
+        and not settings.get("gltf_force_sampling")
+        and settings.get("gltf_animation_mode") != "SCENE"
+    )
+    return bool(writes_keys_as_they_are or (settings.get("gltf_leaf_bone") and bpy.app.version < (5, 2)))
