@@ -22,7 +22,7 @@ from .bones import line_between, real_bone
 from .dependence import Place
 from .facing import BLENDERS_FRONT, facing_of
 from .plan import Plan, tidied
-from .tool import AIM, AXES, SWIVEL, RigSettings, RigTool, axis_vector
+from .tool import AIM, AXES, PIVOT, SWIVEL, RigSettings, RigTool, axis_vector
 
 
 class Gaze(RigSettings):
@@ -99,6 +99,12 @@ class _Head(NamedTuple):
             spine, nose, [line_between(head, real_bone(settings.armature, name))[-1] for name in names]
         )
 
+    def eye_level(self, ahead: Vec) -> Vec:
+        """From the head's line of sight to the one between its eyes, in the head's frame."""
+        into_head = self.spine[-1].matrix_local.inverted()
+        middle = np.mean([into_head @ eye.matrix_local.translation for eye in self.eyes], axis=0)
+        return tidied(arrays.across(middle, np.array(tuple(ahead))))
+
 
 class _Sight(NamedTuple):
     """The line of sight at rest, and a direction that is level across it, in the armature's space."""
@@ -149,14 +155,16 @@ class GazeTool(RigTool[Gaze]):
         head = _Head.of(settings)
         *spine, bone = head.spine
         sight = _Sight.of(settings, head)
-        r, side = sight.within(bone)
+        ahead, side = sight.within(bone)
         nudge = _nudge(side, bone)
 
-        frame = plan.twins(head.spine + head.nose[1:], last_is_a_point=bool(head.nose))[len(spine)]
-        if head.nose:
-            nose = plan.joint("nose", head.nose)
-            r = keep_vec(plan.keeper(frame), "sight", nose / maximum(length(nose), TINY))
+        twin = plan.twins(head.spine + head.nose[1:], last_is_a_point=bool(head.nose))[len(spine)]
+        pivot = plan.pivot(PIVOT, twin)
+        frame = pivot.name
+        r = _direction(plan, frame, plan.joint("nose", head.nose, pivot) if head.nose else pivot.of(ahead))
         t = plan.probe("target", frame, target)
+        if head.eyes and settings.eye_share:
+            t = keep_vec(plan.keeper(frame), "seen", t - pivot.of(head.eye_level(ahead)))
         turn = _limited(plan, frame, turn_onto(r, t, nudge), settings.limit)
         turn = AxisAngle(turn.angle * (1 - settings.eye_share if head.eyes else 1), turn.axis)
 
@@ -169,9 +177,11 @@ class GazeTool(RigTool[Gaze]):
             plan.drive(goal, "location", *(r * length(t)))
             carried = plan.stand_in("carried", bone)
             plan.constrain(
-                carried, "COPY_TRANSFORMS", plan.place(frame), owner_space="LOCAL", target_space="LOCAL"
+                carried, "COPY_TRANSFORMS", plan.place(twin), owner_space="LOCAL", target_space="LOCAL"
             )
-            frame, turn = carried, turn_onto(r, plan.probe("carried goal", carried, plan.place(goal)), nudge)
+            pivot = plan.pivot(f"carried {PIVOT}", carried)
+            frame = pivot.name
+            turn = turn_onto(r, plan.probe("carried goal", frame, plan.place(goal)), nudge)
 
         aim = plan.helper(AIM, frame)
         plan.turn(aim, turn)
@@ -180,23 +190,32 @@ class GazeTool(RigTool[Gaze]):
             # A Transformation constraint with no range adds a constant: here, a step up in the world.
             step = 100 * bone.length * context.evaluated(settings.armature).matrix_world.median_scale
             plan.constrain(above, "TRANSFORM", plan.place(aim), to_min_z=step, to_max_z=step)
+            if pivot.stretch:  # Divided, so that it stays across the line of sight.
+                across = Vec.of(each / scale for each, scale in zip(side, pivot.stretch, strict=True))
+                side = keep_vec(plan.keeper(frame), "side", across)
             plan.turn(swivel, stand_upright(r, side, plan.location(above), plan.keeper(swivel)))
-        leader = plan.lead(bone.name, swivel if settings.upright else aim, settings.influence)
+        leader = plan.lead(
+            bone.name, plan.stretched(swivel if settings.upright else aim, pivot), settings.influence
+        )
 
         for each in spine:
             spaces = {"owner_space": "LOCAL", "target_space": "LOCAL_OWNER_ORIENT"}
-            plan.follow(
-                leader, each.name, "COPY_TRANSFORMS", plan.place(part), mix_mode="AFTER_FULL", **spaces
-            )
+            plan.follow(leader, each.name, "COPY_TRANSFORMS", plan.place(part), mix_mode="AFTER", **spaces)
         for number, eye in enumerate(head.eyes):
-            r, side = sight.within(eye)
-            (frame,) = plan.twins([eye])
+            ahead, side = sight.within(eye)
+            pivot = plan.pivot(f"eye {number} {PIVOT}", *plan.twins([eye]))
+            frame = pivot.name
+            r = _direction(plan, frame, pivot.of(ahead))
             turn = turn_onto(r, plan.probe(f"eye {number} target", frame, target), _nudge(side, eye))
-            aim = plan.helper(f"eye {number} aim", frame)
+            aim = plan.stretched(plan.helper(f"eye {number} aim", frame), pivot)
             plan.turn(aim, _limited(plan, frame, turn, settings.limit))
             plan.follow(
                 leader, eye.name, "COPY_TRANSFORMS", plan.place(aim), owner_space="POSE", target_space="POSE"
             )
+
+
+def _direction(plan: Plan, frame: str, vector: Vec) -> Vec:
+    return keep_vec(plan.keeper(frame), "sight", vector / maximum(length(vector), TINY))
 
 
 def _nudge(side: Vec, bone: Any) -> Vec:
@@ -230,11 +249,12 @@ def _looked_at(settings: Gaze) -> tuple[Any, float]:
     """A point on the present line of sight, a little way off, and a size for an empty there."""
     head, posed = _Head.of(settings), empties.posed_matrices(settings.armature)
     bone = head.spine[-1]
-    frame = posed[bone.name]
+    frame, sight = posed[bone.name], _Sight.of(settings, head).within(bone)[0]
+    start = frame @ Vector(tuple(head.eye_level(sight)) if head.eyes and settings.eye_share else (0, 0, 0))  # type: ignore[arg-type]
     if head.nose:
         ahead = posed[head.nose[-1].name].translation - frame.translation
     else:
-        ahead = frame.to_3x3() @ Vector(tuple(_Sight.of(settings, head).within(bone)[0]))  # type: ignore[arg-type]
+        ahead = frame.to_3x3() @ Vector(tuple(sight))  # type: ignore[arg-type]
     size = np.ptp([matrix.translation for matrix in posed.values()], axis=0).max()
     distance = max(0.6 * float(size), 3 * bone.length * frame.median_scale)
-    return frame.translation + ahead.normalized() * distance, distance / 15
+    return start + ahead.normalized() * distance, distance / 15

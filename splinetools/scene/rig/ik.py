@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from bpy.types import Object
-from mathutils import Vector
+from mathutils import Matrix, Vector
 
 from ...core import arrays
 from ...core.errors import warn
@@ -24,7 +24,7 @@ from .bones import pose_bones
 from .dependence import TWIN, Place
 from .limb import Limb
 from .plan import Plan, tidied
-from .tool import AIM, AXES, SWIVEL, RigSettings, RigTool, axis_vector, helpers
+from .tool import AIM, AXES, PIVOT, SWIVEL, RigSettings, RigTool, axis_vector, helpers
 
 
 class IK(RigSettings):
@@ -105,8 +105,12 @@ class IKTool(RigTool[IK]):
         settings, target, pole = recipe.settings, goals["target"], goals["pole"]
         limb = settings.limb
         twins = plan.twins(limb.bones, last_is_a_point=not limb.tip)
-        frame, hinge = twins[0], twins[len(limb.upper) - 1]
-        a, effector = plan.joint("elbow", limb.upper), plan.joint("effector", limb.bones, limb.tip)
+        pivot, hinge = plan.pivot(PIVOT, twins[0]), twins[len(limb.upper) - 1]
+        frame = pivot.name
+        a, effector = (
+            plan.joint("elbow", limb.upper, pivot),
+            plan.joint("effector", limb.bones, pivot, limb.tip),
+        )
         t = plan.probe("target", frame, target)
 
         bent, aim = plan.helper("bent", frame), plan.helper(AIM, frame)
@@ -122,13 +126,18 @@ class IKTool(RigTool[IK]):
         plan.constrain(
             bent, "COPY_TRANSFORMS", plan.place(hinge), owner_space="LOCAL", mix_mode="AFTER_SPLIT", **posed
         )
+        if pivot.stretch:  # The real ball, in whose frame the real hinge copies this, is stretched.
+            local = {"owner_space": "LOCAL", "target_space": "LOCAL", "mix_mode": "BEFORE_FULL"}
+            plan.constrain(bent, "COPY_TRANSFORMS", plan.place(frame), "unstretch", **local)
         nudge = Vec(1.0, 2.0, 5.0) * 10.0 ** round(math.log10(limb.ball.length) - 10)
         plan.turn(aim, turn_onto(bend.reach, t, nudge))
 
         swivelled, p = plan.helper(SWIVEL, aim), plan.probe("pole", aim, pole)
         if pole:
             plan.turn(swivelled, swivel(bend.reach, keep_vec(keep, "normal", bend.normal), p))
-        leader = plan.lead(limb.ball.name, swivelled if pole else aim, settings.influence)
+        leader = plan.lead(
+            limb.ball.name, plan.stretched(swivelled if pole else aim, pivot), settings.influence
+        )
         in_ball = {"owner_space": "CUSTOM", "space_object": plan.armature, "space_subtarget": limb.ball.name}
         plan.follow(
             leader, limb.hinge.name, "COPY_TRANSFORMS", plan.place(bent), target_space="LOCAL", **in_ball
@@ -188,16 +197,18 @@ def reach_in(recipe: Recipe[IK], posed: dict[str, Any]) -> Reach:
     settings, names = recipe.settings, helpers(recipe)
     limb = settings.limb
     twins = {bone.name: posed[names[f"{TWIN} {index}"]] for index, bone in enumerate(limb.bones)}
-    a, b = limb.links(twins)
+    pivot = posed[names.get(PIVOT, names[f"{TWIN} 0"])]
+    unstretch = twins[limb.ball.name].inverted_safe() @ pivot
+    a, b = limb.links({**twins, limb.ball.name: pivot})
     target, h = posed[names["target"]].translation, _bend_axis(recipe)
-    distance = (twins[limb.ball.name].inverted_safe() @ target).length
+    distance = (pivot.inverted_safe() @ target).length
 
     def bend(soft: float) -> Bend:
         solved: Bend = _solver(settings)(Vec.of(a), Vec.of(a + b), h, distance, soft, lambda _, value: value)
         return solved
 
     def in_world(frame: str, direction: Any) -> Any:
-        return (posed[frame].to_3x3() @ Vector(tuple(direction))).normalized()
+        return ((posed[frame] @ unstretch).to_3x3() @ Vector(tuple(direction))).normalized()
 
     span: Any = length(bend(0.0).reach)
     _, reach, normal = bend(settings.soft)
@@ -228,6 +239,7 @@ def add_ik(settings: IK) -> Object:
 
 def _make_target(recipe: Recipe[IK], settings: IK) -> Object:
     limb, posed = settings.limb, empties.posed_matrices(settings.armature)
+    posed[limb.ball.name] = ball = _unstretched(settings.armature, limb.ball.name, posed[limb.ball.name])
     a, b = limb.links(posed)
     span, longest = float(arrays.norm(a + b)), float(arrays.norm(a) + arrays.norm(b))
     if arrays.dot(arrays.cross(a, b), np.array(tuple(_bend_axis(recipe)))) < -1e-3 * longest**2:
@@ -239,7 +251,14 @@ def _make_target(recipe: Recipe[IK], settings: IK) -> Object:
     distance = unsoftened(span, longest, settings.soft) + (
         3e-6 * longest if span > (1 - 1e-6) * longest else 0
     )
-    ball = posed[limb.ball.name]
     place = ball @ Vector((arrays.unit(a + b) * distance).tolist())
     size = 0.1 * longest * ball.median_scale
     return empties.make(recipe, "target", settings.name, place, size, posed[settings.bone].decompose()[1])
+
+
+def _unstretched(armature: Object, bone: str, in_world: Any) -> Any:
+    """A bone's matrix, without the bone's own scale."""
+    local = armature.convert_space(
+        pose_bone=pose_bones(armature)[bone], matrix=in_world, from_space="WORLD", to_space="LOCAL"
+    )
+    return in_world @ Matrix.Diagonal((*(1 / max(abs(each), 1e-6) for each in local.to_scale()[:]), 1))

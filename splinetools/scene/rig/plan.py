@@ -4,14 +4,17 @@ A bone's driver cannot read where that bone is: it would be reading its own resu
 *twins*, helpers that repeat the real bones' own pose, and *probes*, children of a twin that sit on
 something else and so give its place in the twin's frame. The real bones copy the helpers
 that hold the answer.
+
+A bone turns before it is scaled. So the turn is worked out in a *pivot*, the twin without its own scale,
+and the helper that holds the answer gets that scale back: the stretch turns with the bone.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from bpy.types import Object
 
-from ...core.expr import Expr, Scalar, Variable, Vec
-from ...core.rig.turns import AxisAngle, Keep
+from ...core.expr import Expr, Scalar, Variable, Vec, maximum
+from ...core.rig.turns import AxisAngle, Keep, keep_vec
 from .. import drivers
 from .bones import Helper, helpers_of, pose_bones, rest_bones
 from .channels import bone_path, disturbed, rotation_channel
@@ -35,6 +38,15 @@ def tidied(values: Any) -> Vec:
     """Without rounding noise, so that terms which are zero drop out of the drivers."""
     noise = 3e-7 * max(map(abs, values))
     return Vec.of(value if abs(value) > noise else 0.0 for value in values)
+
+
+class Pivot(NamedTuple):
+    name: str
+    stretch: Vec | None  # The bone's own scale; None if it never has one.
+
+    def of(self, vector: Vec) -> Vec:
+        """A vector of the bone's frame, in the pivot's."""
+        return Vec.of(each * scale for each, scale in zip(vector, self.stretch or (1, 1, 1), strict=True))
 
 
 class Plan:
@@ -103,6 +115,22 @@ class Plan:
                 original = Constraint(posed.name, constraint.name, constraint.type, settings)
                 self._add(original._replace(bone=twin), following=original)
 
+    def pivot(self, role: str, twin: str) -> Pivot:
+        """For a twin, or another stand-in that repeats a bone's pose."""
+        name, bone = self.helper(role, twin), self._like[twin]
+        if (bone, "scale") not in self._disturbed and not own_constraints(pose_bones(self.armature)[bone]):
+            return Pivot(name, None)
+        scales = (drivers.channel(self.armature, f"SCALE_{axis}", twin, "LOCAL_SPACE") for axis in "XYZ")
+        stretch = keep_vec(self.keeper(name), "stretch", Vec.of(maximum(each, 1e-6) for each in scales))
+        self.drive(name, "scale", *(1 / each for each in stretch))
+        return Pivot(name, stretch)
+
+    def stretched(self, helper: str, pivot: Pivot) -> str:
+        """Gives a helper under the pivot the bone's scale back, for the bone to copy."""
+        if pivot.stretch:
+            self.drive(helper, "scale", *pivot.stretch)
+        return helper
+
     def probe(self, role: str, frame: str, place: Place | None, at_tail: bool = False) -> Vec:
         """Where a place is, in a helper's frame. With no place the probe is kept in reserve."""
         name = self.helper(role, frame)
@@ -113,17 +141,17 @@ class Plan:
     def location(self, helper: str) -> Vec:
         return drivers.location(self.armature, helper, "LOCAL_SPACE")
 
-    def joint(self, role: str, line: list[Any], at_tail: bool = False) -> Vec:
-        """Where the last of a line of twinned bones is, in the first's frame. A constant, if it can be."""
+    def joint(self, role: str, line: list[Any], pivot: Pivot, at_tail: bool = False) -> Vec:
+        """Where the last of a line of twinned bones is, in the first's pivot. A constant, if it can be."""
         top, last = line[0], line[-1]
         is_fixed = (
             len(line) == 2
-            and not at_tail
+            and not (at_tail or pivot.stretch)
             and (last.name, "location") not in self._disturbed
             and not own_constraints(pose_bones(self.armature)[last.name])
         )
         place = None if is_fixed else self.place(self._twins[last.name])
-        measured = self.probe(role, self._twins[top.name], place, at_tail)
+        measured = self.probe(role, pivot.name, place, at_tail)
         return offset(top, last.matrix_local.translation) if is_fixed else measured
 
     def place(self, bone: str) -> Place:
@@ -179,9 +207,9 @@ class Plan:
             self.wiring.formulas.append((f"{constraint.path}.influence", 0, drivers.Formula.of(influence)))
         return constraint
 
-    def track_names(self, like: str, places: dict[str, Place]) -> None:
+    def track_names(self, places: dict[str, Place]) -> None:
         """Blender renames the bone in a constraint, as it does not in a setting."""
-        name = self.helper(NAMES, "", like)
+        name = self.helper(NAMES, next(iter(self._twins.values())))
         for setting, place in places.items():
             self.constrain(name, "COPY_LOCATION", place, setting, mute=True)
 

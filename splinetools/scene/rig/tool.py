@@ -19,6 +19,7 @@ from .plan import Plan, own_constraints
 
 # The roles of the helper that a rig's main bone copies: one to aim, and one to turn about that line after.
 AIM, SWIVEL = "aim", "swivel"
+PIVOT = "pivot"
 
 AXES = {
     f"{sign}{axis}": f"{sign}{axis}: The bone's own {sign}{axis} axis" for sign in ("", "-") for axis in "XYZ"
@@ -125,9 +126,7 @@ class RigTool(Tool[R]):
         goals = self._goals(settings)
         self.describe(recipe, plan, goals)
         holders = {name: getattr(settings, self._bone_settings()[name].of) for name in names}
-        plan.track_names(
-            read[0], {name: Place(holders[name], names[name]) for name in names if holders[name]}
-        )
+        plan.track_names({name: Place(holders[name], names[name]) for name in names if holders[name]})
         if goals["target"] is None:
             warn("It has no target, so it is switched off. Choose one, or remove it.")
         if goals["target"] is None or recipe.recall("resting"):

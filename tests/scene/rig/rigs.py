@@ -180,6 +180,13 @@ def local_turn(rig, bone):
     return Quaternion((posed.parent.matrix.inverted() @ posed.matrix).to_quaternion())
 
 
+def own_scale(rig, bone):
+    """A matrix that is diagonal, with the bone's scale, unless the bone is skewed."""
+    axes = np.array(world(rig, bone).to_3x3())
+    products = axes.T @ axes
+    return products / np.sqrt(np.diag(products))
+
+
 def assert_drivers_are_sound(rig):
     drivers = [curve.driver for curve in rig.animation_data.drivers]
     assert drivers

@@ -18,6 +18,7 @@ from tests.scene.rig.rigs import (
     imported,
     key,
     move,
+    own_scale,
     pose,
     random_character,
     rotate,
@@ -127,6 +128,7 @@ def test_spine_neck_and_head_share_the_turn_and_the_eyes_finish_it():
 
     assert turns() == pytest.approx([0, 20, 40, 60], abs=0.01)
     st.edit(rig, left_eye="eye.L", right_eye="eye.R", eye_share=0.25)
+    move(target, around(60) + Vector((0, 0, 0.1)))  # Level with the eyes.
     assert turns() == pytest.approx([0, 15, 30, 45], abs=0.01)
     assert max(gaze_error(rig, target.location, eye) for eye in ("eye.L", "eye.R")) < 0.01
 
@@ -152,3 +154,38 @@ def test_a_character_watches_its_own_reaching_hand(capfd):
     move(st.add_ik(rig, "hand.L"), (0.3, -0.3, 1.5))
     assert gaze_error(rig, (0.3, -0.3, 1.5)) < 0.01
     assert "cycle" not in capfd.readouterr().out
+
+
+@pytest.mark.parametrize("settings", [{}, {"look": "nose"}, {"chain": 3, "upright": True, "limit": 2.5}])
+def test_a_stretched_head_takes_its_stretch_along(settings):
+    rig = armature(roll=0.5)
+    rig.pose.bones["head"].scale = (0.9, 1.3, 0.8)
+    target = st.add_gaze(rig, "head", **settings)
+    move(target, around(50, 0.6))
+    line = at(rig, "nose") - at(rig, "head") if "look" in settings else sight(rig)
+    assert degrees(line, target.location - at(rig, "head")) < 0.01
+    assert own_scale(rig, "head") == pytest.approx(np.diag((0.9, 1.3, 0.8)), abs=1e-5)
+    assert_drivers_are_sound(rig)
+
+
+def test_a_stretched_neck_and_eye_take_their_stretch_along():
+    rig = armature(roll=0.5)
+    rig.data.bones["head"].inherit_scale = "NONE"
+    for name in ("neck", "eye.L"):
+        rig.pose.bones[name].scale = (0.9, 1.3, 0.8)
+    target = st.add_gaze(rig, "head", chain=2, left_eye="eye.L")
+    move(target, around(50, 0.6))
+    assert gaze_error(rig, target.location, "eye.L") < 0.01
+    for name in ("neck", "eye.L"):
+        assert own_scale(rig, name) == pytest.approx(np.diag((0.9, 1.3, 0.8)), abs=1e-5)
+
+
+def test_with_eyes_the_new_target_is_level_with_them_and_they_only_converge():
+    rig = armature()
+    before = pose(rig, ["head"])
+    target = st.add_gaze(rig, "head", left_eye="eye.L", right_eye="eye.R")
+    assert pose(rig, ["head"]) == pytest.approx(before, abs=1e-5)
+    assert target.location.z == pytest.approx(1.7, abs=1e-5)
+    for eye in ("eye.L", "eye.R"):
+        assert sight(rig, eye).z == pytest.approx(0, abs=1e-5)
+        assert degrees(sight(rig, eye), (0, -1, 0)) < 2

@@ -23,6 +23,7 @@ from tests.scene.rig.rigs import (
     limb_length,
     local_turn,
     move,
+    own_scale,
     pole_error,
     pose,
     random_character,
@@ -300,3 +301,27 @@ def test_a_users_constraint_may_work_in_a_bones_space(space):
     target = add_object("Target", location=(0.4, -0.3, 1.3))
     st.add_ik(rig, "hand.L", target)
     assert (at(rig, "hand.L") - target.location).length < 1e-5
+
+
+@pytest.mark.parametrize("inherits", ["FULL", "NONE", "ALIGNED"])
+@pytest.mark.parametrize("soft", [0, 0.05])
+def test_a_stretched_upper_bone_takes_its_stretch_along(inherits, soft):
+    rig = chain(*BENT, roll=0.6)
+    rig.data.bones["lower"].inherit_scale = inherits
+    rig.pose.bones["upper"].scale = (0.9, 1.3, 0.8)
+    rotate(rig.pose.bones["lower"], (0.8, 0, 0))
+    before, size = pose(rig), limb_length(rig, LIMB)
+    target = st.add_ik(rig, "end", soft=soft)
+    for add in (lambda: None, lambda: st.add_pole(rig, "end")):
+        move(target, target.location)
+        home = target.location.copy()
+        pole = add()
+        assert pose(rig) == pytest.approx(before, abs=1e-5)
+        for way in ((1, 0, 0), (0, 0.6, 0.8)):
+            move(target, at(rig, "upper") + Vector(way) * 0.94 * size)
+            assert miss(rig, target, LIMB) < 1e-5
+            assert limb_length(rig, LIMB) == pytest.approx(size, abs=1e-5)
+            assert own_scale(rig, "upper") == pytest.approx(np.diag((0.9, 1.3, 0.8)), abs=1e-5)
+            assert pole is None or pole_error(rig, pole, LIMB) < 0.1
+        move(target, home)
+    assert_drivers_are_sound(rig)
