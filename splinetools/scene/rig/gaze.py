@@ -250,11 +250,12 @@ def _looked_at(settings: Gaze) -> tuple[Any, float]:
     head, posed = _Head.of(settings), empties.posed_matrices(settings.armature)
     bone = head.spine[-1]
     frame, sight = posed[bone.name], _Sight.of(settings, head).within(bone)[0]
-    start = frame @ Vector(tuple(head.eye_level(sight)) if head.eyes and settings.eye_share else (0, 0, 0))  # type: ignore[arg-type]
+    level = head.eye_level(sight) if head.eyes and settings.eye_share else (0, 0, 0)
+    start = frame @ Vector(np.array(tuple(level)).tolist())
     if head.nose:
         ahead = posed[head.nose[-1].name].translation - frame.translation
     else:
-        ahead = frame.to_3x3() @ Vector(tuple(sight))  # type: ignore[arg-type]
+        ahead = frame.to_3x3() @ Vector(np.array(tuple(sight)).tolist())
     size = np.ptp([matrix.translation for matrix in posed.values()], axis=0).max()
     distance = max(0.6 * float(size), 3 * bone.length * frame.median_scale)
     return start + ahead.normalized() * distance, distance / 15
