@@ -132,6 +132,7 @@ def _after_update(scene: Scene, depsgraph: Depsgraph) -> None:
         return
     global _clock
     _clock += 1
+    memo.forget()
     has_new_objects = False
     for update in depsgraph.updates:
         block: Any = update.id
@@ -176,21 +177,20 @@ def _settle(scene_was_copied: bool) -> None:
         del waiting[recipe]
         if unevaluated and latest and latest.tool is not recipe.tool:
             context.view_layer().update()
-            memo.forget()
             unevaluated = False
         latest = recipe
         if not recipe.exists or builds[recipe] >= _MOST_BUILDS:
             continue
         try:
-            if is_stale := _attempt(recipe, _is_stale):
-                if scene_was_copied:
-                    _finish_update()
-                    scene_was_copied = False
-                _attempt(recipe, _rebuild)
+            is_stale = _attempt(recipe, _is_stale)
         finally:
             _index.watch(recipe)
         if is_stale:
-            memo.forget()
+            if scene_was_copied:
+                _finish_update()
+                scene_was_copied = False
+            _attempt(recipe, _rebuild)
+            memo.forget()  # Other results go by its fingerprint.
             builds[recipe] += 1
             unevaluated = True
 
@@ -248,7 +248,6 @@ def _attempt(recipe: Recipe[Any], step: Callable[[Recipe[Any]], bool]) -> bool:
         with collected_warnings(), rollback.transaction():
             return step(recipe)
     except SplineToolsError as error:
-        memo.forget()
         recipe.set(problem=str(error))
         return False
 
@@ -267,6 +266,7 @@ def _is_stale(recipe: Recipe[Any]) -> bool:
 
 def _rebuild(recipe: Recipe[Any]) -> bool:
     recipe.build()
+    _index.watch(recipe)  # It may have made inputs of its own.
     _index.touch(recipe.owner.session_uid)
     return True
 

@@ -1,4 +1,7 @@
-"""After an edit, several results ask the same things of one path. Until it changes, they are read once."""
+"""After an edit, several results ask the same things of one path. Until it changes, they are read once.
+
+Tools need not say when that is. Every change that `rollback` hears of, and every update, ends all answers.
+"""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -23,7 +26,6 @@ def remembering() -> Iterator[None]:
 
 
 def forget() -> None:
-    """For the code that has changed what a `remembered` function reads."""
     if _answers:
         _answers.clear()
 

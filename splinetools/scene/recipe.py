@@ -48,7 +48,7 @@ class Recipe(Generic[S]):
         item = items.add()
         item.name, item.tool, item.version = recipe.key, tool.name, FORMAT_VERSION
         rollback.on_failure(recipe._erase)
-        tool.write(recipe, settings.values())
+        recipe._store(settings.values())
         return recipe
 
     @property
@@ -68,8 +68,9 @@ class Recipe(Generic[S]):
         return bool(self.item.tool == self.tool.name)
 
     @property
+    @memo.remembered
     def settings(self) -> S:
-        """Read and checked anew each time. Raises if they are no longer of use."""
+        """Read and checked. Raises if they are no longer of use."""
         if self.item.version > FORMAT_VERSION:
             raise SplineToolsError(
                 f'"{self.owner.name}" was made by a newer Spline Tools. Update the add-on.'
@@ -82,8 +83,12 @@ class Recipe(Generic[S]):
     def write_values(self, values: dict[str, Any]) -> None:
         """Unchecked, for `tidy`, which must work while some other setting is of no use."""
         before = self.tool.read(self)
-        rollback.on_failure(lambda: self.tool.write(self, before))
+        rollback.on_failure(lambda: self._store(before))
+        self._store(values)
+
+    def _store(self, values: dict[str, Any]) -> None:
         self.tool.write(self, values)
+        memo.forget()  # The tool may have read the old ones meanwhile.
 
     @property
     def problem(self) -> str:
@@ -126,7 +131,7 @@ class Recipe(Generic[S]):
         for name, value in fields.items():
             before = getattr(self.item, name)
             if value != before:  # Each assignment has Blender evaluate the owner again.
-                rollback.on_failure(partial(self.set, **{name: before}))
+                rollback.on_failure(partial(self.set, **{name: before}), bookkeeping=True)
                 setattr(self.item, name, value)
 
     def remember(self, **facts: Any) -> None:

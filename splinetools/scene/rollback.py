@@ -10,6 +10,8 @@ from typing import TypeVar
 
 import bpy
 
+from . import memo
+
 IdType = TypeVar("IdType", bound=bpy.types.ID)
 
 
@@ -47,14 +49,17 @@ def _run(steps: list[Callable[[], object]]) -> None:
     for step in steps:
         with suppress(ReferenceError):  # An earlier step deleted what this one is about.
             step()
+        memo.forget()
 
 
 def in_progress() -> bool:
     return bool(_open)
 
 
-def on_failure(step: Callable[[], object]) -> None:
-    """Steps run last first."""
+def on_failure(step: Callable[[], object], bookkeeping: bool = False) -> None:
+    """Steps run last first. A change that is mere `bookkeeping` leaves true all that the memo holds."""
+    if not bookkeeping:
+        memo.forget()
     if _open:
         _open[-1].undo.append(step)
 
@@ -65,6 +70,7 @@ def on_success(step: Callable[[], object]) -> None:
         _open[-1].commit.append(step)
     else:
         step()
+        memo.forget()
 
 
 def created(block: IdType) -> IdType:

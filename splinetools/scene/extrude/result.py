@@ -35,7 +35,7 @@ class MeshAlongPath(Tool[S]):
     def tidy(self, recipe: Recipe[S]) -> None:
         note_move(recipe)
 
-    @remembered  # Neither a check nor a build changes these settings.
+    @remembered
     def read(self, recipe: Recipe[S]) -> dict[str, Any]:
         return super().read(recipe)
 

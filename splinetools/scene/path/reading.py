@@ -52,8 +52,8 @@ def path_as_it_stands(path: Object) -> Path:
     shape = _waypoint_shape(path)
     if shape is None:
         return Path(drawn.spline_of(path, 0, np.array(path.matrix_world)))
-    shape.matrices = np.array([each.matrix_world for each in shape.objects])
-    return Path(shape.spline())
+    as_drawn = Shape(shape.settings, locate=lambda objects: np.array([each.matrix_world for each in objects]))
+    return Path(as_drawn.spline())
 
 
 def paths_on_frames(path: Object, frames: Sequence[float], spline: int | None = None) -> Iterator[Path]:

@@ -1,5 +1,6 @@
 """The path that waypoints give, wherever they stand."""
 
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -18,12 +19,14 @@ from .settings import BY_HAND, BuildPath
 class Shape:
     """What stays the same from frame to frame. `spline` adds where the objects are."""
 
-    def __init__(self, settings: BuildPath) -> None:
+    def __init__(
+        self, settings: BuildPath, locate: Callable[[Sequence[Object]], Floats] = current_matrices
+    ) -> None:
         if len(settings.waypoints) < 2:
             raise SplineToolsError(
                 f"A path needs at least two waypoints, and this has {len(settings.waypoints)}. Add more."
             )
-        self.settings = settings
+        self.settings, self._locate = settings, locate
         kinds = settings.entries("handles")
         self.corners: Bools = np.array(kinds) == "CORNER"
         self.handles: dict[tuple[int, int], Object] = {
@@ -38,7 +41,7 @@ class Shape:
     @cached_property
     def matrices(self) -> Floats:
         """Those of `objects`, now."""
-        return current_matrices(self.objects)
+        return self._locate(self.objects)
 
     @property
     def points(self) -> Floats:

@@ -45,7 +45,6 @@ class PathTool(Tool[BuildPath]):
             spline, settings.kind, settings.tangents, [f'"{each.name}"' for each in settings.waypoints]
         )
         drawing.draw(owner, shape, spline)
-        memo.forget()
         recipe.remember(children=[row for row, each in enumerate(settings.waypoints) if each.parent == owner])
 
     @memo.remembered
@@ -57,7 +56,6 @@ class PathTool(Tool[BuildPath]):
         if any(isinstance(place, tuple) for name in _OBJECT_COLUMNS for place in values[name] or ()):
             values = empties.with_objects(recipe.owner, BuildPath(**values)).values()
         super().write(recipe, values)
-        memo.forget()
         setattr(recipe.stored, f"{TABLE}_index", max(0, min(active, len(values["waypoints"]) - 1)))
 
     @memo.remembered
@@ -81,7 +79,7 @@ class PathTool(Tool[BuildPath]):
     def tidy(self, recipe: Recipe[BuildPath]) -> None:
         self._copy_children(recipe)
         self._drop_deleted(recipe)
-        settings = _settings_of(recipe)
+        settings = recipe.settings
         edited = drawing.with_curve_edits(recipe.owner, settings)
         if edited is not settings:
             recipe.write(edited)
@@ -99,7 +97,6 @@ class PathTool(Tool[BuildPath]):
                         rollback.assign(row, name, empties.copy_under(getattr(row, name), row.object))
                 copied = True
         if copied:
-            memo.forget()
             context.view_layer().update()
 
     def _drop_deleted(self, recipe: Recipe[BuildPath]) -> None:
@@ -145,13 +142,8 @@ PATH = PathTool()
 
 
 @memo.remembered
-def _settings_of(recipe: Recipe[BuildPath]) -> BuildPath:
-    return recipe.settings
-
-
-@memo.remembered
 def shape_of(recipe: Recipe[BuildPath]) -> Shape:
-    return Shape(_settings_of(recipe))
+    return Shape(recipe.settings)
 
 
 def objects_of(recipe: Recipe[BuildPath]) -> list[Object]:
