@@ -11,6 +11,7 @@ from bpy.types import Material, Mesh, Object
 from ..core.arrays import Floats, transform
 from ..core.digest import digest
 from ..core.sweep.piece import Piece
+from ..core.sweep.scratch import Empty, scratch
 from ..core.sweep.surface import MeshArrays
 from . import context
 from .sampling import evaluated_frames
@@ -29,14 +30,12 @@ _FIELDS: dict[str, tuple[str, type, int]] = {
 Attributes = Mapping[str, tuple[str, Any]]
 """Values for each vertex, by name, with Blender's name for their type."""
 
-_SCRATCH = np.empty(1 << 21, np.float32)
-
 _SHADING = {"sharp_face", "sharp_edge", "material_index"}
 
 
-def _room_for(count: int) -> Floats:
-    """Good until the next call. On each drag of a waypoint, fresh memory would cost more than filling it."""
-    return _SCRATCH[:count] if count <= len(_SCRATCH) else np.empty(count, np.float32)
+def _scratch_for(vertices: int, edges: int, corners: int) -> Empty:
+    """Large enough for any one layer of such a mesh."""
+    return scratch(4 * max(3 * vertices, 2 * edges, 2 * corners))
 
 
 def write_attribute(mesh: Any, name: str, values: Any, kind: str, domain: str = "POINT") -> None:
@@ -46,12 +45,12 @@ def write_attribute(mesh: Any, name: str, values: Any, kind: str, domain: str = 
     mesh.attributes[name].data.foreach_set(field, np.ascontiguousarray(values, dtype).ravel())
 
 
-def read_attribute(mesh: Any, name: str, kind: str, count: int) -> Any:
+def read_attribute(mesh: Any, name: str, kind: str, count: int, empty: Empty = np.empty) -> Any:
     """Zeros, if the mesh has none of that name: Blender drops some that hold nothing else."""
     field, dtype, width = _FIELDS[kind]
-    if name not in mesh.attributes:
+    if not count or name not in mesh.attributes:
         return np.zeros((count, width) if width > 1 else count, dtype)
-    values: Any = np.empty(count * width, dtype)
+    values: Any = empty(count * width, dtype)
     mesh.attributes[name].data.foreach_get(field, values)
     return values.reshape(count, width) if width > 1 else values
 
@@ -60,14 +59,16 @@ def write_mesh(
     mesh: Any, arrays: MeshArrays, attributes: Attributes, same_layout: bool, matrix: Floats | None
 ) -> str:
     """Replaces the mesh, or with `same_layout` all but its edges and faces. Gives its new `contents`."""
+    vertices, edges, _, corners = arrays.counts
+    empty = _scratch_for(vertices, edges, corners)
     if not same_layout:
-        _write_layout(mesh, arrays)
+        _write_layout(mesh, arrays, empty)
     positions = arrays.positions().astype(np.float32, copy=False)
     if matrix is not None:
         positions = transform(matrix, positions).astype(np.float32)
     write_attribute(mesh, "position", positions, "FLOAT_VECTOR")
     sums = [_checksum(positions)]
-    for name, uvs in sorted(arrays.uvs(_room_for(2 * len(mesh.loops)).reshape(-1, 2)).items()):
+    for name, uvs in sorted(arrays.uvs(empty).items()):
         write_attribute(mesh, name, uvs, "FLOAT2", "CORNER")
         sums.append(_checksum(uvs))
     for name, (kind, values) in attributes.items():
@@ -78,48 +79,45 @@ def write_mesh(
     if len(positions):  # Only this tells Blender 4.2 that its normals and bounds are out of date.
         mesh.vertices[0].co = positions[0]
     mesh.update()
-    return digest(_outline(mesh), sums)
+    return digest(_outline(mesh, empty), sums)
 
 
-def _write_layout(mesh: Any, arrays: MeshArrays) -> None:
+def _write_layout(mesh: Any, arrays: MeshArrays, empty: Empty) -> None:
     mesh.clear_geometry()
     vertices, edges, faces, corners = arrays.counts
     mesh.vertices.add(vertices)
     if edges:
         mesh.edges.add(edges)
-        write_attribute(mesh, ".edge_verts", arrays.edges(), "INT32_2D", "EDGE")
+        write_attribute(mesh, ".edge_verts", arrays.edges(empty), "INT32_2D", "EDGE")
     if not faces:
         return
     mesh.loops.add(corners)
     mesh.polygons.add(faces)
-    mesh.polygons.foreach_set("loop_start", arrays.face_starts().astype(np.uint32, copy=False))
-    write_attribute(mesh, ".corner_vert", arrays.corner_vertices(), "INT", "CORNER")
-    write_attribute(mesh, ".corner_edge", arrays.corner_edges(), "INT", "CORNER")
+    mesh.polygons.foreach_set("loop_start", arrays.face_starts(empty))
+    write_attribute(mesh, ".corner_vert", arrays.corner_vertices(empty), "INT", "CORNER")
+    write_attribute(mesh, ".corner_edge", arrays.corner_edges(empty), "INT", "CORNER")
     for name, make, kind, domain in (
         ("material_index", arrays.materials, "INT", "FACE"),
         ("sharp_edge", arrays.sharp_edges, "BOOLEAN", "EDGE"),
         ("sharp_face", arrays.sharp_faces, "BOOLEAN", "FACE"),
     ):
-        if (values := make()).any():
+        if (values := make(empty)).any():
             write_attribute(mesh, name, values, kind, domain)
 
 
 def contents(mesh: Any) -> str:
     """Changes when the mesh is edited, unwrapped or painted, but not when it is selected or shaded."""
-    layers = [("position", 3 * len(mesh.vertices))]
-    layers += [(name, 2 * len(mesh.loops)) for name in sorted(mesh.uv_layers.keys())]
-    sums = []
-    for name, size in layers:
-        values = _room_for(size)
-        if size:
-            mesh.attributes[name].data.foreach_get("vector", values)
-        sums.append(_checksum(values))
-    return digest(_outline(mesh), sums)
+    vertices, corners = len(mesh.vertices), len(mesh.loops)
+    empty = _scratch_for(vertices, 0, corners)
+    layers = [("position", "FLOAT_VECTOR", vertices)]
+    layers += [(name, "FLOAT2", corners) for name in sorted(mesh.uv_layers.keys())]
+    sums = [_checksum(read_attribute(mesh, *layer, empty)) for layer in layers]
+    return digest(_outline(mesh, empty), sums)
 
 
-def _outline(mesh: Any) -> list[object]:
+def _outline(mesh: Any, empty: Empty) -> list[object]:
     layers = sorted(name for name in set(mesh.attributes.keys()) - _SHADING if not name.startswith("."))
-    materials = _checksum(read_attribute(mesh, "material_index", "INT", len(mesh.polygons)))
+    materials = _checksum(read_attribute(mesh, "material_index", "INT", len(mesh.polygons), empty))
     return [len(mesh.vertices), len(mesh.edges), len(mesh.polygons), layers, materials, bool(mesh.shape_keys)]
 
 

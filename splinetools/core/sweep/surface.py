@@ -13,10 +13,11 @@ import numpy as np
 from ..arrays import Bools, Floats, Ints
 from .products import multiply_into
 from .profile import Profile
+from .scratch import Empty
 
 
 class MeshArrays(Protocol):
-    """A mesh, ready to be written."""
+    """A mesh, ready to be written. A method may make one of its arrays with `empty`."""
 
     @property
     def counts(self) -> tuple[int, int, int, int]:
@@ -26,16 +27,16 @@ class MeshArrays(Protocol):
         """Small arrays that are the same for two meshes only if their edges, faces and materials are."""
 
     def positions(self) -> Floats: ...
-    def edges(self) -> Ints: ...
-    def face_starts(self) -> Ints: ...
-    def corner_vertices(self) -> Ints: ...
-    def corner_edges(self) -> Ints: ...
-    def uvs(self, out: Floats | None = None) -> dict[str, Floats]:
-        """By the map's name. One of them may be put into `out`."""
+    def edges(self, empty: Empty = np.empty) -> Ints: ...
+    def face_starts(self, empty: Empty = np.empty) -> Ints: ...
+    def corner_vertices(self, empty: Empty = np.empty) -> Ints: ...
+    def corner_edges(self, empty: Empty = np.empty) -> Ints: ...
+    def uvs(self, empty: Empty = np.empty) -> dict[str, Floats]:
+        """By the map's name."""
 
-    def materials(self) -> Ints: ...
-    def sharp_edges(self) -> Bools: ...
-    def sharp_faces(self) -> Bools: ...
+    def materials(self, empty: Empty = np.empty) -> Ints: ...
+    def sharp_edges(self, empty: Empty = np.empty) -> Bools: ...
+    def sharp_faces(self, empty: Empty = np.empty) -> Bools: ...
 
 
 @dataclass(frozen=True)
@@ -84,33 +85,33 @@ class Surface:
     def positions(self) -> Floats:
         return self.vertices.reshape(-1, 3)
 
-    def edges(self) -> Ints:
+    def edges(self, empty: Empty = np.empty) -> Ints:
         rings, points, _ = self.vertices.shape
         onward = np.arange(points)[:, None] + (0, points)
         pattern = np.concatenate([self.profile.edges, onward]).ravel()
         last_ring = self.profile.edges.ravel() + self._steps * points if rings > self._steps else []
-        return self._repeated(pattern, points, np.concatenate([last_ring, self._caps.bridges.ravel()]))
+        tail = np.concatenate([last_ring, self._caps.bridges.ravel()])
+        return self._repeated(pattern, points, tail, empty)
 
-    def face_starts(self) -> Ints:
-        starts = np.arange(0, 4 * self.counts[2], 4, dtype=np.uint32)
-        starts[self._quads :] = 4 * self._quads + np.cumsum(self._caps.sizes) - self._caps.sizes
-        return starts
+    def face_starts(self, empty: Empty = np.empty) -> Ints:
+        corners, sizes = 4 * len(self.profile.edges), self._caps.sizes
+        tail = 4 * self._quads + np.cumsum(sizes) - sizes
+        return self._repeated(np.arange(0, corners, 4), corners, tail, empty).view(np.uint32)
 
-    def corner_vertices(self) -> Ints:
+    def corner_vertices(self, empty: Empty = np.empty) -> Ints:
         points = self.vertices.shape[1]
         a, b = self.profile.edges.T
-        return self._repeated(
-            np.stack([a, a + points, b + points, b], axis=1).ravel(), points, self._caps.vertices
-        )
+        pattern = np.stack([a, a + points, b + points, b], axis=1).ravel()
+        return self._repeated(pattern, points, self._caps.vertices, empty)
 
-    def corner_edges(self) -> Ints:
+    def corner_edges(self, empty: Empty = np.empty) -> Ints:
         a, b = self.profile.edges.T + len(self.profile.edges)
         around = np.arange(len(a))
         pattern = np.stack([a, around + self._edge_stride, b, around], axis=1).ravel()
-        return self._repeated(pattern, self._edge_stride, self._caps.edges)
+        return self._repeated(pattern, self._edge_stride, self._caps.edges, empty)
 
-    def uvs(self, out: Floats | None = None) -> dict[str, Floats]:
-        uvs = np.empty((self.counts[3], 2), np.float32) if out is None else out
+    def uvs(self, empty: Empty = np.empty) -> dict[str, Floats]:
+        uvs = empty(2 * self.counts[3], np.float32).reshape(-1, 2)
         # Each corner's pair is a fixed mix of 1, this ring's V and the next ring's.
         pattern = np.zeros((3, len(self.profile.edges), 4, 2), np.float32)
         pattern[0, :, :, 0] = self.profile.u[:, (0, 0, 1, 1)]
@@ -120,22 +121,24 @@ class Surface:
         uvs[4 * self._quads :] = self._caps.uvs
         return {"UVMap": uvs}
 
-    def materials(self) -> Ints:
-        materials = np.full(self.counts[2], self.cap_material, np.int32)
+    def materials(self, empty: Empty = np.empty) -> Ints:
+        materials = empty(self.counts[2], np.int32)
         materials[: self._quads].reshape(self._steps, -1)[:] = self.profile.materials
+        materials[self._quads :] = self.cap_material
         return materials
 
-    def sharp_edges(self) -> Bools:
-        sharp = np.zeros(self.counts[1], bool)
+    def sharp_edges(self, empty: Empty = np.empty) -> Bools:
+        sharp = empty(self.counts[1], bool)
+        sharp[:] = False
         around = len(self.profile.edges)
         sharp[: self._steps * self._edge_stride].reshape(self._steps, -1)[:, around:] = self.profile.sharp
         sharp[self.creased_rings[:, None] * self._edge_stride + np.arange(around)] = True
         sharp[self._caps.edges] = True
         return sharp
 
-    def sharp_faces(self) -> Bools:
-        sharp = np.zeros(self.counts[2], bool)
-        sharp[self._quads :] = True
+    def sharp_faces(self, empty: Empty = np.empty) -> Bools:
+        sharp = empty(self.counts[2], bool)
+        sharp[: self._quads], sharp[self._quads :] = False, True
         return sharp
 
     @property
@@ -150,9 +153,9 @@ class Surface:
     def _edge_stride(self) -> int:
         return len(self.profile.edges) + int(self.vertices.shape[1])
 
-    def _repeated(self, pattern: Ints, stride: int, tail: Ints) -> Ints:
+    def _repeated(self, pattern: Ints, stride: int, tail: Ints, empty: Empty) -> Ints:
         """The pattern once for each step, shifted by `stride` each time, and then the tail."""
-        result = np.empty(self._steps * len(pattern) + len(tail), np.int32)
+        result = empty(self._steps * len(pattern) + len(tail), np.int32)
         body = result[: self._steps * len(pattern)].reshape(self._steps, -1)
         np.add(
             np.arange(self._steps, dtype=np.int32)[:, None] * np.int32(stride),
