@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from .arrays import Bools, Floats, Ints, divide, dot, interval_of, norm, rows_of, running_sum, unit
+from .arrays import Bools, Floats, Ints, X, divide, dot, interval_of, norm, rows_of, running_sum
 from .bezier import velocity_terms
 from .errors import SplineToolsError
 
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(4)
+_START_MIDDLE_END = np.array([[0.0], [0.5], [1.0]])
 _STRAIGHT_ENOUGH = np.cos(np.radians(6))
 _EVEN_ENOUGH = 1.6
 _FINEST = 2.0**-16
@@ -20,7 +21,7 @@ class Arc:
     """
 
     def __init__(self, control: Floats) -> None:
-        self._terms = velocity_terms(control)
+        self._terms = np.stack(velocity_terms(control), axis=1).copy(order="F")
         sizes = norm(np.diff(control, axis=1)).sum(axis=1)
         if not np.isfinite(sizes).all():
             raise SplineToolsError("The path has a point that is not a finite number. Move it or delete it.")
@@ -42,22 +43,25 @@ class Arc:
         """How fast t runs at the two ends of each step, against its mean there."""
 
     def velocity(self, segment: Ints, t: Floats) -> Floats:
-        a, b, c = (rows_of(term, segment) for term in self._terms)
-        return (a * t[:, None] + b) * t[:, None] + c
+        """`t` has a value for each segment, or several rows of them."""
+        a, b, c = self._terms_of(segment)
+        return (a * t[..., None] + b) * t[..., None] + c
 
     def acceleration(self, segment: Ints, t: Floats) -> Floats:
-        a, b = (rows_of(term, segment) for term in self._terms[:2])
+        a, b, _ = self._terms_of(segment)
         return 2 * a * t[:, None] + b
 
     def direction(self, segment: Ints, t: Floats) -> Floats:
         """Where the curve stands still, as it does at a handle of no length, the way it goes nearby."""
         velocity = self.velocity(segment, t)
-        still = np.flatnonzero(norm(velocity) <= self._least_speed[segment])
+        speed = norm(velocity)
+        still = np.flatnonzero(speed <= self._least_speed[segment])
         if still.size:
             velocity[still] = self.velocity(
                 segment[still], t[still] + np.where(t[still] < 0.999, 1e-5, -1e-5)
             )
-        return unit(velocity, np.array([1.0, 0.0, 0.0]))
+            speed[still] = norm(velocity[still])
+        return divide(velocity, speed[:, None], X)
 
     def curvature(self, segment: Ints, t: Floats) -> Floats:
         velocity, acceleration = self.velocity(segment, t), self.acceleration(segment, t)
@@ -67,8 +71,9 @@ class Arc:
 
     def chord(self, segment: Ints, start: Floats, end: Floats) -> Floats:
         """The chord's direction. Simpson's rule is exact here, and loses no digits on a short chord."""
-        middle = self.velocity(segment, (start + end) / 2)
-        return self.velocity(segment, start) + 4 * middle + self.velocity(segment, end)
+        first, middle, last = self.velocity(segment, np.array([start, (start + end) / 2, end]))
+        chord: Floats = first + 4 * middle + last
+        return chord
 
     def locate(self, distances: Floats, before: bool | Bools = False) -> tuple[Ints, Floats]:
         """The station that starts the step which holds each distance, and the Bezier t there."""
@@ -77,10 +82,10 @@ class Arc:
             station[rows] = interval_of(self.distance, distances[rows], before=True)
         start, low = self.distance[station], self.t[station]
         wanted, width = distances - start, self.t[station + 1] - low
-        squared, least = self._squared_speeds.take(station, axis=1), self._least_speed[self.segment[station]]
+        squared, least = rows_of(self._squared_speeds.T, station).T, self._least_speed[self.segment[station]]
         step = self.distance[station + 1] - start
         share = np.clip(divide(wanted, step), 0, 1)
-        first, last = self._slopes.take(station, axis=1)
+        first, last = rows_of(self._slopes.T, station).T
         ahead = width * (share + share * (1 - share) * ((first - 1) * (1 - share) - (last - 1) * share))
         rough: slice | Ints = slice(None)
         for _ in range(3):  # Newton's method, from a cubic guess. Each round squares the miss.
@@ -100,9 +105,13 @@ class Arc:
         reached = self.distance[station] + _length(self._squared_speeds[:, station], t - low)
         return np.minimum(reached, self.distance[station + 1])
 
+    def _terms_of(self, segment: Ints) -> tuple[Floats, Floats, Floats]:
+        terms = rows_of(self._terms, segment)
+        return terms[:, 0], terms[:, 1], terms[:, 2]
+
     def _quartics(self) -> Floats:
         """A column a station: the squared speed as a polynomial in t beyond it, highest power first."""
-        a = rows_of(self._terms[0], self.segment)
+        a = self._terms_of(self.segment)[0]
         b, c = self.acceleration(self.segment, self.t), self.velocity(self.segment, self.t)
         return np.array([dot(a, a), 2 * dot(a, b), dot(b, b) + 2 * dot(a, c), 2 * dot(b, c), dot(c, c)])
 
@@ -110,8 +119,8 @@ class Arc:
         found = [segments + 1 - _FINEST / 2]  # Sorts last within its segment; it becomes t = 1.
         segment, start, width = np.repeat(segments, 4), np.tile(np.arange(4) / 4, len(segments)), 0.25
         while segment.size:
-            v0, v1, v2 = (self.velocity(segment, start + width * share) for share in (0, 0.5, 1))
-            s0, s1, s2 = norm(v0), norm(v1), norm(v2)
+            v0, v1, v2 = velocities = self.velocity(segment, start + width * _START_MIDDLE_END)
+            s0, s1, s2 = norm(velocities)
             bend = np.minimum(
                 dot(v0, v2) - _STRAIGHT_ENOUGH * s0 * s2, dot(v0, v1) - _STRAIGHT_ENOUGH * s0 * s1
             )
@@ -119,7 +128,8 @@ class Arc:
             split = ((bend < 0) | uneven) & (width > _FINEST)
             found.append((segment + start)[~split])
             width /= 2
-            segment, start = np.tile(segment[split], 2), np.concatenate([start[split], start[split] + width])
+            segment, start = segment[split], start[split]
+            segment, start = np.concatenate([segment, segment]), np.concatenate([start, start + width])
         whole, t = np.divmod(np.sort(np.concatenate(found)), 1)
         return whole.astype(np.intp), np.where(t > 1 - _FINEST * 0.75, 1.0, t)
 
@@ -136,7 +146,4 @@ def _speed(squared: Floats, t: Floats) -> Floats:
 
 def _length(squared: Floats, t: Floats) -> Floats:
     """From a station to t beyond it, by Gauss's quadrature."""
-    total = np.zeros(len(t))
-    for node, weight in zip(_NODES, _WEIGHTS, strict=True):
-        total += weight * _speed(squared, t * ((node + 1) / 2))
-    return total * t / 2
+    return dot(_speed(squared, np.outer((_NODES + 1) / 2, t)).T, _WEIGHTS / 2) * t

@@ -26,7 +26,7 @@ def cross(a: Floats, b: Floats) -> Floats:
 
 def rows_of(table: Floats, rows: Ints) -> Floats:
     """`table[rows]`, with each column in one piece of memory: arithmetic on that is several times faster."""
-    return table.T.take(rows, axis=-1).T
+    return table.T.take(rows, axis=-1, mode="wrap").T  # numpy 1 is slow to check the bounds.
 
 
 def norm(a: Floats) -> Floats:
@@ -35,8 +35,8 @@ def norm(a: Floats) -> Floats:
 
 def divide(a: Floats | float, b: Floats, otherwise: Floats | float = 0.0) -> Floats:
     """a / b, and `otherwise` where b is zero."""
-    zero = b == 0
-    if not np.any(zero) and np.ndim(otherwise) <= np.ndim(a):
+    zero = np.asarray(b == 0)
+    if not zero.any() and np.ndim(otherwise) <= np.ndim(a):
         return np.asarray(a / b)
     return np.where(zero, otherwise, a / np.where(zero, 1.0, b))
 
@@ -67,7 +67,7 @@ def running_sum(steps: Floats) -> Floats:
 
 def interval_of(edges: Floats, values: Floats, before: bool = False) -> Ints:
     """Which interval holds each value. One on an edge gets the next interval, or the one `before`."""
-    return np.clip(np.searchsorted(edges, values, "left" if before else "right") - 1, 0, len(edges) - 2)
+    return np.searchsorted(edges[1:-1], values, "left" if before else "right")
 
 
 def transform(matrix: Floats, points: Floats) -> Floats:

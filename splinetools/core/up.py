@@ -6,7 +6,7 @@ that normal. A positive angle lowers the right side.
 
 import numpy as np
 
-from .arrays import Bools, Floats, X, Z, across, cross, divide, dot, lerp, norm, running_sum, smoothstep, unit
+from .arrays import Bools, Floats, X, across, cross, divide, dot, lerp, running_sum, smoothstep, unit
 
 UP_MODES = {
     "LEVEL": "Level: The sides stay level, and a loop is ridden upside down",
@@ -26,9 +26,12 @@ def wrapped(angle: Floats) -> Floats:
 
 def level_up(forward: Floats) -> Floats:
     """Up with a level side axis. Straight up or down, the side axis is X."""
-    side = cross(forward, Z)
-    side[norm(side) <= 1e-9] = X
-    return unit(cross(side, forward))
+    x, y, z = forward.T
+    flat = x * x + y * y
+    up = np.array([-x * z, -y * z, flat]).T  # (forward x Z) x forward
+    if (vertical := np.flatnonzero(flat <= 1e-18)).size:
+        up[vertical] = cross(X, forward[vertical])
+    return unit(up)
 
 
 def is_gentle(forward: Floats) -> bool:

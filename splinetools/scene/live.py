@@ -42,8 +42,9 @@ class _Index:
         self.due.update(self.watchers.get(uid, ()))
 
     def watch(self, recipe: Recipe[Any]) -> None:
+        uid = recipe.owner.session_uid
         for block in _watched(recipe):
-            self.watchers[block.session_uid].add(recipe.owner.session_uid)
+            self.watchers[block.session_uid].add(uid)
 
     def take_due(self) -> list[Object]:
         due, self.due = self.due & self.present, set()

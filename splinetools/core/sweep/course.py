@@ -34,6 +34,10 @@ class Rings:
     def __getitem__(self, rows: slice | Ints | Bools) -> Self:
         return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
 
+    def at(self, distances: Floats) -> Ints:
+        """The rows of the rings that stand exactly there."""
+        return np.flatnonzero(np.isin(self.distance, distances))
+
     def rolled(self, angles: Floats) -> Self:
         """Turned about the path. A positive angle lowers the right side."""
         if not angles.any():

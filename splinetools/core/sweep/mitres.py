@@ -87,6 +87,8 @@ class Mitres:
 
     def _felt(self, distances: Floats, before: bool) -> Iterator[tuple[_Leg, Ints, Ints, Floats]]:
         """For the next corner and for the last: the rows that feel it, which it is, and how strongly."""
+        if not len(self.at):
+            return
         following = np.searchsorted(self.at, distances, "left" if before else "right")
         for leg, corners in ((self._arriving, following), (self._leaving, following - 1)):
             rows = np.flatnonzero((corners >= 0) & (corners < len(self.at)))

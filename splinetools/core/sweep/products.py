@@ -8,8 +8,8 @@ _ONE_THREAD = 200_000  # Multiplications. For more, BLAS wakes threads, which co
 
 
 def multiply_into(result: Floats, tall: Floats, small: Floats) -> Floats:
-    small = small.astype(result.dtype)
+    tall, small = tall.astype(result.dtype, copy=False), small.astype(result.dtype)
     step = max(_ONE_THREAD // small.size, 8)
     for first in range(0, len(tall), step):
-        np.matmul(tall[first : first + step].astype(result.dtype), small, out=result[first : first + step])
+        np.matmul(tall[first : first + step], small, out=result[first : first + step])
     return result

@@ -56,10 +56,11 @@ def sweep(course: Course, section: Section, options: SweepOptions) -> Sweep:
         vertices[repair.rings] = rings.position[repair.rings, None] + repair.offsets(points)
         folds = rings[repair.middles]
         warn_of_folds(course, folds)
-    if len(blunt := rings[np.isin(rings.distance, mitres.at[mitres.limited])]):
-        warn(f"The corner {_places(course, blunt)} is past the mitre limit, and thinner. Raise mitre_limit.")
+    if len(blunt := rings.at(mitres.at[mitres.limited])):
+        where = _places(course, rings[blunt])
+        warn(f"The corner {where} is past the mitre limit, and thinner. Raise mitre_limit.")
 
-    creased = np.flatnonzero(np.isin(rings.distance, mitres.at[mitres.angles > options.smooth_angle + 1e-3]))
+    creased = rings.at(mitres.at[mitres.angles > options.smooth_angle + 1e-3])
     caps = _caps(cut.profile, cut.points) if options.caps and not course.closed else ()
     v = distances / _tile(course, options.tile or cut.profile.texture_width * (abs(rings.scale).mean() or 1))
     surface = Surface(cut.profile, vertices, v, creased, caps, options.cap_material)
@@ -117,8 +118,9 @@ def _placed(points: Floats, centres: Floats, axes: Floats) -> Floats:
         vertices += centres.astype(np.float32, order="C")[:, None]
         return vertices
     # With one profile for all, the whole mesh is a single product of two matrices.
-    frames = np.concatenate([axes[:, 0], axes[:, 1], centres], axis=1)
-    mix = np.kron(np.append(points[0].T, np.ones((1, points.shape[1])), axis=0), np.eye(3))
+    frames = np.concatenate([axes[:, 0], axes[:, 1], centres], axis=1, dtype=np.float32)
+    shares = np.vstack([points[0].T, np.ones(points.shape[1])])
+    mix = np.einsum("ap,ij->aipj", shares, np.eye(3)).reshape(9, -1)
     vertices = multiply_into(np.empty((len(centres), mix.shape[1]), np.float32), frames, mix)
     return vertices.reshape(len(centres), -1, 3)
 

@@ -1,6 +1,7 @@
 """From whatever was chosen as a profile to the section that is swept."""
 
 import dataclasses
+from functools import lru_cache
 from typing import Any
 
 from bpy.types import Object
@@ -35,12 +36,17 @@ def section_of(profile: Any, settings: Extrude, path: Path) -> tuple[Section, li
             field.name: getattr(settings, field.name, field.default)
             for field in dataclasses.fields(BUILT_IN[profile])
         }
-        built_in = BUILT_IN[profile](**{**sizes, "width": width})
-        return built_in_section(built_in, follow_widths, settings.smooth_angle), list(built_in.materials)
+        section = _built_in(profile, follow_widths, settings.smooth_angle, **{**sizes, "width": width})
+        return section, list(BUILT_IN[profile].materials)
     shape: Any = made(REGISTERED[profile] if isinstance(profile, str) else profile)
     if is_plain_built_in(shape):
         return built_in_section(shape, False, settings.smooth_angle), list(shape.materials)
     return ShapeSection(shape, settings.path, path.length, settings.smooth_angle, Vector), ["Extrusion"]
+
+
+@lru_cache(maxsize=16)  # The path changes on every step of a drag, and the profile does not.
+def _built_in(name: str, follow_widths: bool, smooth_angle: float, **sizes: Any) -> FixedSection:
+    return built_in_section(BUILT_IN[name](**sizes), follow_widths, smooth_angle)
 
 
 def _mean_width(path: Path) -> float:
