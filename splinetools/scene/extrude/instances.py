@@ -40,7 +40,8 @@ def set_modifier(
     if link:
         inputs |= {**link.inputs(mitre_limit=1.0), "Upright": upright}
     modifiers.clear(owner, STILL if link else MOVING)
-    modifiers.ensure(owner, MOVING if link else STILL, partial(_copies, moves=bool(link)), inputs)
+    name, version = (MOVING, moving.VERSION) if link else (STILL, 1)
+    modifiers.ensure(owner, name, partial(_copies, moves=bool(link)), inputs, version)
     # The glTF and FBX exporters look for instances only on an object that says that it has some.
     rollback.assign(owner, "instance_type", "VERTS")
 

@@ -8,10 +8,12 @@ from ..nodes import Tree, shared_group
 from ..nodes.modifiers import ModifierInput, add_modifier, find_modifier, remove_modifier
 
 
-def ensure(owner: Object, name: str, build: Callable[[Tree], None], inputs: Mapping[str, object]) -> None:
+def ensure(
+    owner: Object, name: str, build: Callable[[Tree], None], inputs: Mapping[str, object], version: int
+) -> None:
     modifier = find_modifier(owner, name)
     if modifier is None:
-        modifier = add_modifier(owner, name, shared_group(name, build))
+        modifier = add_modifier(owner, name, shared_group(name, build, version))
         owner.modifiers.move(len(owner.modifiers) - 1, 0)
     for label, value in inputs.items():
         ModifierInput(modifier, label).assign(value)

@@ -33,6 +33,38 @@ def test_a_ribbon_moves_with_its_path_and_stays_level(points, closed):
     assert right - left == pytest.approx(st.read_path(goal).frames(nearest.distance).right, abs=0.02)
 
 
+@pytest.mark.parametrize("rings", [None, 60])
+@pytest.mark.parametrize(
+    ("points", "closed", "up", "part"),
+    [
+        (WINDING, False, "LEVEL", {}),
+        (WINDING, False, "MIN_TWIST", {}),
+        (LOOP, True, "LEVEL", {}),
+        (LOOP, True, "MIN_TWIST", {}),
+        (LOOP, True, "LEVEL", {"start": 0.6, "end": 0.3}),
+    ],
+)
+def test_up_stays_within_a_tenth_of_a_degree_of_a_followers(points, closed, up, part, rings):
+    path, goal = animated(points, SWING, closed=closed, up=up)
+    beam = st.extrude(path, "SQUARE", rings=rings, **part)
+    bpy.context.scene.frame_set(21)
+    corners = vertices(beam).reshape(-1, 4, 3)
+    frames = st.read_path(goal).frames(st.read_path(goal).nearest(corners.mean(axis=1)).distance)
+    assert np.linalg.norm(corners[:, 1] - corners[:, 0] - frames.up, axis=1).max() < math.radians(0.1)
+
+
+def test_a_corner_that_appears_on_a_curved_path_is_mitred():
+    path, _ = animated(
+        [(0, 0, 0), (10, 0, 0), (20, 0, 0)],
+        [(0, 0, 0), (0, 0, 0), (-10, 10, 0)],
+        handles=["AUTO", "CORNER", "AUTO"],
+    )
+    ribbon = st.extrude(path, "RIBBON", width=2, rings=3)
+    bpy.context.scene.frame_set(21)
+    expected = [(0, 1, 0), (0, -1, 0), (9, 1, 0), (11, -1, 0), (9, 10, 0), (11, 10, 0)]
+    assert vertices(ribbon) == pytest.approx(np.array(expected), abs=1e-3)
+
+
 def test_corners_are_mitred_anew_on_every_frame():
     path, _ = animated(
         [(0, 0, 0), (10, 0, 0), (20, 0, 0)], [(0, 0, 0), (0, 0, 0), (-10, 10, 0)], kind="LINEAR"
