@@ -33,9 +33,9 @@ Attributes = Mapping[str, tuple[str, Any]]
 _SHADING = {"sharp_face", "sharp_edge", "material_index"}
 
 
-def _scratch_for(vertices: int, edges: int, corners: int) -> Empty:
-    """Large enough for any one layer of such a mesh."""
-    return scratch(4 * max(3 * vertices, 2 * edges, 2 * corners))
+def _scratch_for(mesh: Any) -> Empty:
+    """Large enough for any one of its layers."""
+    return scratch(4 * max(3 * len(mesh.vertices), 2 * len(mesh.edges), 2 * len(mesh.loops)))
 
 
 def write_attribute(mesh: Any, name: str, values: Any, kind: str, domain: str = "POINT") -> None:
@@ -59,8 +59,9 @@ def write_mesh(
     mesh: Any, arrays: MeshArrays, attributes: Attributes, same_layout: bool, matrix: Floats | None
 ) -> str:
     """Replaces the mesh, or with `same_layout` all but its edges and faces. Gives its new `contents`."""
-    vertices, edges, _, corners = arrays.counts
-    empty = _scratch_for(vertices, edges, corners)
+    if not same_layout:
+        _resize(mesh, *arrays.counts)
+    empty = _scratch_for(mesh)
     if not same_layout:
         _write_layout(mesh, arrays, empty)
     positions = arrays.positions().astype(np.float32, copy=False)
@@ -82,17 +83,19 @@ def write_mesh(
     return digest(_outline(mesh, empty), sums)
 
 
-def _write_layout(mesh: Any, arrays: MeshArrays, empty: Empty) -> None:
+def _resize(mesh: Any, vertices: int, edges: int, faces: int, corners: int) -> None:
     mesh.clear_geometry()
-    vertices, edges, faces, corners = arrays.counts
     mesh.vertices.add(vertices)
-    if edges:
-        mesh.edges.add(edges)
-        write_attribute(mesh, ".edge_verts", arrays.edges(empty), "INT32_2D", "EDGE")
-    if not faces:
-        return
-    mesh.loops.add(corners)
+    mesh.edges.add(edges)
     mesh.polygons.add(faces)
+    mesh.loops.add(corners)
+
+
+def _write_layout(mesh: Any, arrays: MeshArrays, empty: Empty) -> None:
+    if mesh.edges:
+        write_attribute(mesh, ".edge_verts", arrays.edges(empty), "INT32_2D", "EDGE")
+    if not mesh.polygons:
+        return
     mesh.polygons.foreach_set("loop_start", arrays.face_starts(empty))
     write_attribute(mesh, ".corner_vert", arrays.corner_vertices(empty), "INT", "CORNER")
     write_attribute(mesh, ".corner_edge", arrays.corner_edges(empty), "INT", "CORNER")
@@ -107,10 +110,9 @@ def _write_layout(mesh: Any, arrays: MeshArrays, empty: Empty) -> None:
 
 def contents(mesh: Any) -> str:
     """Changes when the mesh is edited, unwrapped or painted, but not when it is selected or shaded."""
-    vertices, corners = len(mesh.vertices), len(mesh.loops)
-    empty = _scratch_for(vertices, 0, corners)
-    layers = [("position", "FLOAT_VECTOR", vertices)]
-    layers += [(name, "FLOAT2", corners) for name in sorted(mesh.uv_layers.keys())]
+    empty = _scratch_for(mesh)
+    layers = [("position", "FLOAT_VECTOR", len(mesh.vertices))]
+    layers += [(name, "FLOAT2", len(mesh.loops)) for name in sorted(mesh.uv_layers.keys())]
     sums = [_checksum(read_attribute(mesh, *layer, empty)) for layer in layers]
     return digest(_outline(mesh, empty), sums)
 

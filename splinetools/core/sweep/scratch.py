@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 Empty = Callable[[int, type], NDArray[Any]]
 """Gives an array of that length and type, as `np.empty` does."""
 
-_KEPT = np.empty(1 << 23, np.uint8)  # For the meshes that are small enough to follow a drag.
+_KEPT = np.empty(1 << 25, np.uint8)  # Up to a million vertices, a mesh is rebuilt many times a second.
 
 
 def scratch(most_bytes: int) -> Empty:

@@ -10,6 +10,7 @@ from splinetools.core.path import Path
 from splinetools.core.sweep.builtin import BUILT_IN, CircleShape, RibbonShape, RoadShape, SquareShape
 from splinetools.core.sweep.course import Course
 from splinetools.core.sweep.morph import MorphSection
+from splinetools.core.sweep.scratch import scratch
 from splinetools.core.sweep.sections import built_in_section
 from tests.core.sweep.measures import Swept, arc, bend, distance_to_segment
 
@@ -254,3 +255,14 @@ def test_a_short_leg_between_two_corners_leaves_the_long_legs_their_width():
     swept = Swept(linear([(0, 0, 0), (6, 0, 0), (7, 1, 0), (7, 7, 0)]), RibbonShape(5))
     assert (swept.corner_normals()[..., 2] > 0).all()
     assert (swept.rings[1, 0, 1], swept.rings[2, 0, 0]) == pytest.approx((2.5, 4.5))
+
+
+@pytest.mark.parametrize("closed", [False, True])
+def test_layers_made_in_used_memory_are_those_made_in_fresh(closed):
+    path = Path.through([(0, 0, 0), (9, 0, 0), (9, 9, 1)], "LINEAR", closed=closed)
+    surface, empty = Swept(path, SquareShape(1, thickness=0.1)).surface, scratch(10_000)
+    joins = [surface.edges, surface.face_starts, surface.corner_vertices, surface.corner_edges]
+    shading = [surface.materials, surface.sharp_edges, surface.sharp_faces]
+    for make in (*joins, *shading, lambda empty: surface.uvs(empty)["UVMap"]):
+        empty(10_000, np.uint8)[:] = 1
+        assert np.array_equal(make(empty), make(np.zeros))
