@@ -95,8 +95,8 @@ class Path:
     @cached_property
     def corners(self) -> Floats:
         """The distances of the sharp corners."""
-        distance, forward, chords = self._track
-        sharp = ~np.append(self._arc.is_smooth, False)[: len(chords)] & (
+        distance, forward = self._track
+        sharp = ~np.append(self._arc.is_smooth, False)[: len(distance) - 1] & (
             dot(forward[:-1], forward[1:]) < _CORNER
         )
         at = distance[:-1][sharp]
@@ -177,22 +177,22 @@ class Path:
         return evaluate(rows_of(self.spline.control, self._arc.segment[station]), t)
 
     @cached_property
-    def _track(self) -> tuple[Floats, Floats, Floats]:
-        """The stations' distances and directions, the first again if closed, and the chords between."""
-        arc = self._arc
-        distance, forward = arc.distance, arc.forward
+    def _track(self) -> tuple[Floats, Floats]:
+        """The stations' distances and directions, and the first again if closed."""
+        distance, forward = self._arc.distance, self._arc.forward
         if self.closed:
             distance, forward = np.append(distance, self.length), np.vstack([forward, forward[:1]])
+        return distance, forward
+
+    @cached_property
+    def _level_steps(self) -> Floats:
+        arc, forward = self._arc, self._track[1]
         # Round a corner, the shortest turn. Where the path goes straight back, up stays as it is.
         chords = forward[:-1] + forward[1:]
         chords[norm(chords) < 1e-3] = 0
         smooth = np.flatnonzero(arc.is_smooth)
         chords[smooth] = arc.chord(arc.segment[smooth], arc.t[smooth], arc.t[smooth + 1])
-        return distance, forward, chords
-
-    @cached_property
-    def _level_steps(self) -> Floats:
-        return level_steps(*self._track[1:])
+        return level_steps(forward, chords)
 
     @cached_property
     def _normals(self) -> Floats:
@@ -202,7 +202,7 @@ class Path:
 
     @cached_property
     def _level(self) -> tuple[Floats, Bools]:
-        distance, forward, _ = self._track
+        distance, forward = self._track
         return keep_level(distance, forward, self._level_steps, self.closed, self.spline.up != "UPRIGHT")
 
     @cached_property

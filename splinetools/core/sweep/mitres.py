@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints, across, dot, norm
+from ..arrays import Floats, Ints, across, dot, norm
 from .course import Course, Rings
 from .sections import Section
 
@@ -32,6 +32,9 @@ class Mitres:
 
     def __init__(self, course: Course, section: Section, limit: float = MITRE_LIMIT) -> None:
         self.at = course.corners
+        if not len(self.at):  # As on most paths, and numpy takes its time over empty arrays too.
+            self.angles, self.limited, self._reshaped = np.zeros(0), np.zeros(0, bool), np.zeros(0, bool)
+            return
         arriving, leaving = course.rings(self.at, before=True), course.rings(self.at)
         forward = arriving.forward
         sideways = across(leaving.forward, forward)
@@ -51,7 +54,7 @@ class Mitres:
             _bearing(inwards_after, leaving) - _bearing(inwards, arriving) + math.pi
         ) % math.tau - math.pi
         twisted = np.abs(twist) > 1e-3
-        self.limited: Bools = np.cos(half) < 1 / limit
+        self.limited = np.cos(half) < 1 / limit
         self._reshaped = self.limited | twisted
 
         size = norm(np.abs(section.box(leaving)).max(axis=1)) * np.abs(leaving.scale)
@@ -62,6 +65,8 @@ class Mitres:
 
     def guards(self) -> Floats:
         """Where extra rings keep a corner's twist or thinning from spreading along its legs."""
+        if not self._reshaped.any():
+            return np.zeros(0)
         both = np.stack([self.at - self._arriving.reach, self.at + self._leaving.reach])
         return both[:, self._reshaped].ravel()
 

@@ -47,7 +47,8 @@ def sweep(course: Course, section: Section, options: SweepOptions) -> Sweep:
 
     if len(mitres.at):  # A Python shape shows its size only now.
         mitres = Mitres(course, section, options.mitre_limit)
-    axes = mitres.axes(rings) * rings.scale[:, None, None]
+    axes = mitres.axes(rings)
+    axes *= rings.scale[:, None, None]
     vertices = _placed(cut.points, rings.position, axes)
 
     folds = rings[:0]
