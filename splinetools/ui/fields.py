@@ -4,7 +4,8 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..scene.settings import Number, Setting, Settings
+from ..scene.settings import Setting, Settings
+from .auto import Switch, draw_optional, is_optional
 
 Drawer = Callable[[Any, Setting], None]
 Extras = Mapping[str, Callable[[Any], None]]
@@ -17,6 +18,7 @@ class Fields:
     settings: type[Settings]
     holder: Any
     """The operator or the property group."""
+    switch: Switch
     names: Collection[str]
     first: tuple[str, ...] = ()
     elsewhere: Mapping[str, Drawer] = field(default_factory=dict)
@@ -40,7 +42,7 @@ class Fields:
                     if setting.name in self.elsewhere:
                         self.elsewhere[setting.name](column, setting)
                     else:
-                        draw_field(column, setting, self.holder)
+                        draw_field(column, setting, self.holder, self.switch)
                 if title in self.extras:
                     self.extras[title](body)
 
@@ -58,12 +60,9 @@ def split_column(layout: Any) -> Any:
     return column
 
 
-def draw_field(layout: Any, setting: Setting, holder: Any) -> None:
-    if isinstance(setting, Number) and setting.read(holder) is None:
-        # The number that stands for "not set" would read as a value.
-        place = labelled(layout, setting.title)
-        place.active = False
-        place.prop(holder, setting.name, text="Auto")
+def draw_field(layout: Any, setting: Setting, holder: Any, switch: Switch) -> None:
+    if is_optional(setting):
+        draw_optional(labelled(layout, setting.title), setting, holder, switch)
     else:
         setting.draw(layout, holder)
 

@@ -7,12 +7,16 @@ from bpy.types import ID, Object, Operator
 
 from ..core.errors import SplineToolsError, collected_warnings
 from ..scene.commands import COMMANDS, Command, changing_scene
-from ..scene.settings import REQUIRED, Reference, Setting
+from ..scene.settings import REQUIRED, Reference, Setting, props
+from .auto import flip, is_optional
 from .fields import Drawer, Fields
+from .first_values import first_value
 from .selection import Selection, select_only
 from .viewport import busy_pointer
 
 Arguments = dict[str, Any]
+
+_SWITCH = "auto_button"
 
 
 class ReportingOperator(Operator):
@@ -59,6 +63,7 @@ class CommandOperator(ReportingOperator):
         cls.__annotations__ = dict(vars(cls).get("__annotations__", {}))
         for setting in cls.command.settings.declared.values():
             cls.__annotations__ |= cls._properties_for(setting)
+        cls.__annotations__ |= cls._auto_buttons()
 
     @classmethod
     def _properties_for(cls, setting: Setting) -> dict[str, Any]:
@@ -69,6 +74,28 @@ class CommandOperator(ReportingOperator):
 
         # Nothing is remembered from the last use, so that a button always does the same.
         return setting.operator_properties(options={"SKIP_SAVE"}, update=update)
+
+    @classmethod
+    def _auto_buttons(cls) -> dict[str, Any]:
+        """Only a property makes the redo panel redo, so each button is a choice of one that springs back."""
+        optional = {name: each for name, each in cls.command.settings.declared.items() if is_optional(each)}
+
+        def pressed(holder: Any, context: Any) -> None:
+            setting = optional.get(getattr(holder, _SWITCH))
+            holder.property_unset(_SWITCH)
+            if setting:
+                result = next(reversed(Selection(context).recipes(cls.command.name)), None)
+                flip(setting, holder, lambda: first_value(setting, result))
+
+        items = [(name, each.title, each.description) for name, each in optional.items()]
+        buttons = props.EnumProperty(
+            name="Auto",
+            description="Switch between the tool's choice and a value of your own",
+            items=[("NONE", "None", ""), *items],
+            options={"HIDDEN", "SKIP_SAVE"},
+            update=pressed,
+        )
+        return {_SWITCH: buttons} if optional else {}
 
     @classmethod
     def adjusted(cls, holder: Any, setting: Setting) -> None:
@@ -151,7 +178,11 @@ class CommandOperator(ReportingOperator):
     def draw(self, context: Any) -> None:
         selection, settings = Selection(context), self.command.settings
         names = settings.declared.keys() - self.unused(selection)
-        Fields(settings, self, names, self.first, self.drawers(selection)).draw(self.layout, self.bl_idname)
+        fields = Fields(settings, self, self._switch, names, self.first, self.drawers(selection))
+        fields.draw(self.layout, self.bl_idname)
+
+    def _switch(self, layout: Any, setting: Setting, is_auto: bool, **look: Any) -> None:
+        layout.prop_enum(self, _SWITCH, setting.name, **look)
 
 
 class _ByName:

@@ -11,7 +11,7 @@ from ..scene.recipe import Recipe
 from . import text
 from .fields import Drawer, Extras, Fields
 from .operators import CommandOperator
-from .recipes import RebuildRecipe, RemoveRecipe
+from .recipes import RebuildRecipe, RemoveRecipe, SwitchAuto
 from .selection import Selection
 
 CATEGORY = "Spline Tools"
@@ -82,7 +82,6 @@ def draw_settings(
     tool, elsewhere = recipe.tool, elsewhere or {}
     names = {name for name, each in tool.settings.declared.items() if each.stored or name in elsewhere}
     values = SimpleNamespace(**tool.read(recipe)) if elsewhere else None
-    fields = Fields(
-        tool.settings, recipe.stored, names - set(without), first, elsewhere, values, extras or {}
-    )
+    switch, names = SwitchAuto.of(recipe), names - set(without)
+    fields = Fields(tool.settings, recipe.stored, switch, names, first, elsewhere, values, extras or {})
     fields.draw(layout, f"splinetools {tool.name} {recipe.key}")

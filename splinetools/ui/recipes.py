@@ -7,7 +7,9 @@ from ..scene import objects
 from ..scene.commands import changing_scene
 from ..scene.recipe import Recipe, recipes_of
 from ..scene.results import remove, take_off
-from ..scene.settings import props
+from ..scene.settings import Column, Setting, props
+from .auto import Switch, flip, is_optional
+from .first_values import first_entry, first_value
 from .operators import ReportingOperator
 from .selection import select_only
 
@@ -25,7 +27,7 @@ class RecipeOperator(ReportingOperator):
     @classmethod
     def button(cls, layout: Any, recipe: Recipe[Any], **look: Any) -> Any:
         layout.context_pointer_set(_OWNER, recipe.owner)
-        properties = layout.operator(cls.bl_idname, icon=cls.icon, **look)
+        properties = layout.operator(cls.bl_idname, **{"icon": cls.icon, **look})
         properties.key = recipe.key
         return properties
 
@@ -37,13 +39,17 @@ class RecipeOperator(ReportingOperator):
         return bool(getattr(context, _OWNER, None))
 
     def run(self, context: Any) -> None:
+        recipe = self.recipe(context)
+        with changing_scene():
+            self.change(recipe)
+
+    def recipe(self, context: Any) -> Recipe[Any]:
         owner = getattr(context, _OWNER)
         objects.require_editable(owner)
         recipe = next((each for each in recipes_of(owner) if each.key == self.key), None)
         if recipe is None:
             raise SplineToolsError(f'"{owner.name}" no longer has that result. Choose another.')
-        with changing_scene():
-            self.change(recipe)
+        return recipe
 
     def change(self, recipe: Recipe[Any]) -> None:
         raise NotImplementedError
@@ -73,6 +79,45 @@ class RemoveRecipe(RecipeOperator):
         else:
             recipe.tool.tidy(recipe)
             take_off(recipe)
+
+
+class SwitchAuto(RecipeOperator):
+    """Switch between the tool's choice and a value of your own"""
+
+    bl_idname = "splinetools.switch_auto"
+    bl_label = "Switch Auto"
+    __annotations__ = {
+        "setting": props.StringProperty(description="The setting's name", options={"HIDDEN"}),
+        "row": props.IntProperty(description="Which entry, if the setting is a list", options={"HIDDEN"}),
+        "tip": props.StringProperty(description="The button's tooltip", options={"HIDDEN", "SKIP_SAVE"}),
+    }
+
+    @classmethod
+    def of(cls, recipe: Recipe[Any], column: Column | None = None, row: int = 0) -> Switch:
+        """For the recipe's own settings, or for one entry of a column."""
+
+        def switch(layout: Any, setting: Setting, is_auto: bool, **look: Any) -> None:
+            declared, button = column or setting, cls.button(layout, recipe, **look)
+            button.setting, button.row = declared.name, row
+            button.tip = f"{declared.description}.\nClick to give a value" if is_auto else "Go back to Auto"
+
+        return switch
+
+    @classmethod
+    def description(cls, context: Any, properties: Any) -> str:
+        return str(properties.tip)
+
+    def run(self, context: Any) -> None:
+        """Outside a transaction, so that the result is rebuilt as after typing into a field."""
+        recipe = self.recipe(context)
+        setting = recipe.tool.settings.declared.get(self.setting)
+        if isinstance(setting, Column) and is_optional(item := setting.item):
+            rows = getattr(recipe.stored, setting.table)
+            if 0 <= self.row < len(rows):
+                return flip(item, rows[self.row], lambda: first_entry(item, recipe, rows, self.row))
+        elif setting and setting.stored and is_optional(setting):
+            return flip(setting, recipe.stored, lambda: first_value(setting, recipe))
+        raise SplineToolsError(f'"{self.setting}" has no Auto here. Choose a setting that has.')
 
 
 class SelectObject(ReportingOperator):

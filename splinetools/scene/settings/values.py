@@ -36,7 +36,7 @@ def refuse(value: object, mend: str) -> SplineToolsError:
 
 @dataclass(frozen=True)
 class Number(Setting):
-    """If the default is None, Blender shows and stores None as `unset`."""
+    """If the default is None, Blender stores None as `unset`."""
 
     _: KW_ONLY
     unit: Unit = Unit.NONE
@@ -69,6 +69,11 @@ class Number(Setting):
         high = f" up to {self.max:.7g}" if self.max < _LARGEST or show_all else ""
         return f"{self._NOUN}{low}{high}{f' ({self.unit.value})' if self.unit.value else ''}"
 
+    @property
+    def least(self) -> float:
+        """The lowest value that a drag of its field reaches."""
+        return self.min if self.above is None else self.above + 1e-3
+
     def _limits(self) -> dict[str, Any]:
         low = self.min if self.above is None else self.above
         if self.default is None:
@@ -78,15 +83,18 @@ class Number(Setting):
         default = (
             self.unset if self.default is None else max(low, 0) if self.default is REQUIRED else self.default
         )
-        return {"default": default, "min": low, "max": self.max, "soft_max": self.soft_max or self.max}
+        # A drag stops short of `unset`, where the field would give way to the Auto button.
+        soft = {
+            "soft_min": self.least if self.default is None else low,
+            "soft_max": self.soft_max or self.max,
+        }
+        return {"default": default, "min": low, "max": self.max, **soft}
 
     def _described(self, common: dict[str, Any]) -> dict[str, Any]:
         """The tooltip adds what the field cannot show."""
         parts = [self.description]
         if self.unit is Unit.FRAMES and "frame" not in self.description.lower():
             parts.append("In frames")
-        if self.default is None and self.unset == 0:
-            parts.append("0 leaves it unset")
         return super()._described({"description": ". ".join(parts), **common})
 
     def properties(self, **common: Any) -> dict[str, Any]:
@@ -98,7 +106,7 @@ class Number(Setting):
 
     def read(self, holder: Any) -> Any:
         value = getattr(holder, self.name)
-        if self.default is None and (value == self.unset or value < self.min):  # A drag passes between them.
+        if self.default is None and (value == self.unset or value < self.min):  # Either can be typed.
             return None
         return as_typed(value) if isinstance(value, float) else value
 

@@ -11,13 +11,16 @@ from ...scene.follow.settings import TIMETABLE
 from ...scene.path import PATH
 from ...scene.recipe import Recipe, recipe_of
 from .. import text
+from ..auto import draw_optional
 from ..fields import sub_panel
 from ..lists import draw_object_list
 from ..operators import Arguments
 from ..panels import ToolPanel, main_buttons, result_panel
-from ..recipes import RecipeOperator, SelectObject
+from ..recipes import RecipeOperator, SelectObject, SwitchAuto
 from ..selection import Selection
 from .along import AlongPath, draw_along_path
+
+_ARRIVALS: Any = FOLLOW.settings.declared["arrivals"]
 
 
 class BakeFollow(AlongPath, calls=bake_follow):
@@ -59,8 +62,8 @@ class Timetable(UIList):
     ) -> None:
         label, arrival, hold = _timetable_columns(layout)
         label.label(text=_stop_name(stored.path, index), translate=False)
-        arrival.active = row.arrival >= 0
-        arrival.prop(row, "arrival", text="" if row.arrival >= 0 else "Any")
+        recipe = Recipe(stored.id_data, FOLLOW, self.list_id)
+        draw_optional(arrival, _ARRIVALS.item, row, SwitchAuto.of(recipe, _ARRIVALS, index))
         hold.prop(row, "hold", text="")
 
     def draw_filter(self, context: Any, layout: Any) -> None:

@@ -7,7 +7,7 @@ from ...scene.recipe import recipes_of
 from ...scene.results import freeze, rebuild, remove
 from ..operators import Arguments, CommandOperator
 from ..panels import ToolPanel, main_buttons
-from ..recipes import RebuildRecipe, RemoveRecipe, SelectObject
+from ..recipes import RebuildRecipe, RemoveRecipe, SelectObject, SwitchAuto
 from ..selection import Selection, holds
 
 
@@ -82,4 +82,4 @@ class ExportPanel(ToolPanel):
         main_buttons(layout, selection, Freeze)
 
 
-CLASSES = (Freeze, Rebuild, Remove, RebuildRecipe, RemoveRecipe, SelectObject, ExportPanel)
+CLASSES = (Freeze, Rebuild, Remove, RebuildRecipe, RemoveRecipe, SelectObject, SwitchAuto, ExportPanel)

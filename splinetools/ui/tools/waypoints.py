@@ -1,5 +1,6 @@
 """The list of a path's waypoints. Its active row and the active object follow each other."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import bpy
@@ -21,6 +22,7 @@ from ...scene.recipe import Recipe, recipe_of
 from ...scene.settings import props
 from ..fields import draw_field, split_column, sub_panel
 from ..operators import Arguments, CommandOperator
+from ..recipes import SwitchAuto
 from ..selection import SHOWN_PATH, Selection, select_only
 
 _ACTIVE_ROW = "splinetools_waypoint"
@@ -162,22 +164,23 @@ def draw_waypoints(layout: Any, recipe: Recipe[Any], selection: Selection) -> No
     MoveWaypoint.button(buttons, "", "TRIA_UP", by=-1)
     MoveWaypoint.button(buttons, "", "TRIA_DOWN", by=1)
     if recipe.stored.rows:
-        _draw_row(layout, recipe.stored.rows[active_row(recipe, selection)], recipe.stored.kind)
+        _draw_row(layout, recipe, active_row(recipe, selection))
 
 
-def _draw_row(layout: Any, row: Any, kind: str) -> None:
-    unused = set() if kind == "CUBIC" else {"handles"}
+def _draw_row(layout: Any, recipe: Recipe[Any], index: int) -> None:
+    row = recipe.stored.rows[index]
+    unused = set() if recipe.stored.kind == "CUBIC" else {"handles"}
     if unused or row.handles not in BY_HAND:
         unused |= {"left_handles", "right_handles"}
-    column = split_column(layout)
-    for name in _MAIN_COLUMNS:
-        if name not in unused:
-            draw_field(column, COLUMNS[name].item, row)
+
+    def draw(place: Any, names: Iterable[str]) -> None:
+        column = split_column(place)
+        for each in (COLUMNS[name] for name in names if name not in unused):
+            draw_field(column, each.item, row, SwitchAuto.of(recipe, each, index))
+
+    draw(layout, _MAIN_COLUMNS)
     if more := sub_panel(layout, "splinetools waypoint", "More of This Waypoint"):
-        column = split_column(more)
-        for name, each in COLUMNS.items():
-            if name not in (*_MAIN_COLUMNS, *unused):
-                draw_field(column, each.item, row)
+        draw(more, (name for name in COLUMNS if name not in _MAIN_COLUMNS))
 
 
 CLASSES = (

@@ -114,6 +114,15 @@ def open_tab():
     yield from redraw()
 
 
+def open_redo_panel():
+    """It starts closed, and then stays as it was left."""
+    yield from redraw()
+    panel = region("HUD")
+    if panel.height < 40:
+        yield from press("LEFTMOUSE", panel.x + 40, panel.y + panel.height / 2)
+        yield from until(lambda: region("HUD").height > 40, "the redo panel opens")
+
+
 def redraw():
     view().tag_redraw()
     yield from settle()
