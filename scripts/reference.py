@@ -25,7 +25,7 @@ Each tool is a Python function, an operator `bpy.ops.splinetools.<name>` and a j
 The [job steps](#job-steps) at the end are for job files alone.
 
 A number may be text with a unit, such as `"200 km/h"`. A setting whose default is `None` may be left out.
-A field in the sidebar cannot be empty, so there the value that its description names, such as 0, stands in.
+In the sidebar, such a number shows as an **Auto** button.
 """
 
 

@@ -33,9 +33,12 @@ class Fields:
         groups: dict[str, list[Setting]] = {"": []}
         for name in dict.fromkeys((*self.first, *self.settings.declared)):
             setting = self.settings.declared[name]
+            group = groups.setdefault(setting.group, [])  # Even if hidden, so that no mode reorders them.
             if name in self.names and setting.is_shown(self.values or self.holder):
-                groups.setdefault(setting.group, []).append(setting)
+                group.append(setting)
         for title, settings in groups.items():
+            if title and not settings:
+                continue
             if body := (sub_panel(layout, f"{key} {title}", title) if title else layout):
                 column = split_column(body)
                 for setting in settings:

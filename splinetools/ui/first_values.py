@@ -12,8 +12,16 @@ from ..scene.recipe import Recipe
 from ..scene.settings import Number
 
 _PLAIN = {"end_speed": 0, "spline": 0, "track": 0, "rings": 32, "count": 10, "delay": 0.5, "duration": 3}
-_IN_METRES = {"top_speed": 30, "grip": 8, "acceleration": 4, "braking": 8, "wheel_radius": 0.35}
-_OF_WIDTH = {"thickness": 0.05, "kerb_width": 0.03, "kerb_height": 0.01, "tolerance": 0.002, "tile": 1}
+_IN_METRES = {
+    "top_speed": 30,
+    "grip": 8,
+    "acceleration": 4,
+    "braking": 8,
+    "start_speed": 1,
+    "wheel_radius": 0.35,
+}
+_THICKNESSES = {"ROAD": 0.025, "RAILS": 0.07, "TUBES": 0.12}
+_OF_WIDTH = {"kerb_width": 0.03, "kerb_height": 0.01, "tolerance": 0.002, "tile": 1}
 
 
 def first_value(setting: Number, recipe: Recipe[Any] | None) -> float:
@@ -41,6 +49,7 @@ def _of_extrusion(stored: Any, figures: dict[str, Any]) -> dict[str, float]:
     return {
         **{name: share * width for name, share in _OF_WIDTH.items()},
         "width": width,
+        "thickness": _THICKNESSES.get(stored.profile, 0.1) * width,
         "height": width if stored.profile == "SQUARE" else 0.09 * width,
         "rings": figures["rings"],
         "spacing": figures["length"] / figures["rings"],

@@ -6,7 +6,7 @@ import bpy
 from bpy.types import Menu
 
 from .overlay import SWITCH
-from .tools import extrude, follow, ocean, path, results, rig, waypoints
+from .tools import extrude, follow, jobs, ocean, path, results, rig, waypoints
 
 _SECTIONS = (
     (path.AddPath, path.BuildPath),
@@ -28,6 +28,9 @@ class AddMenu(Menu):
                 layout.separator()
             for operator in section:
                 operator.button(layout, **_FIXED.get(operator, {}))
+        layout.separator()
+        layout.operator(rig.AddCharacter.bl_idname, icon=rig.AddCharacter.icon)
+        layout.operator(jobs.OpenDemo.bl_idname, icon="SCENE_DATA")
 
 
 class ObjectMenu(Menu):
@@ -46,9 +49,12 @@ class ObjectMenu(Menu):
         layout.separator()
         for each in (results.Rebuild, results.Freeze, results.Remove):
             each.button(layout)
+        layout.separator()
+        jobs.job_buttons(layout)
 
 
 def _in_add_menu(menu: Any, context: Any) -> None:
+    menu.layout.separator()
     menu.layout.menu(AddMenu.bl_idname, icon=path.BuildPath.icon)
 
 

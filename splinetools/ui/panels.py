@@ -36,13 +36,17 @@ def main_buttons(
     """Side by side. If the first is greyed out, a line below says what to select."""
     row = layout.row(align=True)
     row.scale_y = 1.3
-    obstacles = [operator.obstacle(selection) for operator in operators]
-    for operator, obstacle in zip(operators, obstacles, strict=True):
-        cell = row.row(align=True)
-        cell.enabled = not obstacle
-        operator.button(cell)
+    obstacles = [guarded_button(row, selection, operator) for operator in operators]
     if explain and obstacles[0]:
         text.hint(layout, obstacles[0])
+
+
+def guarded_button(layout: Any, selection: Selection, operator: type[CommandOperator]) -> str:
+    """Returns why it is greyed out. Its poll will not do: that passes while its redo panel is up."""
+    cell, obstacle = layout.row(align=True), operator.obstacle(selection)
+    cell.enabled = not obstacle
+    operator.button(cell)
+    return obstacle
 
 
 def result_panel(layout: Any, recipe: Recipe[Any], title: str, icon: str, closed: bool = False) -> Any:

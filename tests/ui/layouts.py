@@ -18,6 +18,7 @@ class Layout:
 
     def __setattr__(self, name, value):
         assert not _LAYOUT.properties[name].is_readonly
+        self.calls.append(("set", {name: value}))
 
     def __getattr__(self, function):
         names = [each.identifier for each in _LAYOUT.functions[function].parameters if not each.is_output]
@@ -57,3 +58,7 @@ def words(calls):
 
 def fields(calls):
     return [given["property"] for _, given in calls if "property" in given]
+
+
+def buttons(calls):
+    return [given["operator"] for function, given in calls if function == "operator"]

@@ -221,6 +221,17 @@ def test_what_an_import_leaves_selected_is_not_taken_for_the_target(file, hand):
     assert st.settings_of(rig)["target"] not in imported
 
 
+def test_the_sample_character_is_ready_for_ik_at_the_cursor():
+    bpy.context.scene.cursor.location = (5, 0, 0)
+    ops.add_character()
+    rig = bpy.context.object
+    assert [each.name for each in bpy.context.selected_pose_bones] == ["Hand.L"]
+    ops.add_ik()
+    st.settings_of(rig)["target"].location = goal = (5.4, -0.3, 1.4)
+    update()
+    assert (rig.matrix_world @ rig.pose.bones["Hand.L"].head)[:] == pytest.approx(goal, abs=1e-4)
+
+
 def test_a_named_path_goes_before_a_longer_selected_curve():
     short, long = st.add_path(size=2), st.add_path(size=20)
     select(short, long)
@@ -291,6 +302,7 @@ CLICKS = {
     "extrude": ["Track"],
     "place": ["Boat", "Track"],
     "add_ik": ["Fresh"],
+    "add_character": [],
     "add_ocean": [],
     "add_float": ["Post", "Sea"],
     "freeze": ["Boat"],

@@ -6,14 +6,16 @@ import splinetools as st
 from splinetools import ui
 from splinetools.scene.settings import Column, Flag
 from splinetools.scene.tool import TOOLS
+from splinetools.ui import menus
 from splinetools.ui.operators import CommandOperator
 from splinetools.ui.tools.extrude import ExtrudePanel
+from splinetools.ui.tools.follow import FollowPanel
 from splinetools.ui.tools.ocean import OceanPanel
 from splinetools.ui.tools.path import PathPanel
 from splinetools.ui.tools.rig import RigPanel
 from tests.support import select, snapshot, update
 from tests.ui import scenes
-from tests.ui.layouts import drawn, fields, words
+from tests.ui.layouts import buttons, drawn, fields, words
 
 
 def draw_in_every_situation():
@@ -76,6 +78,57 @@ def test_only_the_settings_that_apply_are_shown():
     assert "sides" not in fields(drawn(ExtrudePanel))
     st.edit(road, profile="CIRCLE")
     assert "sides" in fields(drawn(ExtrudePanel))
+
+
+def test_a_timings_own_fields_come_straight_after_it():
+    st.bake_follow(car := scenes.cube(), st.add_path(), timing="COAST")
+    select(car)
+    shown = fields(drawn(FollowPanel))
+    assert shown[shown.index("timing") :][:3] == ["timing", "friction", "rotation"]
+
+
+def test_sub_panels_keep_their_order_in_every_mode():
+    select(made := st.extrude(st.add_path()))
+    bpy.ops.curve.primitive_bezier_circle_add(radius=0.1)
+    orders = []
+    for profile in ("ROAD", bpy.context.object):
+        st.edit(made, profile=profile)
+        select(made)
+        orders.append([given["idname"] for function, given in drawn(ExtrudePanel) if function == "panel"])
+    assert len(orders[0]) == 5
+    assert orders[0] == orders[1]
+
+
+def test_the_picked_bones_rig_is_listed_first():
+    select(rig := scenes.character())
+    st.add_ik(rig, "hand")
+    st.add_gaze(rig, "head", axis="Z")
+    for bone, first, second in (("head", "Gaze: head", "IK: hand"), ("hand", "IK: hand", "Gaze: head")):
+        rig.data.bones.active = rig.data.bones[bone]
+        shown = words(drawn(RigPanel))
+        assert shown.index(first) < shown.index(second)
+
+
+def test_an_empty_scene_offers_a_first_click_for_paths_rigs_and_water():
+    for panel, name in ((PathPanel, "add_path"), (RigPanel, "add_character"), (OceanPanel, "add_ocean")):
+        names = [each.removeprefix("splinetools.") for each in buttons(drawn(panel))]
+        assert next(each for each in names if getattr(bpy.ops.splinetools, each).poll()) == name
+    assert buttons(drawn(PathPanel))[0] == "splinetools.add_path"
+
+
+@pytest.mark.parametrize("name", ["build_path", "bake_follow", "place", "add_gaze", "add_float"])
+def test_a_button_is_greyed_out_by_the_selection_and_not_only_by_its_poll(name):
+    """A poll passes while the operator's redo panel is up."""
+    select(st.add_path())
+    calls = [given for _, given in drawn()]
+    first = next(at for at, given in enumerate(calls) if given.get("operator") == f"splinetools.{name}")
+    assert calls[first - 1] == {"enabled": False}
+
+
+def test_search_finds_every_button_of_the_empty_sidebar():
+    """It goes through the menus. Import is in Blender's own."""
+    panels = [each for each in ui.CLASSES if issubclass(each, bpy.types.Panel)]
+    assert set(buttons(drawn(*panels))) - set(buttons(drawn(*menus.CLASSES))) == {"splinetools.import_path"}
 
 
 def test_the_oceans_fields_are_its_modifiers_inputs():

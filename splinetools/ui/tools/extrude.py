@@ -4,7 +4,7 @@ from typing import Any
 
 from ...scene.extrude import extrude, place
 from ..operators import Arguments
-from ..panels import ToolPanel, main_buttons, result_panel
+from ..panels import ToolPanel, guarded_button, main_buttons, result_panel
 from ..selection import Selection, holds, is_flat
 from .along import AlongPath, draw_along_path
 
@@ -46,7 +46,7 @@ class ExtrudePanel(ToolPanel):
     def fill(layout: Any, selection: Selection) -> None:
         recipes = selection.recipes("extrude", "place")
         main_buttons(layout, selection, Extrude, explain=not recipes)
-        Place.button(layout)
+        guarded_button(layout, selection, Place)
         for recipe in recipes:
             operator = Extrude if recipe.tool.name == "extrude" else Place
             if body := result_panel(layout, recipe, recipe.owner.name, operator.icon):

@@ -21,13 +21,16 @@ from ..selection import Selection
 from .along import AlongPath, draw_along_path
 
 _ARRIVALS: Any = FOLLOW.settings.declared["arrivals"]
+_OF_TIMINGS = [
+    name for name, each in FOLLOW.settings.declared.items() if "timing" in each.when and not each.group
+]
 
 
 class BakeFollow(AlongPath, calls=bake_follow):
     bl_label = "Follow Path"
     icon = "CON_FOLLOWPATH"
     needs = "Select a path and the object that is to travel along it"
-    first = ("frame_start", "timing", "laps", "offset_side", "wheelbase", "start", "end")
+    first = ("frame_start", "timing", *_OF_TIMINGS, "laps", "offset_side", "wheelbase", "start", "end")
 
     @classmethod
     def gather(cls, selection: Selection) -> list[Arguments]:

@@ -105,9 +105,13 @@ class JobsPanel(ToolPanel):
     @staticmethod
     def fill(layout: Any, selection: Selection) -> None:
         layout.operator(OpenDemo.bl_idname, icon="SCENE_DATA")
-        row = layout.row(align=True)
-        row.operator(SaveJob.bl_idname, text="Save Job...", icon="FILE_TICK")
-        row.operator(RunJob.bl_idname, text="Run Job...", icon="PLAY")
+        job_buttons(layout.row(align=True))
+
+
+def job_buttons(layout: Any) -> None:
+    layout.operator_context = "INVOKE_DEFAULT"  # A menu would skip the file browser.
+    layout.operator(SaveJob.bl_idname, text="Save Job...", icon="FILE_TICK")
+    layout.operator(RunJob.bl_idname, text="Run Job...", icon="PLAY")
 
 
 CLASSES = (SaveJob, RunJob, OpenDemo, JobsPanel)

@@ -12,7 +12,7 @@ from ...scene.recipe import Recipe
 from ...scene.settings import Setting
 from ..fields import Drawer, property_of
 from ..operators import Arguments, CommandOperator
-from ..panels import ToolPanel, draw_settings, result_panel
+from ..panels import ToolPanel, draw_settings, guarded_button, result_panel
 from ..selection import PATH_TOOLS, Selection, holds, is_flat, outermost
 
 _GRID = {"size", "resolution"}
@@ -83,7 +83,7 @@ class OceanPanel(ToolPanel):
         row = layout.row(align=True)
         row.scale_y = 1.3
         AddOcean.button(row, object="")
-        AddFloat.button(row)
+        guarded_button(row, selection, AddFloat)
         if (mesh := _dry_mesh(selection)) and not holds(mesh, "bake_follow", "place"):
             AddOcean.button(layout, "Turn Mesh into Water", "MOD_FLUIDSIM", object=mesh.name)
         for recipe in selection.recipes("add_float"):

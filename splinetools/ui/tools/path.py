@@ -11,7 +11,7 @@ from .. import text
 from ..files import browse, file_properties
 from ..operators import Arguments, CommandOperator
 from ..overlay import SWITCH
-from ..panels import ToolPanel, draw_settings, main_buttons, result_panel
+from ..panels import ToolPanel, draw_settings, guarded_button, main_buttons, result_panel
 from ..selection import PATH_TOOLS, Selection
 from ..viewport import bring_into_view
 from .waypoints import draw_waypoints
@@ -27,7 +27,7 @@ class BuildPath(CommandOperator, calls=build_path):
         empties = [each for each in selection.objects if each.type == "EMPTY"]
         waypoints = empties or [each for each in selection.objects if each.type != "CURVE"]
         if len(waypoints) < 2:
-            raise SplineToolsError("Select two or more empties. They are joined in the order of their names")
+            raise SplineToolsError("Select two or more empties to build a path, in the order of their names")
         return [{"waypoints": in_natural_order(waypoints)}]
 
 
@@ -83,11 +83,13 @@ class PathPanel(ToolPanel):
     @staticmethod
     def fill(layout: Any, selection: Selection) -> None:
         path = selection.path
-        main_buttons(layout, selection, BuildPath, explain=path is None)
+        main_buttons(layout, selection, AddPath)
         row = layout.row(align=True)
-        AddPath.button(row)
+        obstacle = guarded_button(row, selection, BuildPath)
         ImportPath.button(row, "Import...")
         if path is None:
+            if obstacle and not AddPath.obstacle(selection):
+                text.hint(layout, obstacle)
             return
         recipes = [each for each in recipes_of(path) if each.tool.name in PATH_TOOLS]
         if not recipes:

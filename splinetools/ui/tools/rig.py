@@ -2,8 +2,11 @@
 
 from typing import Any
 
+import bpy
+
 from ...core.errors import SplineToolsError
 from ...scene import live
+from ...scene.commands import changing_scene
 from ...scene.recipe import Recipe
 from ...scene.rig import add_gaze, add_ik, add_pole
 from ...scene.rig.ik import Reach, reach_of
@@ -11,10 +14,10 @@ from ...scene.rig.tool import leading_constraint, rigs_of
 from ...scene.settings import Bone, Setting
 from .. import text
 from ..fields import Drawer, labelled, property_of, split_column
-from ..operators import Arguments, CommandOperator
+from ..operators import Arguments, CommandOperator, ReportingOperator
 from ..panels import ToolPanel, draw_settings, main_buttons, result_panel
 from ..recipes import SelectObject
-from ..selection import Selection, ancestors
+from ..selection import Selection, ancestors, select_only
 
 _GOALS = ("target", "pole")
 _NEEDS_BONE = "Select a head, a hand or a foot in an armature's Pose Mode"
@@ -78,9 +81,13 @@ def _chosen_bone(armature: Any) -> str | None:
         return None
     if active := armature.data.bones.active:
         return str(active.name)
-    # From Blender 5.0, selection is on the pose bone.
-    names = [e.name for e in armature.pose.bones if (e if hasattr(e, "select") else e.bone).select]
+    names = [each.name for each in armature.pose.bones if _selectable(each).select]
     return names[0] if len(names) == 1 else None
+
+
+def _selectable(posed: Any) -> Any:
+    """From Blender 5.0, selection is on the pose bone."""
+    return posed if hasattr(posed, "select") else posed.bone
 
 
 def _goals_in(selection: Selection, armature: Any) -> list[Any]:
@@ -113,15 +120,39 @@ class AddPole(CommandOperator, calls=add_pole):
         limbs = [each for each in shown_rigs(selection) if each.tool.name == "add_ik"]
         if not limbs:
             raise SplineToolsError("Select a hand or a foot that has IK")
-        armature = limbs[0].owner
-        chosen = next((each for each in limbs if each.stored.bone == _chosen_bone(armature)), limbs[0])
-        return [{"armature": armature, "bone": chosen.stored.bone}]
+        return [{"armature": limbs[0].owner, "bone": limbs[0].stored.bone}]
+
+
+class AddCharacter(ReportingOperator):
+    """Add a simple character at the 3D cursor to try gaze and IK on, in Pose Mode with a hand picked"""
+
+    bl_idname = "splinetools.add_character"
+    bl_label = "Add Sample Character"
+    bl_options = {"UNDO"}
+    icon = "OUTLINER_OB_ARMATURE"
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        cls.poll_message_set("Switch to Object Mode")
+        return bool(context.mode == "OBJECT")
+
+    def run(self, context: Any) -> None:
+        from ...batch.steps import STEPS  # On a click, so that Blender does not wait for it at start-up.
+
+        with changing_scene():
+            rig = STEPS["add_object"].function(kind="CHARACTER", location=context.scene.cursor.location)
+        rig.show_in_front = True  # Its bones are inside its body.
+        rig.data.bones.active = rig.data.bones["Hand.L"]
+        _selectable(rig.pose.bones["Hand.L"]).select = True
+        select_only(context, rig)
+        bpy.ops.object.mode_set(mode="POSE")
 
 
 def shown_rigs(selection: Selection) -> list[Recipe[Any]]:
-    """Those of a selected armature, or else those that aim at the active object."""
+    """Those of a selected armature, the picked bone's first, or else those that aim at the active object."""
     if rigs := selection.recipes("add_gaze", "add_ik"):
-        return rigs
+        picked = _chosen_bone(rigs[0].owner)
+        return sorted(rigs, key=lambda each: each.stored.bone != picked)
     goal = selection.active
     if goal is None or goal.users < 2:
         return []
@@ -155,6 +186,8 @@ class RigPanel(ToolPanel):
         armature = _armature_in(selection)
         can_pick = armature and selection.context.mode == "OBJECT"
         main_buttons(layout, selection, AddGaze, AddIK, explain=not rigs and not can_pick)
+        if not bpy.data.armatures:
+            layout.operator(AddCharacter.bl_idname, icon=AddCharacter.icon)
         if can_pick:  # Outside Pose Mode, nothing else shows which bone the buttons would take.
             data = armature.data
             split_column(layout).prop_search(data.bones, "active", data, "bones", text="Bone")
@@ -190,4 +223,4 @@ def _draw_reach(layout: Any, recipe: Recipe[Any]) -> None:
             column.label(text="Out of reach" if reach.shortfall > 0 else "Too close to reach", icon="ERROR")
 
 
-CLASSES = (AddGaze, AddIK, AddPole, RigPanel)
+CLASSES = (AddGaze, AddIK, AddPole, AddCharacter, RigPanel)

@@ -10,7 +10,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-SIZE = (900, 2000)
+SIZE = (900, 1500)
 FOLDER = Path(__file__).resolve().parent
 
 

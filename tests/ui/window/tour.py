@@ -106,12 +106,21 @@ def following():
     yield from select("Car", "Mark.9")
     yield from user.click("bake_follow(")
     assert (named("Car").location - named("Mark.1").location).length < 1e-5
+    yield from user.click_in_redo_panel(row=2, share=0.6)  # The duration's Auto.
+    assert st.settings_of(named("Car"))["duration"] == 3
     yield from adjust_last_operation(duration=1)
     assert last_frame("Car") == 25
+    yield from user.click_in_redo_panel(row=2, share=0.94)  # Its cross.
+    assert last_frame("Car") == 73
+    yield from adjust_last_operation(duration=1)
     yield from adjust_last_operation(speed=2)
     assert last_frame("Car") > 100
 
     yield from select("Car")
+    yield from user.click('setting="speed"')
+    assert last_frame("Car") == 73
+    yield from user.click('setting="speed"')
+    assert abs(st.settings_of(named("Car"))["speed"] - st.read_path(named("Path")).length / 3) < 1e-4
     for typed, speed in (("200 km/h", 200 / 3.6), ("5 mph", 2.2352)):
         yield from user.fill_in(".speed", typed)
         assert last_frame("Car") == 1 + np.ceil(24 * st.read_path(named("Path")).length / speed), typed
@@ -149,6 +158,12 @@ def editing_during_playback():
 
 
 def rigs():
+    yield from select()
+    yield from user.click("add_character(")
+    assert named("Character").mode == "POSE"
+    yield from undo()
+    assert not bpy.data.armatures
+
     with user.within():
         scenes.character(active="hand")
     yield from select("Rig")

@@ -123,6 +123,14 @@ def open_redo_panel():
         yield from until(lambda: region("HUD").height > 40, "the redo panel opens")
 
 
+def click_in_redo_panel(row, share):
+    """Its buttons have no data path, so they go by place: the row from 0, and a share of the width."""
+    yield from open_redo_panel()
+    panel = region("HUD")
+    yield from press("LEFTMOUSE", panel.x + share * panel.width, panel.y + panel.height - 45 - 23 * row)
+    yield from redraw()
+
+
 def redraw():
     view().tag_redraw()
     yield from settle()
