@@ -232,6 +232,13 @@ def test_the_sample_character_is_ready_for_ik_at_the_cursor():
     assert (rig.matrix_world @ rig.pose.bones["Hand.L"].head)[:] == pytest.approx(goal, abs=1e-4)
 
 
+@pytest.mark.parametrize(("cube_z", "feet_z"), [(0, 1), (4, 0)])
+def test_the_sample_character_stands_on_a_cube_that_would_swallow_it(cube_z, feet_z):
+    bpy.ops.mesh.primitive_cube_add(location=(0, 0, cube_z))
+    ops.add_character()
+    assert bpy.context.object.location[:] == pytest.approx((0, 0, feet_z))
+
+
 def test_a_named_path_goes_before_a_longer_selected_curve():
     short, long = st.add_path(size=2), st.add_path(size=20)
     select(short, long)

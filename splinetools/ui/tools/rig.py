@@ -18,6 +18,7 @@ from ..operators import Arguments, CommandOperator, ReportingOperator
 from ..panels import ToolPanel, draw_settings, main_buttons, result_panel
 from ..recipes import SelectObject
 from ..selection import Selection, ancestors, select_only
+from ..viewport import bring_into_view
 
 _GOALS = ("target", "pole")
 _NEEDS_BONE = "Select a head, a hand or a foot in an armature's Pose Mode"
@@ -140,12 +141,21 @@ class AddCharacter(ReportingOperator):
         from ...batch.steps import STEPS  # On a click, so that Blender does not wait for it at start-up.
 
         with changing_scene():
-            rig = STEPS["add_object"].function(kind="CHARACTER", location=context.scene.cursor.location)
+            rig = STEPS["add_object"].function(kind="CHARACTER", location=_standing_place(context))
         rig.show_in_front = True  # Its bones are inside its body.
         rig.data.bones.active = rig.data.bones["Hand.L"]
         _selectable(rig.pose.bones["Hand.L"]).select = True
         select_only(context, rig)
         bpy.ops.object.mode_set(mode="POSE")
+        if self.options.is_invoke:
+            bring_into_view(rig.children[0])
+
+
+def _standing_place(context: Any) -> Any:
+    """The cursor, or the top of what it is inside, such as the cube of a new file."""
+    cursor = context.scene.cursor.location
+    is_hit, top, normal, *_ = context.scene.ray_cast(context.evaluated_depsgraph_get(), cursor, (0, 0, 1))
+    return top if is_hit and normal.z > 0 else cursor
 
 
 def shown_rigs(selection: Selection) -> list[Recipe[Any]]:
