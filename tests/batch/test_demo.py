@@ -87,6 +87,16 @@ def test_the_first_frame_shows_everything_and_nothing_is_out_of_date():
     assert {each.parent.name for each in copies if each.is_instance} == {"Firs", "Sleepers", "Posts"}
 
 
+def test_waves_reach_the_horizon_and_the_far_sea_stays_under_the_near_one():
+    objects = open_kept()
+    for frame in FRAMES:
+        bpy.context.scene.frame_set(frame)
+        near, far = vertices(objects["Sea"]), vertices(objects["Far Sea"])
+        assert np.ptp(far[far[:, 1] > 1000, 2]) > 2
+        is_under = ((far > near.min(axis=0)) & (far < near.max(axis=0)))[:, :2].all(axis=1)
+        assert far[is_under, 2].max() < near[:, 2].min()
+
+
 def test_it_opens_through_the_camera():
     views = 'area.spaces[0].region_3d for area in bpy.data.screens["Layout"].areas if area.type == "VIEW_3D"'
     assert run_without_addon(KEPT, f"result = [view.view_perspective for view in ({views})]") == ["CAMERA"]
