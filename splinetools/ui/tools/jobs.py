@@ -17,6 +17,7 @@ from ..panels import ToolPanel
 from ..selection import Selection
 
 _EXTENSIONS = (".toml", ".json")
+_FILLING_ZOOM = 20  # The camera's frame takes most of the view's width.
 
 
 class JobOperator(ReportingOperator):
@@ -95,7 +96,9 @@ class OpenDemo(JobOperator):
             with collected_warnings():  # That another scene has taken a name is nothing to act on.
                 run_job(DEMO)
         if context.area and context.area.type == "VIEW_3D":
-            context.space_data.region_3d.view_perspective = "CAMERA"
+            # The shading and the overlays are left alone, since the user's own scenes share them.
+            view = context.space_data.region_3d
+            view.view_perspective, view.view_camera_zoom = "CAMERA", _FILLING_ZOOM
 
 
 class JobsPanel(ToolPanel):

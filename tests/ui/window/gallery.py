@@ -120,6 +120,17 @@ def water():
     yield from shoot("ocean-own-mesh")
 
 
+def linked():
+    yield from only("extrude")
+    library = str(FOLDER / "library.blend")
+    bpy.data.libraries.write(library, {named("Posts")})
+    with bpy.data.libraries.load(library, link=True) as (_, wanted):
+        wanted.objects = ["Posts"]
+    bpy.context.scene.collection.objects.link(wanted.objects[0])
+    yield from user.select(wanted.objects[0])
+    yield from shoot("linked")
+
+
 def redo_panels():
     yield from only("jobs")
     with user.within():
@@ -154,7 +165,7 @@ def gallery():
     user.view().spaces.active.region_3d.view_location = (0, 0, 9000)  # An empty view is quick to draw.
     user.view().spaces.active.overlay.show_overlays = False
     wanted = os.environ["GALLERY_PARTS"].split()
-    for part in (start, paths, following, extrusions, rigs, water, redo_panels):
+    for part in (start, paths, following, extrusions, rigs, water, redo_panels, linked):
         if part.__name__ in wanted or not wanted:
             yield from part()
 

@@ -248,7 +248,9 @@ def demo():
     yield from select()
     yield from user.click("open_demo(")
     assert bpy.context.scene.name == "Spline Tools Demo"
-    assert bpy.context.scene.camera
+    camera = bpy.context.scene.camera
+    edges = [user.on_screen(camera.matrix_world @ corner)[0] for corner in camera.data.view_frame()]
+    assert np.ptp(edges) > 0.75 * user.region("WINDOW").width
 
 
 PARTS = (
