@@ -212,6 +212,15 @@ def jobs():
     assert 'tool = "extrude"' in file.read_text()
 
 
+def timetable():
+    with user.within():
+        line = st.build_path([(0, 0, 0), (1, 0, 0), (4, 0, 0)], kind="LINEAR")
+        st.bake_follow(scenes.cube("Tram"), line, timing="WAYPOINTS")
+    yield from select("Tram")
+    yield from user.click('setting="arrivals", row=1')
+    assert list(st.settings_of(named("Tram"))["arrivals"]) == [None, 19, None]
+
+
 def every_selection_and_mode():
     """An error in a panel or in the overlay is printed, and the test looks for that."""
     bpy.data.batch_remove(list(bpy.data.objects))
@@ -263,6 +272,7 @@ PARTS = (
     rigs,
     water,
     jobs,
+    timetable,
     every_selection_and_mode,
     disabling_and_updating,
     demo,
