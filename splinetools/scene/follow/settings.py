@@ -48,7 +48,7 @@ def _speed(description: str, **options: Any) -> Any:
 
 def _force(default: float, description: str) -> Any:
     return number(
-        None, f"{description}. At 0, {default:g} m/s²", unit=Unit.ACCELERATION, above=0, when=_DRIVE
+        None, f"{description}. If not set, {default:g} m/s²", unit=Unit.ACCELERATION, above=0, when=_DRIVE
     )
 
 
@@ -77,7 +77,7 @@ class Following(Settings):
     )
     arrivals: Sequence[int | None] | None = column(
         None,
-        "The frame on which a waypoint is reached. Below 0, it is passed on the way",
+        "The frame on which a waypoint is reached. If not set, it is passed on the way",
         Whole(None, "", name="arrival", unit=Unit.FRAMES, min=0, max=LAST_FRAME, unset=-1),
         table=TIMETABLE,
     )
@@ -125,19 +125,19 @@ class Following(Settings):
         group="Timing",
     )
     top_speed: float | None = _speed(
-        "The fastest that it drives. At 0, the speed, or 30 m/s", above=0, when=_DRIVE
+        "The fastest that it drives. If not set, the speed, or 30 m/s", above=0, when=_DRIVE
     )
     grip: float | None = _force(8, "The most sideways acceleration in a bend")
     acceleration: float | None = _force(4, "How hard it speeds up")
     braking: float | None = _force(8, "How hard it slows down")
     start_speed: float | None = _speed(
-        "Speed at the start. Below 0, a drive starts from rest, or flying on a loop, and coasting from 1 m/s",
+        "Speed at the start. If not set, a drive starts from rest or flying on a loop, and coasting at 1 m/s",
         min=0,
         unset=-1,
         when={"timing": ("DRIVE", "COAST")},
     )
     end_speed: float | None = _speed(
-        "The most speed at the end. Below 0, it stops, unless flying", min=0, unset=-1, when=_DRIVE
+        "The most speed at the end. If not set, it stops, unless flying", min=0, unset=-1, when=_DRIVE
     )
     friction: float = number(
         0.0, "Rolling resistance: 0.02 slows it as a climb of 2% does", min=0, max=1, when=_COAST
@@ -153,7 +153,7 @@ class Following(Settings):
     )
     end: float | None = number(
         None,
-        "Where to end, as a share of the path's length. Below 0, at its end, or after a whole lap",
+        "Where to end, as a share of the path's length. If not set, at its end, or after a whole lap",
         min=0,
         max=1,
         unset=-1,
@@ -167,10 +167,10 @@ class Following(Settings):
     yaw_only: bool = flag(False, "Stay upright on slopes, as a walker does", group="Pose")
     turn_distance: float | None = _length(
         None,
-        "The distance over which it turns at a sharp corner. Below 0, what it covers in a third of a second",
+        "How far it goes while it turns a sharp corner. If not set, what it covers in a third of a second",
         min=0,
         unset=-1,
-        label="Turn Over",
+        label="Turn Distance",
         group="Pose",
     )
     bank_smoothing: float = number(
@@ -211,7 +211,7 @@ class BakeFollow(Following, _Owned):
         table="wheels",
     )
     wheel_radius: float | None = _length(
-        None, "The wheels' radius. At 0, it is measured", above=0, group="Vehicle"
+        None, "The wheels' radius. If not set, it is measured", above=0, group="Vehicle"
     )
     group: Sequence[Object] | None = column(
         None,

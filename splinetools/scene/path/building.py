@@ -51,4 +51,7 @@ def add_path(settings: AddPath) -> Object:
     owner.location = settings.location
     context.view_layer().update()
     points = (_RING if settings.closed else _S_BEND) * settings.size + settings.location
-    return make_path(owner, BuildPath(points.tolist(), settings.kind, closed=settings.closed))
+    make_path(owner, BuildPath(points.tolist(), settings.kind, closed=settings.closed))
+    for waypoint in owner.children:
+        waypoint.show_in_front = True  # Or the first pipe along it would hide them.
+    return owner

@@ -30,7 +30,7 @@ def make_empty(
     if parent:
         empty.parent = parent
         empty.location = context.evaluated(parent).matrix_world.inverted_safe() @ empty.location
-    empty[_MADE] = True
+    empty[_MADE], empty.show_in_front = True, beside.show_in_front
     return empty
 
 

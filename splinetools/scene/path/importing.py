@@ -36,7 +36,7 @@ class ImportPath(Settings):
     file: str = file(REQUIRED, "A CSV or GPX file")
     closed: bool = closed_setting()
     track: int | None = whole(
-        None, "Which of a GPX file's tracks, from 0. Below 0, the longest", min=0, unset=-1, group="Points"
+        None, "Which of a GPX file's tracks, from 0. If not set, the longest", min=0, unset=-1, group="Points"
     )
     name: str | None = object_name("path")
     kind: str = choice(

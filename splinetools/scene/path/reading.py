@@ -24,7 +24,7 @@ from .tool import PATH, objects_of, shape_of
 
 def spline_setting() -> Any:
     return whole(
-        None, "Which of the curve's splines, from 0. Below 0, the first", min=0, unset=-1, group="Path"
+        None, "Which of the curve's splines, from 0. If not set, the first", min=0, unset=-1, group="Path"
     )
 
 

@@ -122,13 +122,13 @@ class BuildPath(Settings):
     )
     name: str | None = object_name("path")
     widths: Sequence[float | None] | None = _width(
-        "Width of an extrusion at a waypoint. Below 0, it comes from the other waypoints", "width", "Width"
+        "Width of an extrusion at a waypoint. If not set, it comes from the other waypoints", "width", "Width"
     )
     widths_left: Sequence[float | None] | None = _width(
-        "Width to the left of a waypoint. Below 0, it is half the width", "width_left", "Left"
+        "Width to the left of a waypoint. If not set, it is half the width", "width_left", "Left Width"
     )
     widths_right: Sequence[float | None] | None = _width(
-        "Width to the right of a waypoint. Below 0, it is half the width", "width_right", "Right"
+        "Width to the right of a waypoint. If not set, it is half the width", "width_right", "Right Width"
     )
     radii: Sequence[float] | None = _each(
         "Scale of an extrusion's profile at a waypoint", Number(1.0, "", name="radius", min=0)
@@ -145,7 +145,7 @@ class BuildPath(Settings):
         PlaceSetting(None, "", name="right_handle"),
     )
     times: Sequence[float | None] | None = _each(
-        "When a recorded track reached a waypoint. Below 0, it is not known",
+        "When a recorded track reached a waypoint. If not set, it is not known",
         Number(None, "", name="time", unit=Unit.TIME, min=0, unset=-1),
     )
     stops: Sequence[float] | None = _each(

@@ -183,3 +183,9 @@ def test_widths_fall_back_from_side_to_whole_to_neighbours():
     )
     frames = st.read_path(path).frames([0, 5, 10])
     assert_allclose([frames.width_left, frames.width_right], [(1, 1, 1), (1, 2, 3)])
+
+
+def test_the_starter_paths_waypoints_show_through_what_is_built_on_it():
+    path = st.add_path()
+    st.insert_waypoint(path, 1)
+    assert [each.show_in_front for each in st.waypoints_of(path)] == [True] * 5
