@@ -9,7 +9,6 @@ import numpy as np
 from ..arrays import Floats, Ints
 from .builtin import BuiltInShape
 from .course import Rings
-from .products import multiply_into
 from .profile import SMOOTH_ANGLE, Outline, Profile
 
 
@@ -65,8 +64,7 @@ class FixedSection:
         left, right = rings.width_left, rings.width_right
         weights = np.stack([np.ones(len(rings)), left + right - self.width, (right - left) / 2], axis=1)
         terms = np.stack([points, self.stretch[which], np.broadcast_to((1.0, 0.0), points.shape)])
-        result = np.empty((len(rings), points.size), np.float32)
-        return multiply_into(result, weights, terms.reshape(3, -1)).reshape(-1, *points.shape)
+        return np.asarray(np.einsum("rk,kpa->rpa", weights.astype(np.float32), terms.astype(np.float32)))
 
 
 def built_in_section(

@@ -11,7 +11,6 @@ from typing import Protocol
 import numpy as np
 
 from ..arrays import Bools, Floats, Ints
-from .products import multiply_into
 from .profile import Profile
 from .scratch import Empty
 
@@ -116,8 +115,9 @@ class Surface:
         pattern = np.zeros((3, len(self.profile.edges), 4, 2), np.float32)
         pattern[0, :, :, 0] = self.profile.u[:, (0, 0, 1, 1)]
         pattern[1, :, (0, 3), 1] = pattern[2, :, (1, 2), 1] = 1
-        terms = np.stack([np.ones(self._steps), self.v[:-1], self.v[1:]], axis=1)
-        multiply_into(uvs[: 4 * self._quads].reshape(self._steps, -1), terms, pattern.reshape(3, -1))
+        terms = np.stack([np.ones(self._steps), self.v[:-1], self.v[1:]], axis=1, dtype=np.float32)
+        rows = uvs[: 4 * self._quads].reshape(self._steps, -1)
+        np.einsum("sk,kn->sn", terms, pattern.reshape(3, -1), out=rows)  # `@` is slow without a tuned BLAS.
         uvs[4 * self._quads :] = self._caps.uvs
         return {"UVMap": uvs}
 

@@ -12,10 +12,11 @@ from .course import Course, Rings
 from .folds import repair_folds
 from .limits import refuse_too_many
 from .mitres import MITRE_LIMIT, Mitres
-from .products import multiply_into
 from .profile import SMOOTH_ANGLE, Profile
 from .sections import Section
 from .surface import Cap, Surface
+
+_BLOCK = 1 << 16  # Numbers.
 
 
 @dataclass(frozen=True)
@@ -113,17 +114,23 @@ def _ring_distances(course: Course, section: Section, mitres: Mitres, options: S
 
 
 def _placed(points: Floats, centres: Floats, axes: Floats) -> Floats:
-    """Every ring's points in space, as (rings, points, 3)."""
-    if len(points) > 1:
-        vertices = points.astype(np.float32, copy=False) @ axes.astype(np.float32, order="C")
-        vertices += centres.astype(np.float32, order="C")[:, None]
-        return vertices
-    # With one profile for all, the whole mesh is a single product of two matrices.
-    frames = np.concatenate([axes[:, 0], axes[:, 1], centres], axis=1, dtype=np.float32)
-    shares = np.vstack([points[0].T, np.ones(points.shape[1])])
-    mix = np.einsum("ap,ij->aipj", shares, np.eye(3)).reshape(9, -1)
-    vertices = multiply_into(np.empty((len(centres), mix.shape[1]), np.float32), frames, mix)
-    return vertices.reshape(len(centres), -1, 3)
+    """Every ring's points in space, as (rings, points, 3).
+
+    A product of matrices would be shorter, but is slow where numpy has no tuned BLAS. This works on a block
+    of rings at a time, which stays in the cache, with the rings along the last axis, where numpy is fastest.
+    """
+    vertices = np.empty((len(centres), points.shape[1], 3), np.float32)
+    across, up, origin = (each.T.astype(np.float32) for each in (axes[:, 0], axes[:, 1], centres))
+    shares = np.broadcast_to(points.astype(np.float32, copy=False), (*vertices.shape[:2], 2)).T[:, :, None]
+    step = max(_BLOCK // vertices[0].size, 64)
+    for first in range(0, len(centres), step):
+        rings = slice(first, first + step)
+        x, y = shares[..., rings]
+        block = np.multiply(x, across[:, rings], order="C")
+        block += np.multiply(y, up[:, rings], order="C")
+        block += origin[:, rings]
+        vertices[rings] = block.transpose(2, 0, 1)
+    return vertices
 
 
 def _tile(course: Course, wanted: float) -> float:
