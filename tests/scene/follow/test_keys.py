@@ -236,3 +236,14 @@ def test_a_strip_that_is_being_tweaked_is_left_alone():
     with pytest.raises(st.SplineToolsError, match="tweaking"):
         st.bake_follow(body, path)
     assert keyed_frames(body) == [1, 200]
+
+
+def test_a_winding_path_survives_fbx_on_every_frame_with_simplify_off(tmp_path):
+    body = st.bake_follow(add_object("Body", bpy.data.meshes.new("Body")), st.build_path(WINDING), bank=1)
+    expected, file = matrices(body, range(1, 74)), str(tmp_path / "a.fbx")
+    bpy.ops.export_scene.fbx(filepath=file, bake_anim_simplify_factor=0)
+    bpy.ops.wm.read_homefile(use_empty=True)
+    bpy.ops.import_scene.fbx(filepath=file)
+    body = bpy.data.objects["Body"]
+    first = keyed_frames(body)[0]
+    assert_allclose(matrices(body, [first + step for step in range(73)]), expected, atol=1e-3)
