@@ -58,10 +58,10 @@ def in_progress() -> bool:
 
 def on_failure(step: Callable[[], object], bookkeeping: bool = False) -> None:
     """Steps run last first. A change that is mere `bookkeeping` leaves true all that the memo holds."""
+    if _open:  # First of all, since the change may have been made already.
+        _open[-1].undo.append(step)
     if not bookkeeping:
         memo.forget()
-    if _open:
-        _open[-1].undo.append(step)
 
 
 def on_success(step: Callable[[], object]) -> None:
