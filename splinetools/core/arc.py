@@ -1,12 +1,16 @@
 """Distance along cubic segments, and back from distance to Bezier t."""
 
+from functools import cached_property
+
 import numpy as np
 
 from .arrays import Bools, Floats, Ints, X, divide, dot, interval_of, norm, rows_of, running_sum
 from .bezier import velocity_terms
 from .errors import SplineToolsError
 
-_NODES, _WEIGHTS = np.polynomial.legendre.leggauss(4)
+# Lobatto's five points on 0 to 1. The first node, 0, is left out: the speed at a station is known.
+_NODES = np.array([1 - np.sqrt(3 / 7), 1, 1 + np.sqrt(3 / 7), 2]) / 2
+_WEIGHTS = np.array([9, 49, 64, 49, 9]) / 180
 _START_MIDDLE_END = np.array([[0.0], [0.5], [1.0]])
 _STRAIGHT_ENOUGH = np.cos(np.radians(6))
 _EVEN_ENOUGH = 1.6
@@ -36,11 +40,8 @@ class Arc:
         self.is_smooth = within & (dot(self.forward[:-1], self.forward[1:]) > 0.9)
         """For each step between stations: false at a join, and at a cusp, where the curve turns back."""
         self._squared_speeds = self._quartics()
-        steps = _length(self._squared_speeds[:, :-1], np.diff(self.t))
-        self.distance = running_sum(np.where(self.is_smooth, steps, 0.0))
-        speeds = np.sqrt(self._squared_speeds[-1])
-        self._slopes = np.minimum(divide(steps, np.diff(self.t) * [speeds[:-1], speeds[1:]], 1.0), 3)
-        """How fast t runs at the two ends of each step, against its mean there."""
+        lengths, _ = _length_and_speed(self._squared_speeds[:, :-1], np.diff(self.t))
+        self.distance = running_sum(np.where(self.is_smooth, lengths, 0.0))
 
     def velocity(self, segment: Ints, t: Floats) -> Floats:
         """`t` has a value for each segment, or several rows of them."""
@@ -78,21 +79,20 @@ class Arc:
     def locate(self, distances: Floats, before: bool | Bools = False) -> tuple[Ints, Floats]:
         """The station that starts the step which holds each distance, and the Bezier t there."""
         station = interval_of(self.distance, distances)
-        if (rows := np.flatnonzero(np.broadcast_to(before, station.shape))).size:
+        if np.any(before):
+            rows = np.flatnonzero(np.broadcast_to(before, station.shape))
             station[rows] = interval_of(self.distance, distances[rows], before=True)
-        start, low = self.distance[station], self.t[station]
-        wanted, width = distances - start, self.t[station + 1] - low
-        squared, least = rows_of(self._squared_speeds.T, station).T, self._least_speed[self.segment[station]]
-        step = self.distance[station + 1] - start
-        share = np.clip(divide(wanted, step), 0, 1)
-        first, last = rows_of(self._slopes.T, station).T
-        ahead = width * (share + share * (1 - share) * ((first - 1) * (1 - share) - (last - 1) * share))
+        steps = rows_of(self._steps.T, station).T
+        (start, length, low, width, least), guess, squared = steps[:5], steps[5:8], steps[8:]
+        wanted = np.minimum(np.maximum(distances - start, 0), length)
+        ahead = _horner(guess, wanted) * wanted
         rough: slice | Ints = slice(None)
         for _ in range(3):  # Newton's method, from a cubic guess. Each round squares the miss.
-            miss = _length(squared[:, rough], ahead[rough]) - wanted[rough]
-            speed = np.maximum(_speed(squared[:, rough], ahead[rough]), least[rough])
-            ahead[rough] = np.minimum(np.maximum(ahead[rough] - miss / speed, 0), width[rough])
-            rough = np.arange(len(ahead))[rough][np.abs(miss) > 3e-4 * step[rough]]
+            reached, speed = _length_and_speed(squared[:, rough], ahead[rough])
+            miss = reached - wanted[rough]
+            better = ahead[rough] - miss / np.maximum(speed, least[rough])
+            ahead[rough] = np.minimum(np.maximum(better, 0), width[rough])
+            rough = np.arange(len(ahead))[rough][np.abs(miss) > 3e-4 * length[rough]]
             if not rough.size:
                 break
         return station, low + ahead
@@ -102,8 +102,21 @@ class Arc:
         station = interval_of(self.segment + self.t, parameters)
         segment, low = self.segment[station], self.t[station]
         t = np.clip(parameters - segment, low, np.maximum(low, self.t[station + 1]))
-        reached = self.distance[station] + _length(self._squared_speeds[:, station], t - low)
+        reached = self.distance[station] + _length_and_speed(self._squared_speeds[:, station], t - low)[0]
         return np.minimum(reached, self.distance[station + 1])
+
+    @cached_property
+    def _steps(self) -> Floats:
+        """A column a step, with all that `locate` needs of it."""
+        length, width, speed = np.diff(self.distance), np.diff(self.t), np.sqrt(self._squared_speeds[-1])
+        # How fast t runs at the two ends, against its mean. Up to 3, a cubic between them only climbs.
+        first, last = np.minimum(divide(length, width * [speed[:-1], speed[1:]], 1.0), 3)
+        inverse = divide(1.0, length)
+        guess = width * inverse * [(first + last - 2) * inverse**2, (3 - 2 * first - last) * inverse, first]
+        least = self._least_speed[self.segment[:-1]]
+        return np.array(
+            [self.distance[:-1], length, self.t[:-1], width, least, *guess, *self._squared_speeds[:, :-1]]
+        )
 
     def _terms_of(self, segment: Ints) -> tuple[Floats, Floats, Floats]:
         terms = rows_of(self._terms, segment)
@@ -134,16 +147,18 @@ class Arc:
         return whole.astype(np.intp), np.where(t > 1 - _FINEST * 0.75, 1.0, t)
 
 
-def _speed(squared: Floats, t: Floats) -> Floats:
-    total = squared[0] * t
-    for term in squared[1:-1]:
+def _horner(terms: Floats, x: Floats) -> Floats:
+    """A polynomial, highest power first."""
+    total: Floats = terms[0] * x
+    for term in terms[1:-1]:
         total += term
-        total *= t
-    total += squared[-1]
-    speed: Floats = np.sqrt(np.abs(total, out=total), out=total)
-    return speed
+        total *= x
+    total += terms[-1]
+    return total
 
 
-def _length(squared: Floats, t: Floats) -> Floats:
-    """From a station to t beyond it, by Gauss's quadrature."""
-    return dot(_speed(squared, np.outer((_NODES + 1) / 2, t)).T, _WEIGHTS / 2) * t
+def _length_and_speed(squared: Floats, t: Floats) -> tuple[Floats, Floats]:
+    """From a station to t beyond it, by Lobatto's quadrature, whose last sample is the speed there."""
+    speeds = _horner(squared, _NODES[:, None] * t)
+    np.sqrt(np.abs(speeds, out=speeds), out=speeds)
+    return (dot(speeds.T, _WEIGHTS[1:]) + _WEIGHTS[0] * np.sqrt(squared[-1])) * t, speeds[-1]

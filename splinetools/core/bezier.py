@@ -23,10 +23,10 @@ def de_casteljau(control: Floats, t: Floats) -> Floats:
 
 def polynomial(control: Floats, t: Floats) -> Floats:
     """The same point of a cubic, from its polynomial."""
-    b0, b1, b2, b3 = control.transpose(1, 0, 2)
-    t = t[:, None]
     s = 1 - t
-    point: Floats = s * s * s * b0 + 3 * t * s * s * b1 + 3 * t * t * s * b2 + t * t * t * b3
+    inner = 3 * t * s
+    weights = np.array([s * s * s, inner * s, inner * t, t * t * t])
+    point: Floats = np.einsum("kn,dkn->dn", weights, control.T).T
     return point
 
 

@@ -230,6 +230,8 @@ class Path:
     def _unrolled_up(self, station: Ints, t: Floats, forward: Floats, distances: Floats) -> Floats:
         if self._twist:
             return turned(self._carried(station, t, forward), forward, self._twist(distances))
+        if self._is_gentle:
+            return level_up(forward)
         sign = self._level_signs[station]
         up = level_up(forward) * sign[:, None]
         if (rest := np.flatnonzero(sign == 0)).size:
@@ -237,11 +239,13 @@ class Path:
         return up
 
     @cached_property
+    def _is_gentle(self) -> bool:
+        return is_gentle(self._track[1])
+
+    @cached_property
     def _level_signs(self) -> Floats:
         """For each step: 1 where it is plainly level, -1 if upside down as well, and otherwise 0."""
         forward = self._track[1]
-        if is_gentle(forward):
-            return np.ones(len(forward) - 1)
         angle, is_level = self._level
         sign = np.round(np.cos(angle - running_sum(self._level_steps))) * is_level
         sign[np.abs(forward[:, 2]) > 0.95] = 0
