@@ -1,5 +1,6 @@
 """The scene that the tools work in, and its measures."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import bpy
@@ -19,8 +20,12 @@ def view_layer() -> bpy.types.ViewLayer:
 
 def evaluated(original: bpy.types.Object) -> Any:
     """The one to read a matrix from: after a switch of scenes, Blender may leave the original's blank."""
+    return all_evaluated([original])[0]
+
+
+def all_evaluated(originals: Iterable[bpy.types.Object]) -> list[Any]:
     depsgraph = view_layer().depsgraph
-    return original.evaluated_get(depsgraph) if depsgraph else original
+    return [each.evaluated_get(depsgraph) if depsgraph else each for each in originals]
 
 
 def frame_rate() -> float:

@@ -35,8 +35,9 @@ def _depends_on(each: Any) -> Iterator[ID | None]:
             yield getattr(constraint, "target", None)
             yield getattr(constraint, "pole_target", None)
             yield from (entry.target for entry in getattr(constraint, "targets", ()))
-    for driver in filter(None, (fcurve.driver for fcurve in drivers_of(each))):
-        yield from (target.id for variable in driver.variables for target in variable.targets)
+    for fcurve in drivers_of(each):
+        if fcurve.driver:
+            yield from (target.id for variable in fcurve.driver.variables for target in variable.targets)
 
 
 def _posed_parts(each: Any) -> list[Any]:
@@ -67,11 +68,9 @@ def is_animated(*objects: Object) -> bool:
 
 def motion_inputs(*objects: Object) -> list[ID | None]:
     """The data-blocks whose edits can change `motion_state`."""
-    return [
-        block
-        for each in movers(objects)
-        for block in (each, action_of(each), *(strip.action for strip in _strips(each)))
-    ]
+    chain = movers(objects)
+    keyed = [each for each in chain if each.animation_data]
+    return [*chain, *map(action_of, keyed), *(strip.action for each in keyed for strip in _strips(each))]
 
 
 def motion_state(*objects: Object) -> Iterator[object]:

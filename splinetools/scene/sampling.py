@@ -6,6 +6,7 @@ A scratch scene evaluates only what is asked for, and writes nothing back.
 
 from collections.abc import Generator, Iterable, Sequence
 from contextlib import closing
+from itertools import chain
 from typing import Any
 
 import bpy
@@ -53,7 +54,7 @@ def world_matrices(objects: Sequence[Object], frames: Sequence[float] | Floats) 
 
 def current_matrices(objects: Sequence[Object]) -> Floats:
     """Shaped (objects, 4, 4). Blender leaves `matrix_world` stale on objects that it does not evaluate."""
-    matrices = _as_array([context.evaluated(each).matrix_world for each in objects])
+    matrices = _as_array([each.matrix_world for each in context.all_evaluated(objects)])
     stale = [index for index, each in enumerate(objects) if not each.visible_get() and not each.hide_get()]
     if stale:
         matrices[stale] = _sampled(
@@ -71,4 +72,5 @@ def _sampled(objects: Sequence[Object], frames: Sequence[float] | Floats) -> Flo
 
 
 def _as_array(matrices: list[Any]) -> Floats:
-    return np.array([row[:] for matrix in matrices for row in matrix]).reshape(-1, 4, 4)
+    rows = (row[:] for each in matrices for row in each.copy()[:])  # Else each row reads the object again.
+    return np.fromiter(chain.from_iterable(rows), float).reshape(-1, 4, 4)

@@ -55,11 +55,9 @@ def wired_to(curve: Any) -> Object | None:
 def is_switched(curve: Any) -> bool:
     """Whether Switch Direction has been used. Blender then hands each point's drivers to its opposite."""
     found = curve.animation_data.drivers if curve.animation_data else None
-    ends = [
-        found and found.find(f"splines[0].bezier_points[{index}].co")
-        for index in (0, len(curve.splines[0].bezier_points) - 1)
-    ]
-    reads = [end.driver.variables[0].targets[0].data_path for end in ends if end and end.driver.variables]
+    firsts = [found and found.find(f"splines[0].bezier_points[{index}].co") for index in (0, 1)]
+    reading = [each.driver for each in firsts if each and each.driver.variables]
+    reads = [driver.variables[0].targets[0].data_path for driver in reading]
     numbers = [int(path.split('"')[-2]) for path in reads if _VALUES in path]
     return len(numbers) == 2 and numbers[0] > numbers[1]
 
