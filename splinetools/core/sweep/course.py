@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -36,7 +37,7 @@ class Rings:
 
     def at(self, distances: Floats) -> Ints:
         """The rows of the rings that stand exactly there."""
-        return np.flatnonzero(np.isin(self.distance, distances))
+        return np.flatnonzero(np.isin(self.distance, distances)) if len(distances) else np.zeros(0, int)
 
     def rolled(self, angles: Floats) -> Self:
         """Turned about the path. A positive angle lowers the right side."""
@@ -66,7 +67,6 @@ class Course:
         self.length = self.end - self.start
         self.closed = path.closed and end - start == 1
         self.corners = self._passed(path.corners)
-        self.knots = self._passed(path.knots[:-1])
         self._scales = scales
         self._twist = math.tau * round(twist / math.tau) if self.closed else twist
         if abs(self._twist - twist) > 1e-4:
@@ -74,6 +74,10 @@ class Course:
                 f"A closed path takes whole turns of twist, so {math.degrees(twist):g} degrees "
                 f"became {math.degrees(self._twist):g}."
             )
+
+    @cached_property
+    def knots(self) -> Floats:
+        return self._passed(self.path.knots[:-1])
 
     def blend(self, t: Floats) -> Floats:
         """How far a change from start to end has come. Round a loop it goes there and back."""
@@ -96,8 +100,10 @@ class Course:
                 vectors[index, rows] = values
             numbers[:, rows] = frames.radius, frames.width_left, frames.width_right
         t = (distances - self.start) / self.length
-        numbers[0] *= np.interp(self.blend(t), (0, 1), self._scales)
-        return Rings(distances, t, *vectors, *numbers).rolled(self._twist * t)
+        at_start, at_end = self._scales
+        numbers[0] *= at_start if at_start == at_end else np.interp(self.blend(t), (0, 1), self._scales)
+        rings = Rings(distances, t, *vectors, *numbers)
+        return rings.rolled(self._twist * t) if self._twist else rings
 
     def on_path(self, distances: Floats, before: Bools | bool = False) -> Floats:
         """Distances that have run past a closed path's seam, brought back onto it."""

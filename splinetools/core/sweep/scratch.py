@@ -9,6 +9,9 @@ from numpy.typing import NDArray
 Empty = Callable[[int, type], NDArray[Any]]
 """Gives an array of that length and type, as `np.empty` does."""
 
+BLOCK = 1 << 16
+"""How many numbers to work on at a time, so that they stay in the processor's cache."""
+
 _KEPT = np.empty(1 << 25, np.uint8)  # Up to a million vertices, a mesh is rebuilt many times a second.
 
 

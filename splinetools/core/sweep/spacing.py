@@ -22,6 +22,8 @@ _FEWEST_EVEN, _MOST_EVEN = 64, 2048
 
 def by_count(course: Course, mitres: Mitres, count: int) -> Floats:
     distances = course.evenly(count)
+    if not len(mitres.at):
+        return distances
     # The sharpest corner is written last, and so wins a ring that several are nearest to.
     order = np.argsort(mitres.angles)
     corners = mitres.at[order[mitres.angles[order] > _PLAIN_CORNER]]

@@ -12,7 +12,7 @@ import numpy as np
 
 from ..arrays import Bools, Floats, Ints
 from .profile import Profile
-from .scratch import Empty
+from .scratch import BLOCK, Empty
 
 
 class MeshArrays(Protocol):
@@ -111,13 +111,19 @@ class Surface:
 
     def uvs(self, empty: Empty = np.empty) -> dict[str, Floats]:
         uvs = empty(2 * self.counts[3], np.float32).reshape(-1, 2)
-        # Each corner's pair is a fixed mix of 1, this ring's V and the next ring's.
-        pattern = np.zeros((3, len(self.profile.edges), 4, 2), np.float32)
-        pattern[0, :, :, 0] = self.profile.u[:, (0, 0, 1, 1)]
-        pattern[1, :, (0, 3), 1] = pattern[2, :, (1, 2), 1] = 1
-        terms = np.stack([np.ones(self._steps), self.v[:-1], self.v[1:]], axis=1, dtype=np.float32)
-        rows = uvs[: 4 * self._quads].reshape(self._steps, -1)
-        np.einsum("sk,kn->sn", terms, pattern.reshape(3, -1), out=rows)  # `@` is slow without a tuned BLAS.
+        around = len(self.profile.edges)
+        of_step, of_edge = np.zeros((self._steps, 4, 2), np.float32), np.zeros((around, 4, 2), np.float32)
+        for corner, v in enumerate((self.v[:-1], self.v[1:], self.v[1:], self.v[:-1])):
+            of_step[:, corner, 1] = v
+        of_edge[..., 0] = self.profile.u[:, (0, 0, 1, 1)]
+        # Broadcasting is slow over rows of 8 numbers, so both parts are spread out, a block at a time.
+        steps = min(max(BLOCK // of_edge.size, 1), self._steps)
+        step_of_quad, u = np.arange(steps).repeat(around), np.tile(of_edge, (steps, 1, 1))
+        quads = uvs[: 4 * self._quads].reshape(-1, 4, 2)
+        for first in range(0, self._steps, steps):
+            block = quads[first * around : (first + steps) * around]
+            of_step[first:].take(step_of_quad[: len(block)], axis=0, out=block, mode="clip")
+            block += u[: len(block)]
         uvs[4 * self._quads :] = self._caps.uvs
         return {"UVMap": uvs}
 

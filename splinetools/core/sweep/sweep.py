@@ -13,10 +13,9 @@ from .folds import repair_folds
 from .limits import refuse_too_many
 from .mitres import MITRE_LIMIT, Mitres
 from .profile import SMOOTH_ANGLE, Profile
+from .scratch import BLOCK
 from .sections import Section
 from .surface import Cap, Surface
-
-_BLOCK = 1 << 16  # Numbers.
 
 
 @dataclass(frozen=True)
@@ -52,12 +51,12 @@ def sweep(course: Course, section: Section, options: SweepOptions) -> Sweep:
     axes *= rings.scale[:, None, None]
     vertices = _placed(cut.points, rings.position, axes)
 
-    folds = rings[:0]
+    folds: Floats = np.zeros(0)
     if repair := repair_folds(distances, rings.position, axes, cut.points, course.closed):
         points = np.broadcast_to(cut.points, (*vertices.shape[:2], 2))[repair.rings]
         vertices[repair.rings] = rings.position[repair.rings, None] + repair.offsets(points)
-        folds = rings[repair.middles]
-        warn_of_folds(course, folds)
+        folds = course.on_path(rings.distance[repair.middles])
+        warn_of_folds(course, rings[repair.middles])
     if len(blunt := rings.at(mitres.at[mitres.limited])):
         where = _places(course, rings[blunt])
         warn(f"The corner {where} is past the mitre limit, and thinner. Raise mitre_limit.")
@@ -66,7 +65,7 @@ def sweep(course: Course, section: Section, options: SweepOptions) -> Sweep:
     caps = _caps(cut.profile, cut.points) if options.caps and not course.closed else ()
     v = distances / _tile(course, options.tile or cut.profile.texture_width * (abs(rings.scale).mean() or 1))
     surface = Surface(cut.profile, vertices, v, creased, caps, options.cap_material)
-    return Sweep(surface, rings, course.on_path(folds.distance))
+    return Sweep(surface, rings, folds)
 
 
 def warn_of_folds(course: Course, folds: Rings) -> None:
@@ -121,11 +120,11 @@ def _placed(points: Floats, centres: Floats, axes: Floats) -> Floats:
     """
     vertices = np.empty((len(centres), points.shape[1], 3), np.float32)
     across, up, origin = (each.T.astype(np.float32) for each in (axes[:, 0], axes[:, 1], centres))
-    shares = np.broadcast_to(points.astype(np.float32, copy=False), (*vertices.shape[:2], 2)).T[:, :, None]
-    step = max(_BLOCK // vertices[0].size, 64)
+    shares = points.astype(np.float32, copy=False).T[:, :, None]
+    step = max(BLOCK // vertices[0].size, 64)
     for first in range(0, len(centres), step):
         rings = slice(first, first + step)
-        x, y = shares[..., rings]
+        x, y = shares[..., rings] if len(points) > 1 else shares
         block = np.multiply(x, across[:, rings], order="C")
         block += np.multiply(y, up[:, rings], order="C")
         block += origin[:, rings]
