@@ -29,6 +29,11 @@ def rows_of(table: Floats, rows: Ints) -> Floats:
     return table.T.take(rows, axis=-1, mode="wrap").T  # numpy 1 is slow to check the bounds.
 
 
+def side_by_side(*columns: Floats) -> Floats:
+    """`np.stack` along a new last axis, laid out as `rows_of` explains."""
+    return np.array([column.T for column in columns]).T
+
+
 def norm(a: Floats) -> Floats:
     return np.sqrt(dot(a, a))
 

@@ -5,7 +5,7 @@ A series is made continuous: each entry is the form of its rotation that is near
 
 import numpy as np
 
-from .arrays import Bools, Floats, X, Y, across, cross, dot, held_over, norm, unit
+from .arrays import Bools, Floats, X, Y, across, cross, dot, held_over, norm, rows_of, side_by_side, unit
 
 _TURN = 2 * np.pi
 
@@ -31,7 +31,8 @@ def quaternions_of(matrices: Floats) -> Floats:
             [d - b, c + g, f + h, 1 - a - e + i],
         ]
     )
-    return unit(rows[np.diagonal(rows).argmax(axis=1), :, np.arange(len(matrices))])
+    largest = np.diagonal(rows).argmax(axis=1) * len(matrices) + np.arange(len(matrices))
+    return unit(rows_of(rows.reshape(4, -1).T, largest))  # The table is its own transpose.
 
 
 def about(axes: Floats, angles: Floats) -> Floats:
@@ -82,7 +83,7 @@ def continuous_eulers(matrices: Floats, order: str, before: Floats) -> Floats:
     sine, cosine = np.sin(last), np.cos(last)
     first = np.arctan2(sine * m[:, 0, 2] - cosine * m[:, 1, 2], cosine * m[:, 1, 1] - sine * m[:, 0, 1])
     middle = np.arctan2(-m[:, 2, 0], cosine * m[:, 0, 0] + sine * m[:, 1, 0])
-    angles = parity * np.column_stack([first, middle, last])
+    angles = parity * side_by_side(first, middle, last)
     twins = np.pi + angles * (1, -1, 1)
     previous = np.vstack([before[axes], angles[:-1]])
     swapped = _toggled(_gap(twins, previous) < _gap(angles, previous) - 1e-6)
@@ -91,7 +92,7 @@ def continuous_eulers(matrices: Floats, order: str, before: Floats) -> Floats:
 
 def _gap(a: Floats, b: Floats) -> Floats:
     turns = (a - b) / _TURN
-    return np.asarray(np.abs(turns - np.rint(turns)) @ np.ones(3))
+    return np.asarray(np.abs(turns - np.rint(turns)).sum(axis=1))
 
 
 def _toggled(switches: Bools) -> Bools:

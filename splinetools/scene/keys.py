@@ -90,8 +90,10 @@ class Keys:
         points = fcurve.keyframe_points
         points.clear()
         points.add(len(self))
+        pairs = np.empty((len(self), 2), np.float32)
         for index, name in enumerate(_POINTS):
-            points.foreach_set(name, self.rows[:, 2 * index : 2 * index + 2].astype(np.float32).ravel())
+            pairs[:, 0], pairs[:, 1] = self.rows[:, 2 * index], self.rows[:, 2 * index + 1]
+            points.foreach_set(name, pairs.ravel())
         for index, name in enumerate((*_ENUMS, *_SCALARS), start=6):
             if (self.rows[:, index] != _NEW_KEY[index]).any():
                 points.foreach_set(

@@ -144,7 +144,7 @@ class Recording:
         values = np.array(self._numbers[part]).reshape(self.count, -1)
         if self._before[part] is not None and not given[(given | other).argmax()]:
             values[0], given[0] = self._before[part], True
-        values = held_over(values, given, 0.0)
+        values = np.asfortranarray(held_over(values, given, 0.0))  # Laid out as `rows_of` explains.
         with np.errstate(over="ignore"):
             sizes = norm(values)
         is_wrong = ~(sizes < 1e30) | (bool(part) & (sizes == 0))

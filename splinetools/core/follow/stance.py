@@ -4,7 +4,20 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Floats, X, Z, across, cross, dot, held_over, interval_of, norm, smoothstep, unit
+from ..arrays import (
+    Floats,
+    X,
+    Z,
+    across,
+    cross,
+    dot,
+    held_over,
+    interval_of,
+    norm,
+    side_by_side,
+    smoothstep,
+    unit,
+)
 from ..path import Path
 from ..rotations import about, axis_and_angle, slerp, unscaled
 from ..up import upright_along
@@ -95,9 +108,7 @@ class Body:
             up = unit(cross(unit(rear.right + front.right, frames.right), forward), up)
         facing = np.sign(route.span) * (route.split(travel)[2][:, None] if self.turns_round else 1.0)
         right = cross(forward * facing, up)
-        return Stance(
-            position, np.stack([right, forward * facing, up], axis=-1), dot(frames.curvature, right)
-        )
+        return Stance(position, side_by_side(right, forward * facing, up), dot(frames.curvature, right))
 
 
 def upright(basis: Floats) -> Floats:

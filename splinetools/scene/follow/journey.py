@@ -109,9 +109,8 @@ class Journey:
                 locations, world_matrices([settings.target], frames)[:, 0, :3, 3], basis
             )
             basis = posing.upright(basis) if settings.yaw_only else basis
-        rotations = (
-            None if settings.rotation == "KEEP" else np.concatenate(turns) if turns else basis @ axes.T
-        )
+        turned = np.concatenate(turns) if turns else np.einsum("nij,kj->nik", basis, axes)
+        rotations = None if settings.rotation == "KEEP" else turned
         rolled = np.concatenate(travels) - (elapsed < 0) * settings.repeat * self.route.length
         exact = tuple(frame + int(whole_frames) for frame in self.timing.exact_frames)
         poses = Poses(locations, rotations)

@@ -48,8 +48,9 @@ def rotation_keys(body: Object, frames: Floats, matrices: Floats, reduction: Red
     for _ in range(3):
         swings = norm(np.diff(values, axis=0))
         wide = np.flatnonzero(swings > 0.2)
-        turns = axis_and_angle(matrices[wide + 1] @ matrices[wide].swapaxes(1, 2))[1]
-        wide = wide[swings[wide] > 2 * turns]
+        if wide.size:
+            turns = axis_and_angle(matrices[wide + 1] @ matrices[wide].swapaxes(1, 2))[1]
+            wide = wide[swings[wide] > 2 * turns]
         if not wide.size:
             break
         halfway = slerp(matrices[wide], matrices[wide + 1], np.full(len(wide), 0.5))

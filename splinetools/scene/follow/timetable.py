@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from .. import memo
 from ..path import waypoints_of
 from ..path.tool import PATH
 from ..recipe import Recipe, recipe_of
@@ -72,6 +73,7 @@ def offer_rows(recipe: Recipe[Any]) -> None:
         rows.clear()
     for _ in range(count - len(rows)):
         rows.add()
+    memo.forget()
 
 
 def _filled(values: dict[str, Any]) -> dict[int, tuple[int | None, int]]:

@@ -8,7 +8,7 @@ from bpy.types import ID, Object
 
 from ...core.errors import SplineToolsError
 from ...core.follow.poses import Recording
-from .. import channels, context, objects
+from .. import channels, context, memo, objects
 from ..commands import command
 from ..motion import motion_inputs, motion_state, movers
 from ..path import path_inputs, path_state
@@ -102,6 +102,10 @@ class FollowTool(Tool[BakeFollow]):
             for each in found
             if each.linked(LEADER) == recipe.owner and each.recall(LEADER) == recipe.key
         ]
+
+    @memo.remembered
+    def read(self, recipe: Recipe[BakeFollow]) -> dict[str, Any]:
+        return super().read(recipe)
 
     def write(self, recipe: Recipe[BakeFollow], values: dict[str, Any]) -> None:
         timetable.untie(recipe)
