@@ -84,7 +84,9 @@ def serve(set_up: Setup, size: int, repeatable: bool) -> None:
     for _ in sys.stdin:
         if work and not repeatable:
             bpy.ops.wm.read_homefile(use_empty=True)
-        work = work if work and repeatable else set_up(size)
+        if not (work and repeatable):
+            work = set_up(size)
+            bpy.data.scenes[0].view_layers[0].update()  # Or the work would pay for evaluating the set-up.
         gc.collect()
         times = [timed(work)]
         megabytes = peak_megabytes() - empty
