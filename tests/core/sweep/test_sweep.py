@@ -116,6 +116,17 @@ def test_by_default_a_texture_is_neither_stretched_nor_mirrored():
     assert (np.linalg.det(in_texture[:, :2]) > 0).all()
 
 
+@pytest.mark.parametrize(("sides", "rings"), [(3, 3), (9, 2000), (64, 129), (1000, 20)])
+@pytest.mark.parametrize("closed", [False, True])
+def test_every_quad_has_its_edges_u_and_its_rings_v(sides, rings, closed):
+    surface = Swept(smooth(LOOP, closed=closed), CircleShape(sides=sides), rings=rings, caps=False).surface
+    u, v = surface.uvs()["UVMap"].reshape(-1, sides, 4, 2).transpose(3, 0, 1, 2)
+    assert len(u) == rings - (not closed)
+    assert (u == surface.profile.u[:, (0, 0, 1, 1)].astype(np.float32)).all()
+    assert (v[..., (0, 3)] == surface.v[:-1, None, None].astype(np.float32)).all()
+    assert (v[..., (1, 2)] == surface.v[1:, None, None].astype(np.float32)).all()
+
+
 def test_a_loop_takes_a_whole_number_of_tiles():
     square = linear([(0, 0, 0), (4, 0, 0), (4, 4, 0), (0, 4, 0)], closed=True)
     assert Swept(square, RibbonShape(), tile=3).surface.uvs()["UVMap"][:, 1].max() == pytest.approx(5)
