@@ -8,6 +8,7 @@ import bpy
 from . import api as api  # Importing the tools enters them in the tables that the rest reads.
 from . import ui
 from .scene import live, store
+from .scene.host import is_bpy_module
 
 _cli_commands: list[Any] = []
 
@@ -21,7 +22,9 @@ def register() -> None:
     utils: Any = bpy.utils  # The stubs say that it returns nothing.
     _cli_commands.append(utils.register_cli_command("splinetools", _run_command))
     # The bpy module of 4.2 and 4.5 crashes or hangs at exit while Python classes are still registered.
-    atexit.register(unregister)
+    # The program has freed its editors by then, so there it is unregistering that would crash.
+    if is_bpy_module():
+        atexit.register(unregister)
 
 
 def unregister() -> None:

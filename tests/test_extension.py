@@ -145,7 +145,13 @@ bpy.ops.preferences.addon_disable(module="rigify")
 
 
 @pytest.mark.parametrize(
-    "script", ["import splinetools.api", "import splinetools; splinetools.register()", AFTER_ANOTHER_ADD_ON]
+    "script",
+    [
+        "import splinetools.api",
+        "import splinetools; splinetools.register()",
+        "import bpy, splinetools; bpy.app.binary_path = '/opt/blender/blender'; splinetools.register()",
+        AFTER_ANOTHER_ADD_ON,
+    ],
 )
 def test_python_exits_cleanly_after_using_the_package(script):
     assert subprocess.run([sys.executable, "-c", script], cwd=ROOT, timeout=120).returncode == 0

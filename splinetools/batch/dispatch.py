@@ -8,6 +8,7 @@ import bpy
 
 from .. import register
 from ..core.errors import SplineToolsError
+from ..scene.host import is_bpy_module
 from . import interrupts
 from .binding import Scope
 from .checking import check_files, check_steps, names_in_file, no_names
@@ -84,7 +85,7 @@ def _checked_runs(options: Namespace) -> tuple[Job, list[Run]]:
     job = read_job(options.job)
     # In `blender FILE --command splinetools`, Blender has opened FILE.
     opened = (
-        [bpy.data.filepath] if bpy.app.binary_path and bpy.data.filepath and options.command != "demo" else []
+        [bpy.data.filepath] if not is_bpy_module() and bpy.data.filepath and options.command != "demo" else []
     )
     runs = plan_runs(job, [*opened, *options.blend], options.each, options.set, options.out)
     is_thorough = options.command == "check"

@@ -19,6 +19,7 @@ from pathlib import Path
 
 import bpy
 
+from ..scene.host import is_bpy_module
 from .outputs import discard_partials
 from .plan import Run
 from .report import OK, RUNNING, RunRecord
@@ -99,14 +100,14 @@ class _Child:
 
 
 def _own_command() -> list[str]:
-    if bpy.app.binary_path:
+    if not is_bpy_module():
         return [bpy.app.binary_path, "--disable-autoexec", "--command", "splinetools"]
     return [sys.executable, "-P", "-m", _PACKAGE]
 
 
 def _own_environment() -> dict[str, str]:
     """The child must find this very copy of the package, installed or not."""
-    if bpy.app.binary_path:
+    if not is_bpy_module():
         return dict(os.environ)
     folders = [str(Path(__file__).parents[2]), os.environ.get("PYTHONPATH")]
     return {**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, folders))}

@@ -12,9 +12,11 @@ from types import ModuleType
 
 import bpy
 
+from .host import is_bpy_module
+
 
 def release_bpy_at_exit() -> None:
-    if not bpy.app.binary_path:  # The Blender program needs no help.
+    if is_bpy_module():  # The Blender program needs no help.
         atexit.register(_release_bpy)
 
 

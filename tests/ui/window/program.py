@@ -40,6 +40,15 @@ def play(script, folder, size):
     return output
 
 
+def run_without_installing(script, folder):
+    """Runs the text in the background, beside a copy of the package. Returns the finished process."""
+    blender = _blender(folder)
+    shutil.copytree(ROOT / "splinetools", folder / "splinetools")
+    script = f"import sys; sys.path.insert(0, {str(folder)!r})\n{script}"
+    options = ("--background", "--factory-startup", "--python-exit-code", 1, "--python-expr", script)
+    return _finished([blender, *options], folder)
+
+
 def _blender(folder):
     """The first that starts and is new enough for extensions."""
     reasons = []

@@ -12,3 +12,13 @@ def test_a_new_user_clicks_through_every_tool(tmp_path):
         pytest.skip(str(reason))
     # Blender names the file and the line of a field or a button that it cannot draw.
     assert "splinetools/" not in output, output
+
+
+def test_the_program_exits_cleanly_after_a_script_has_registered_the_package(tmp_path):
+    script = "import splinetools as st; st.register(); print(st.build_path([(0, 0, 0), (1, 0, 0)]).type)"
+    try:
+        done = program.run_without_installing(script, tmp_path)
+    except program.NoWindow as reason:
+        pytest.skip(str(reason))
+    assert done.returncode == 0, done.stdout
+    assert "CURVE" in done.stdout
