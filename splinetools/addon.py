@@ -7,7 +7,7 @@ import bpy
 
 from . import api as api  # Importing the tools enters them in the tables that the rest reads.
 from . import ui
-from .scene import live, store
+from .scene import live, store, undo
 from .scene.host import is_bpy_module
 
 _cli_commands: list[Any] = []
@@ -18,6 +18,7 @@ def register() -> None:
         return
     store.register(live.setting_edited)
     live.register()
+    undo.register()
     ui.register()
     utils: Any = bpy.utils  # The stubs say that it returns nothing.
     _cli_commands.append(utils.register_cli_command("splinetools", _run_command))
@@ -33,6 +34,7 @@ def unregister() -> None:
     atexit.unregister(unregister)
     bpy.utils.unregister_cli_command(_cli_commands.pop())
     ui.unregister()
+    undo.unregister()
     live.unregister()
     store.unregister()
 

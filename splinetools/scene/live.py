@@ -1,7 +1,7 @@
-"""The one handler. After an edit it rebuilds the results whose fingerprint has changed.
+"""The one handler of edits. It rebuilds the results whose fingerprint has changed.
 
 The index only says which recipes are worth a look. The fingerprint, which is stored with each result,
-decides, so undo, reloading and appending need no handlers of their own.
+decides, so it is right after undo, reloading and appending too.
 """
 
 import re
@@ -14,7 +14,7 @@ import bpy
 from bpy.types import ID, Depsgraph, Object, Scene
 
 from ..core.errors import SplineToolsError, collected_warnings
-from . import context, memo, objects, rollback
+from . import context, memo, objects, rollback, unrecorded
 from .recipe import Recipe, recipes_of, stored_items
 
 EDITED_BY_HAND = "It was edited by hand, so it is not rebuilt. Rebuild overwrites those edits."
@@ -94,7 +94,8 @@ def recheck(edited: Iterable[Object]) -> None:
     for each in edited:
         _index.touch(each.session_uid)
     if _index.due:
-        catch_up()
+        with unrecorded.noting():
+            catch_up()
 
 
 def setting_edited(holder: Any, _context: object) -> None:
@@ -112,6 +113,15 @@ def look_at(owner: Object) -> None:
     """Has the object's recipes checked at the next update, even if it is hidden."""
     _index.note(owner)
     (owner if owner.visible_get() else context.scene()).update_tag()
+
+
+def look_at_everything() -> None:
+    """For a scene that was read anew, of which Blender reports nothing."""
+    global _index
+    _index = _Index()
+    with paused():
+        context.view_layer().update()
+    context.scene().update_tag()
 
 
 def owners() -> list[Object]:
@@ -149,7 +159,7 @@ def _after_update(scene: Scene, depsgraph: Depsgraph) -> None:
     if has_new_objects or _measures() != _index.measures or (scene_changed and _counts() != _index.counts):
         _index.counts = ()
     if not _paused:
-        with paused():
+        with paused(), unrecorded.noting():
             _settle(scene_was_copied=scene_changed)
 
 
@@ -267,6 +277,7 @@ def _is_stale(recipe: Recipe[Any]) -> bool:
 
 def _rebuild(recipe: Recipe[Any]) -> bool:
     recipe.build()
+    unrecorded.note_rebuild(recipe.owner, recipe.key)
     _index.watch(recipe)  # It may have made inputs of its own.
     _index.touch(recipe.owner.session_uid)
     return True

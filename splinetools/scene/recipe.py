@@ -12,7 +12,7 @@ from bpy.types import ID, Object
 from ..core.arrays import Floats
 from ..core.digest import digest
 from ..core.errors import SplineToolsError, collected_warnings, warn
-from . import memo, objects, rollback
+from . import memo, objects, rollback, unrecorded
 from .store import FORMAT_VERSION
 from .tool import TOOLS, S, Tool
 
@@ -83,6 +83,7 @@ class Recipe(Generic[S]):
     def write_values(self, values: dict[str, Any]) -> None:
         """Unchecked, for `tidy`, which must work while some other setting is of no use."""
         before = self.tool.read(self)
+        unrecorded.note_lasting_change()
         rollback.on_failure(lambda: self._store(before))
         self._store(values)
 

@@ -10,7 +10,7 @@ from typing import TypeVar
 
 import bpy
 
-from . import memo
+from . import memo, unrecorded
 
 IdType = TypeVar("IdType", bound=bpy.types.ID)
 
@@ -75,6 +75,7 @@ def on_success(step: Callable[[], object]) -> None:
 
 def created(block: IdType) -> IdType:
     """Marks a new data-block, to be deleted on failure."""
+    unrecorded.note_lasting_change()
     on_failure(lambda: bpy.data.batch_remove([block.original]))  # `original` raises if it is gone already.
     return block
 

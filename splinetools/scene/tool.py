@@ -57,6 +57,13 @@ class Tool(Generic[S]):
         """If so, the result is only marked out of date, until the user asks for a rebuild."""
         return False
 
+    def written(self, recipe: Recipe[S]) -> tuple[ID | None, tuple[str, ...]]:
+        """The data-block that `build` fills, with the recipe's facts and arrays that say what it holds.
+
+        Undo may take the recipe back and keep that block. These are then kept too.
+        """
+        return None, ()
+
     def separate(self, recipe: Recipe[S], shared: list[str]) -> None:
         """The owner is a duplicate, and these of its linked helpers are still the original's."""
         for key in shared:

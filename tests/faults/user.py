@@ -3,6 +3,7 @@
 For longer runs than the tests have time for: python -m tests.faults.user FIRST_SEED SEEDS STEPS
 """
 
+import atexit
 import random
 import sys
 import tempfile
@@ -12,6 +13,7 @@ from pathlib import Path
 import bpy
 
 import splinetools as st
+from splinetools.scene import live
 from splinetools.scene.follow.layers import layers_of
 from splinetools.scene.motion import is_animated
 from splinetools.scene.path import path_moves
@@ -42,6 +44,35 @@ class NothingToDo(Exception):
     """The scene has nothing that this action needs."""
 
 
+class Click(bpy.types.Operator):
+    bl_idname = "wm.test_click"
+    bl_label = "Click"
+    bl_options = {"UNDO"}
+    edit = None
+
+    def execute(self, context):
+        try:
+            with live.paused():  # An operator that is called from Python updates the scene.
+                Click.edit()
+        except Exception as error:
+            Click.error = error
+            return {"CANCELLED"}
+        return {"FINISHED"}
+
+
+def record_before_the_rebuild(edit):
+    """The order in Blender's window. `undo_push`, called from Python, would update the scene first."""
+    if not Click.is_registered:
+        bpy.utils.register_class(Click)
+        atexit.register(bpy.utils.unregister_class, Click)
+    Click.edit = edit
+    finished = bpy.ops.wm.test_click("EXEC_DEFAULT", True) == {"FINISHED"}
+    bpy.context.scene.update_tag()
+    update()
+    if not finished:
+        raise Click.error
+
+
 class User:
     def __init__(self, seed, folder):
         self.random, self.folder, self.log = random.Random(seed), folder, []
@@ -61,17 +92,25 @@ class User:
             action = self.random.choice(actions)
             self.log.append(action.__name__)
             try:
-                is_an_undo_step = action() is None
+                self.perform(action, rebuild_last=step % 2)
             except (NothingToDo, st.SplineToolsError) as refusal:
                 self.log.append(f"refused: {refusal}")
                 continue
-            update()
-            if is_an_undo_step:
-                bpy.ops.ed.undo_push()
-                self.undoable, self.redoable = min(self.undoable + 1, 10), 0
             self.check_helpers()
             if step % 10 == 9:
-                self.check_current()
+                self.perform(self.check_current)  # It rebuilds, which like any change needs an undo step.
+
+    def perform(self, action, rebuild_last=False):
+        """An action that returns something is no undo step."""
+        if rebuild_last and action in (self.do_edit, self.do_move, self.do_delete, self.do_duplicate):
+            record_before_the_rebuild(action)
+        else:
+            is_an_undo_step = action() is None
+            update()
+            if not is_an_undo_step:
+                return
+            bpy.ops.ed.undo_push()
+        self.undoable, self.redoable = min(self.undoable + 1, 10), 0
 
     def check_helpers(self):
         holders = [each for each in bpy.data.objects if each.users_collection]

@@ -73,6 +73,9 @@ class MeshAlongPath(Tool[S]):
             return True
         return bool(_contents(owner.data) != recipe.recall("contents"))
 
+    def written(self, recipe: Recipe[S]) -> tuple[ID | None, tuple[str, ...]]:
+        return recipe.owner.data, ("layout", "contents", "slots")
+
     def inputs(self, recipe: Recipe[S]) -> Iterable[ID | None]:
         path = recipe.stored.path
         return path_inputs(path) if path else ()

@@ -55,6 +55,9 @@ class BakeTool(Tool[Baked]):
     def _paths(self, recipe: Recipe[Baked]) -> list[Any]:
         return [block for key, block in recipe.links() if key.startswith("path ")]
 
+    def written(self, recipe: Recipe[Baked]) -> tuple[ID | None, tuple[str, ...]]:
+        return Layer(recipe).written
+
     def remove(self, recipe: Recipe[Baked]) -> None:
         Layer(recipe).clear()
 

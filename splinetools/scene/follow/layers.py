@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from bpy.types import FCurve, Object
+from bpy.types import ID, FCurve, Object
 
 from ...core.digest import digest
 from ...core.errors import SplineToolsError
@@ -43,6 +43,12 @@ class Layer:
     @property
     def others(self) -> "list[Layer]":
         return [layer for layer in layers_of(self.owner) if layer != self]
+
+    @property
+    def written(self) -> tuple[ID | None, tuple[str, ...]]:
+        """See `Tool.written`."""
+        covered = (f"{path}_{index}" for path, values in self.rest.items() for index in range(len(values)))
+        return keys.action_of(self.owner), ("keyed_frames", "keys", "rest", "repeats", *covered)
 
     def overlaps(self, first: float, last: float) -> bool:
         """One bake may start on the frame on which another ends."""

@@ -149,6 +149,9 @@ class FollowTool(Tool[BakeFollow]):
     def edited_by_hand(self, recipe: Recipe[BakeFollow]) -> bool:
         return any(Layer(each).is_edited for each in (recipe, *self._led(recipe)))
 
+    def written(self, recipe: Recipe[BakeFollow]) -> tuple[ID | None, tuple[str, ...]]:
+        return Layer(recipe).written
+
     def remove(self, recipe: Recipe[BakeFollow]) -> None:
         for led in self._led(recipe):
             take_off(led)

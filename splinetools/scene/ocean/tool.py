@@ -3,7 +3,7 @@
 from typing import Any
 
 import bpy
-from bpy.types import Object
+from bpy.types import ID, Object
 
 from ...core.errors import SplineToolsError, suggest, warn
 from .. import context, objects, rollback
@@ -53,6 +53,9 @@ class OceanTool(Tool[Ocean]):
 
     def edited_by_hand(self, recipe: Recipe[Ocean]) -> bool:
         return ocean_modifier(recipe.owner) is None
+
+    def written(self, recipe: Recipe[Ocean]) -> tuple[ID | None, tuple[str, ...]]:
+        return recipe.owner.data, ("grid",)
 
     def build(self, recipe: Recipe[Ocean]) -> None:
         sea, settings = recipe.owner, recipe.settings

@@ -6,7 +6,7 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Object
+from bpy.types import ID, Object
 from mathutils.kdtree import KDTree
 
 from ...core.arrays import Floats, cross, norm, transform
@@ -129,6 +129,9 @@ class ImportTool(Tool[ImportPath]):
 
     def edited_by_hand(self, recipe: Recipe[ImportPath]) -> bool:
         return bool(_contents(recipe.owner.data) != recipe.recall("contents"))
+
+    def written(self, recipe: Recipe[ImportPath]) -> tuple[ID | None, tuple[str, ...]]:
+        return recipe.owner.data, ("drawing", "contents")
 
     def figures(self, recipe: Recipe[ImportPath]) -> dict[str, Any]:
         owner: Any = recipe.owner

@@ -138,10 +138,38 @@ def dragging():
     assert 0.4 < distance_to_mesh(after, "Extrusion") < 0.52  # The inside of so tight a bend is drawn in.
     assert last_frame("Car") > keys
 
+    bystander = named("Post").as_pointer()
     yield from undo()
+    assert named("Post").as_pointer() == bystander  # A drag leaves Blender its quick way to undo.
     assert last_frame("Car") == keys
     assert named("Mark.2").location == before
     assert (named("Path").data.splines[0].bezier_points[1].co - before).length < 1e-4
+    np.testing.assert_allclose(vertices("Extrusion"), mesh, atol=1e-5)
+
+
+def undoing_a_rebuild():
+    """Blender records these edits before the rebuild. Selecting first puts the results in no recent step."""
+    mesh, keys = vertices("Extrusion"), last_frame("Car")
+    yield from select("Car")
+    yield from user.fill_in(".speed", "1")
+    assert last_frame("Car") > keys
+    yield from undo()
+    assert last_frame("Car") == keys
+
+    yield from select("Path")
+    yield from select("Extrusion")
+    yield from user.fill_in(".sides", "5")
+    assert len(vertices("Extrusion")) < len(mesh)
+    yield from undo()
+    np.testing.assert_allclose(vertices("Extrusion"), mesh, atol=1e-5)
+
+    yield from select("Path")
+    yield from select("Mark.1")
+    yield from select("Mark.2")
+    yield from user.press_in_view("I")
+    assert named("Extrusion").modifiers
+    yield from undo()
+    assert not named("Extrusion").modifiers
     np.testing.assert_allclose(vertices("Extrusion"), mesh, atol=1e-5)
 
 
@@ -268,6 +296,7 @@ PARTS = (
     extrusions,
     following,
     dragging,
+    undoing_a_rebuild,
     editing_during_playback,
     rigs,
     water,
