@@ -8,6 +8,7 @@ import random
 import sys
 import tempfile
 import warnings
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 import bpy
@@ -42,6 +43,15 @@ EDITS = {
 
 class NothingToDo(Exception):
     """The scene has nothing that this action needs."""
+
+
+@contextmanager
+def disabled():
+    st.unregister()
+    try:
+        yield
+    finally:
+        st.register()
 
 
 class Click(bpy.types.Operator):
@@ -216,15 +226,16 @@ class User:
         owner = self.pick(having="")
         self.use_tool(lambda: st.remove(owner), lambda: st.remove(owner), lambda: st.freeze(owner))
 
-    def do_move(self):
+    def do_move(self, meanwhile=nullcontext):
         moved = self.pick()
-        moved.location = self.point()
-        if self.random.random() < 0.2:
-            # A key before a bake would reshape its first handle, which a rebuild undoes.
-            baked = [layer.span[0] for layer in layers_of(moved)]
-            moved.keyframe_insert("location", frame=self.random.choice(baked or (1, 15)))
-        update()
-        bpy.context.scene.frame_set(bpy.context.scene.frame_current)  # Where there are keys, they win.
+        # A key before a bake would reshape its first handle, which a rebuild undoes.
+        baked = [layer.span[0] for layer in layers_of(moved)]
+        with meanwhile():
+            moved.location = self.point()
+            if self.random.random() < 0.2:
+                moved.keyframe_insert("location", frame=self.random.choice(baked or (1, 15)))
+            update()
+            bpy.context.scene.frame_set(bpy.context.scene.frame_current)  # Where there are keys, they win.
 
     def do_scrub(self):
         bpy.context.scene.frame_set(self.random.randint(1, 30))
@@ -283,11 +294,7 @@ class User:
             window.scene = next(each for each in bpy.data.scenes if each != window.scene)
 
     def do_disable_and_enable(self):
-        st.unregister()
-        try:
-            self.do_move()
-        finally:
-            st.register()
+        self.do_move(meanwhile=disabled)
         bpy.context.scene.update_tag()
 
 
