@@ -121,6 +121,7 @@ class Recipe(Generic[S]):
         objects.delete(*(block for _, block in self.links() if objects.is_helper(block)))
         self.set(tool="")  # Out of sight at once, and gone when nothing can fail any more.
         rollback.on_success(self._erase)
+        self.owner.update_tag()  # Other results may have gone by this recipe.
 
     def _erase(self) -> None:
         items = stored_items(self.owner)

@@ -133,6 +133,13 @@ class ImportTool(Tool[ImportPath]):
     def written(self, recipe: Recipe[ImportPath]) -> tuple[ID | None, tuple[str, ...]]:
         return recipe.owner.data, ("drawing", "contents")
 
+    def freeze(self, recipe: Recipe[ImportPath], frames: range) -> None:
+        if lost := [name for name in ("widths", "times") if recipe.array(name) is not None]:
+            warn(
+                f'"{recipe.owner.name}" is now a plain curve, without the {" and ".join(lost)} of its file. '
+                "To keep them in what is made from the path, freeze that first."
+            )
+
     def figures(self, recipe: Recipe[ImportPath]) -> dict[str, Any]:
         owner: Any = recipe.owner
         spline = curves.read_spline(

@@ -109,3 +109,12 @@ def test_a_bad_file_changes_nothing(file, text):
     with pytest.raises(st.SplineToolsError):
         st.import_path(file)
     assert snapshot() == before
+
+
+def test_freezing_warns_that_the_widths_go_and_leaves_no_result_stale(file):
+    path = st.import_path(file)
+    tube = st.extrude(path)
+    assert tube.dimensions.y == pytest.approx(8)
+    with pytest.warns(st.SplineToolsWarning, match="without the widths and times of its file"):
+        st.freeze(path)
+    assert tube.dimensions.y == pytest.approx(1)
