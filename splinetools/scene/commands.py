@@ -43,6 +43,7 @@ def changing_scene() -> Iterator[None]:
             "Spline Tools is not enabled. Enable it, or call splinetools.register() first."
         )
     context.view_layer().update()
+    live.recheck()
     with live.paused(), rollback.transaction():
         with collected_warnings() as warnings:
             yield

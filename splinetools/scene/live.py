@@ -89,11 +89,13 @@ def catch_up() -> None:
         context.view_layer().update()
 
 
-def recheck(edited: Iterable[Object]) -> None:
-    """For edits that a frame change may have evaluated, which Blender then reports to no one."""
+def recheck(edited: Iterable[Object] = ()) -> None:
+    """For what Blender reports to no one: a switch of scenes, and edits that a frame change evaluated."""
     for each in edited:
         _index.touch(each.session_uid)
-    if _index.due:
+    if _measures() != _index.measures:
+        _index.counts = ()
+    if not _paused and (_index.due or not _index.counts):
         with unrecorded.noting():
             catch_up()
 

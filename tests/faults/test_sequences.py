@@ -28,6 +28,21 @@ def test_results_are_right_in_a_scene_that_a_script_has_switched_to(tmp_path):
     assert_allclose(vertices(bpy.data.objects["Road"]), before, atol=1e-6)
 
 
+def test_a_command_first_catches_up_on_edits_that_were_made_in_another_scene():
+    marks, first = add_empties([(1, 0, 0), (5, 5, 0), (9, 0, 2)]), bpy.context.scene
+    path = st.build_path(marks)
+    bpy.ops.scene.new(type="LINK_COPY")
+    second, car = bpy.context.scene, add_mesh("Car")
+    st.bake_follow(car, path, duration=1)
+    bpy.context.window.scene = first
+    marks[0].location.z = 4
+    update()
+    bpy.context.window.scene = second
+    st.remove(path)
+    second.frame_set(1)
+    assert_allclose(car.location, (1, 0, 4), atol=1e-5)
+
+
 def test_helpers_go_with_an_owner_that_is_deleted_from_another_scene():
     sea, boat = st.add_ocean(resolution=8, size=8), add_mesh("Boat")
     st.add_float(boat, sea)

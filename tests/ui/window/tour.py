@@ -185,6 +185,26 @@ def editing_during_playback():
     assert not user.window().screen.is_animation_playing
 
 
+def switching_scenes():
+    window, first = user.window(), user.window().scene
+    with user.within():
+        bpy.ops.scene.new(type="LINK_COPY")
+    second = window.scene
+    yield from select("Path")
+    yield from user.click("extrude(")
+    bpy.context.view_layer.objects.active.name = "Elsewhere"
+    window.scene = first
+    yield from user.redraw()
+    named("Mark.2").location.z -= 3
+    lowered = named("Mark.2").location.copy()
+    yield from user.until(lambda: distance_to_mesh(lowered, "Extrusion") < 0.6, "the extrusion follows")
+    window.scene = second
+    yield from user.until(lambda: distance_to_mesh(lowered, "Elsewhere") < 0.6, "the other scene follows")
+    window.scene = first
+    bpy.data.batch_remove([named("Elsewhere"), second])
+    yield from user.redraw()
+
+
 def rigs():
     yield from select()
     yield from user.click("add_character(")
@@ -298,6 +318,7 @@ PARTS = (
     dragging,
     undoing_a_rebuild,
     editing_during_playback,
+    switching_scenes,
     rigs,
     water,
     jobs,
