@@ -75,8 +75,8 @@ def on_success(step: Callable[[], object]) -> None:
 
 def created(block: IdType) -> IdType:
     """Marks a new data-block, to be deleted on failure."""
-    unrecorded.note_lasting_change()
     on_failure(lambda: bpy.data.batch_remove([block.original]))  # `original` raises if it is gone already.
+    unrecorded.note_lasting_change()
     return block
 
 
