@@ -1,6 +1,7 @@
 """Operators generated from commands: each setting becomes a property, and a field of the redo panel."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from bpy.types import ID, Object, Operator
@@ -15,6 +16,7 @@ from .selection import Selection, select_only
 from .viewport import busy_pointer
 
 Arguments = dict[str, Any]
+Consequence = Callable[[Any], None]
 
 _SWITCH = "auto_button"
 
@@ -67,13 +69,17 @@ class CommandOperator(ReportingOperator):
 
     @classmethod
     def _properties_for(cls, setting: Setting) -> dict[str, Any]:
+        consequence = cls.consequence_of(setting)
+
         def update(holder: Any, context: Any) -> None:
             redone = context.active_operator  # A script's keywords are taken as they are.
-            if redone and redone.properties.as_pointer() == holder.as_pointer():
-                cls.adjusted(holder, setting)
+            if consequence and redone and redone.properties.as_pointer() == holder.as_pointer():
+                consequence(holder)
 
+        # Setting a property that has a callback asks for a redraw, so a button that did would never rest.
+        callback = {"update": update} if consequence else {}
         # Nothing is remembered from the last use, so that a button always does the same.
-        return setting.operator_properties(options={"SKIP_SAVE"}, update=update)
+        return setting.operator_properties(options={"SKIP_SAVE"}, **callback)
 
     @classmethod
     def _auto_buttons(cls) -> dict[str, Any]:
@@ -98,9 +104,9 @@ class CommandOperator(ReportingOperator):
         return {_SWITCH: buttons} if optional else {}
 
     @classmethod
-    def adjusted(cls, holder: Any, setting: Setting) -> None:
-        """The user has changed this setting in the redo panel."""
-        setting.displace(cls.command.settings, holder)
+    def consequence_of(cls, setting: Setting) -> Consequence | None:
+        """What a change of this setting in the redo panel does to the others."""
+        return partial(setting.displace, cls.command.settings) if setting.instead_of else None
 
     @classmethod
     def gather(cls, selection: Selection) -> list[Arguments]:

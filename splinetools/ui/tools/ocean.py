@@ -11,7 +11,7 @@ from ...scene.ocean.tool import is_grid
 from ...scene.recipe import Recipe
 from ...scene.settings import Setting
 from ..fields import Drawer, property_of
-from ..operators import Arguments, CommandOperator
+from ..operators import Arguments, CommandOperator, Consequence
 from ..panels import ToolPanel, draw_settings, guarded_button, result_panel
 from ..selection import PATH_TOOLS, Selection, holds, is_flat, outermost
 
@@ -37,10 +37,12 @@ class AddOcean(CommandOperator, calls=add_ocean):
         return "Make a new grid of moving water"
 
     @classmethod
-    def adjusted(cls, holder: Any, setting: Setting) -> None:
-        if setting.name == "preset":
+    def consequence_of(cls, setting: Setting) -> Consequence | None:
+        def apply_preset(holder: Any) -> None:
             for name, value in PRESETS[holder.preset].items():
                 setattr(holder, name, value)
+
+        return apply_preset if setting.name == "preset" else None
 
     def unused(self, selection: Selection) -> set[str]:
         return _GRID if self.properties.object else {"shore", "subdivisions"}

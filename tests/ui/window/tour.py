@@ -186,21 +186,28 @@ def editing_during_playback():
 
 
 def switching_scenes():
+    def lowest():  # Read without the depsgraph, so that looking causes no update.
+        return min(vertex.co.z for vertex in named("Elsewhere").data.vertices)
+
     window, first = user.window(), user.window().scene
     with user.within():
         bpy.ops.scene.new(type="LINK_COPY")
     second = window.scene
-    yield from select("Path")
-    yield from user.click("extrude(")
-    bpy.context.view_layer.objects.active.name = "Elsewhere"
+    yield from user.redraw()
+    with user.within():
+        st.extrude(named("Path"), name="Elsewhere")
+    yield from user.redraw()
     window.scene = first
     yield from user.redraw()
-    named("Mark.2").location.z -= 3
-    lowered = named("Mark.2").location.copy()
-    yield from user.until(lambda: distance_to_mesh(lowered, "Extrusion") < 0.6, "the extrusion follows")
+    before, height = lowest(), named("Mark.2").location.z
+    named("Mark.2").location.z = before - 10
+    yield from user.pause(1)
+    assert lowest() == before
     window.scene = second
-    yield from user.until(lambda: distance_to_mesh(lowered, "Elsewhere") < 0.6, "the other scene follows")
+    yield from user.pause(1)
+    assert lowest() < before - 9
     window.scene = first
+    named("Mark.2").location.z = height
     bpy.data.batch_remove([named("Elsewhere"), second])
     yield from user.redraw()
 
@@ -277,9 +284,11 @@ def every_selection_and_mode():
     situations = scenes.situations()
     while True:
         with user.within():
-            if not next(situations, None):
-                return
+            situation = next(situations, None)
+        if not situation:
+            return
         yield from user.redraw()
+        assert (yield from user.redraws_at_rest()) == 0, situation
 
 
 def disabling_and_updating():

@@ -67,6 +67,12 @@ def until(condition, what):
     yield from settle()
 
 
+def pause(seconds):
+    """Long enough for the add-on's own timer to have had a turn."""
+    end = time.monotonic() + seconds
+    yield from until(lambda: time.monotonic() > end, "the pause is over")
+
+
 def move(x, y):
     window().event_simulate("MOUSEMOVE", "NOTHING", x=int(x), y=int(y))
     yield from settle(2)
@@ -134,6 +140,15 @@ def click_in_redo_panel(row, share):
 def redraw():
     view().tag_redraw()
     yield from settle()
+
+
+def redraws_at_rest():
+    """Drawing must not ask for another redraw, or Blender would keep a core busy."""
+    drawn = []
+    handler = bpy.types.SpaceView3D.draw_handler_add(lambda: drawn.append(1), (), "WINDOW", "POST_PIXEL")
+    yield from settle()
+    bpy.types.SpaceView3D.draw_handler_remove(handler, "WINDOW")
+    return len(drawn)
 
 
 def under_pointer():
