@@ -11,6 +11,7 @@ import bpy
 
 from ..scene import live
 from .selection import Selection
+from .viewport import redraw
 
 _INTERVAL = 0.25  # Seconds.
 
@@ -31,6 +32,8 @@ def _tick() -> float:
         if key in playing | _was_playing or shown[key] != _shown.get(key, shown[key]):
             with blender.context.temp_override(window=window):
                 live.recheck(Selection(blender.context).objects)
+            if key not in playing:
+                redraw()
     _was_playing, _shown = playing, shown
     return _INTERVAL
 
