@@ -18,7 +18,7 @@ import splinetools as st  # noqa: E402
 from splinetools.batch import DEMO  # noqa: E402
 from splinetools.batch.running import run_job  # noqa: E402
 from splinetools.batch.steps import STEPS  # noqa: E402
-from splinetools.scene import context  # noqa: E402
+from splinetools.blender import context  # noqa: E402
 
 RED, BLUE, YELLOW, PINK, SLATE = "#e5352b", "#1f78e0", "#ffc020", "#ff3d7f", "#39465a"
 

@@ -11,8 +11,8 @@ import bpy  # noqa: E402, F401 (mathutils comes with it)
 
 from splinetools.batch.binding import keys_of  # noqa: E402
 from splinetools.batch.steps import STEPS  # noqa: E402
-from splinetools.scene.commands import COMMANDS, Command  # noqa: E402
-from splinetools.scene.settings import REQUIRED, Choice, Setting  # noqa: E402
+from splinetools.engine.commands import COMMANDS, Command  # noqa: E402
+from splinetools.engine.settings import REQUIRED, Choice, Setting  # noqa: E402
 
 PAGE = ROOT / "docs" / "reference.md"
 

@@ -12,6 +12,8 @@ from .core.errors import SplineToolsWarning as SplineToolsWarning
 if TYPE_CHECKING:
     from .api import *  # noqa: F403
 
+_MODULES = ("addon", "api", "batch", "blender", "core", "engine", "export", "samples", "tools", "ui")
+
 
 def register() -> None:
     """Blender calls this for an enabled extension. Under the bpy module, call it yourself."""
@@ -24,12 +26,12 @@ def unregister() -> None:
 
 def glTF2ExportUserExtension() -> object:
     """Blender's glTF exporter looks for this name in every enabled add-on."""
-    return import_module(".scene.rig.gltf", __name__).WithoutHelperBones()
+    return import_module(".tools.rig.gltf", __name__).WithoutHelperBones()
 
 
 def __getattr__(name: str) -> object:
     # Python asks here before it imports a subpackage, and Blender probes for bl_info and the like.
-    if name not in ("addon", "api", "batch", "core", "scene", "ui") and not name.startswith(("__", "bl_")):
+    if name not in _MODULES and not name.startswith(("__", "bl_")):
         api = import_module(".api", __name__)
         if name in api.__all__:
             return getattr(api, name)

@@ -7,8 +7,8 @@ import bpy
 
 from . import api as api  # Importing the tools enters them in the tables that the rest reads.
 from . import ui
-from .scene import live, store, undo
-from .scene.host import is_bpy_module
+from .blender.host import is_bpy_module
+from .engine import live, store, undo
 
 _cli_commands: list[Any] = []
 

@@ -1,6 +1,7 @@
 """The public names, which `splinetools` hands out."""
 
-from .scene.extrude import (
+from .engine.results import edit, freeze, rebuild, remove, settings_of
+from .tools.extrude import (
     CircleShape,
     RailsShape,
     RibbonShape,
@@ -14,9 +15,9 @@ from .scene.extrude import (
     register_shape,
     unregister_shape,
 )
-from .scene.follow import Pose, bake, bake_follow, follow, lerp, wait
-from .scene.ocean import add_float, add_ocean
-from .scene.path import (
+from .tools.follow import Pose, bake, bake_follow, follow, lerp, wait
+from .tools.ocean import add_float, add_ocean
+from .tools.path import (
     add_path,
     add_waypoints,
     build_path,
@@ -30,8 +31,7 @@ from .scene.path import (
     sort_waypoints,
     waypoints_of,
 )
-from .scene.results import edit, freeze, rebuild, remove, settings_of
-from .scene.rig import add_gaze, add_ik, add_pole
+from .tools.rig import add_gaze, add_ik, add_pole
 
 __all__ = [
     "CircleShape", "Pose", "RailsShape", "RibbonShape", "Rings", "RoadShape", "Shape", "SquareShape",

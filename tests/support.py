@@ -72,7 +72,7 @@ def vertices(object):
 
 def snapshot():
     """What must be the same after a failure or a removal: data-blocks, transforms, stacks and keys."""
-    from splinetools.scene.keys import Keys, fcurves_of
+    from splinetools.blender.keys import Keys, fcurves_of
 
     update()
     kinds = ("objects", "meshes", "curves", "actions", "materials", "node_groups", "collections", "scenes")

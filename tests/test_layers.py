@@ -1,4 +1,4 @@
-"""Imports are relative and go one way: ui and batch, to scene, to core."""
+"""Imports are relative and go one way: each layer uses only those before it."""
 
 import ast
 import subprocess
@@ -9,12 +9,10 @@ import pytest
 from tests.support import ROOT
 
 PACKAGE = ROOT / "splinetools"
-MAY_IMPORT = {
-    "core": {"core"},
-    "scene": {"core", "scene"},
-    "batch": {"core", "scene", "batch", "api", "register"},
-    "ui": {"core", "scene", "batch", "ui"},
-}
+LAYERS = ("core", "blender", "engine", "tools", "export", "samples", "batch", "ui")
+MAY_IMPORT = {layer: set(LAYERS[: index + 1]) for index, layer in enumerate(LAYERS)}
+MAY_IMPORT["batch"] |= {"api", "register"}
+BUILT_ON = {"ocean": {"extrude"}}  # A river is water on a ribbon.
 
 
 def imports(file):
@@ -40,6 +38,17 @@ def test_a_layer_imports_only_those_below_it(layer):
     assert wrong == []
 
 
+def test_a_tool_uses_only_the_path_and_the_tools_that_it_is_built_on():
+    wrong = [
+        f"{file.relative_to(ROOT)} imports {'.'.join(name)}"
+        for file in PACKAGE.glob("tools/*/*.py")
+        for name, _ in imports(file)
+        if name[:2] == ["splinetools", "tools"]
+        and name[2] not in {"path", file.parent.name, *BUILT_ON.get(file.parent.name, ())}
+    ]
+    assert wrong == []
+
+
 def test_the_core_needs_no_blender():
     modules = [
         ".".join(file.relative_to(ROOT).with_suffix("").parts) for file in PACKAGE.glob("core/**/*.py")
@@ -51,7 +60,11 @@ def test_the_core_needs_no_blender():
 
 def test_the_tools_never_read_the_selection():
     readers = ("selected_objects", "active_object", "selected_pose_bones", "active_pose_bone")
-    sources = {file.name: file.read_text(encoding="utf-8") for file in PACKAGE.glob("scene/**/*.py")}
+    sources = {
+        file: file.read_text(encoding="utf-8")
+        for layer in LAYERS[:4]
+        for file in (PACKAGE / layer).rglob("*.py")
+    }
     assert [
         (name, word) for name, text in sources.items() for word in readers if f"context.{word}" in text
     ] == []

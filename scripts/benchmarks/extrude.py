@@ -8,8 +8,8 @@ from typing import Any
 import bpy
 import numpy as np
 
-from splinetools.scene.extrude import extrude
-from splinetools.scene.path import build_path
+from splinetools.tools.extrude import extrude
+from splinetools.tools.path import build_path
 
 from .case import Case
 

@@ -8,8 +8,8 @@ from typing import Any
 
 import bpy
 
-from splinetools.scene import context
-from splinetools.scene.ocean import add_ocean
+from splinetools.blender import context
+from splinetools.tools.ocean import add_ocean
 
 from .case import Case
 

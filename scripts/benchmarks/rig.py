@@ -6,7 +6,7 @@ from typing import Any
 
 import bpy
 
-from splinetools.scene.rig import add_gaze, add_ik
+from splinetools.tools.rig import add_gaze, add_ik
 
 from .case import Case, Setup
 

@@ -10,8 +10,8 @@ from unicodedata import normalize
 from bpy.types import ID
 
 from ..core.errors import SplineToolsError, suggest
-from ..scene.commands import COMMANDS, Command
-from ..scene.settings import REQUIRED, File, Reference, Setting, Text
+from ..engine.commands import COMMANDS, Command
+from ..engine.settings import REQUIRED, File, Reference, Setting, Text
 from .job import Job, Step
 from .steps import STEPS
 from .steps.fields import OutputFile

@@ -15,8 +15,8 @@ from bpy.types import ID, Collection, Object
 
 from ..core.errors import SplineToolsError, collected_warnings, suggest
 from ..core.textfile import require_file
-from ..scene.settings import Column, Reference, Setting
-from ..scene.tool import TOOLS
+from ..engine.settings import Column, Reference, Setting
+from ..engine.tool import TOOLS
 from .binding import Scope, command_of
 from .job import Step
 

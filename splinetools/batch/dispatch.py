@@ -7,8 +7,8 @@ from pathlib import Path
 import bpy
 
 from .. import register
+from ..blender.host import is_bpy_module
 from ..core.errors import SplineToolsError
-from ..scene.host import is_bpy_module
 from . import interrupts
 from .binding import Scope
 from .checking import check_files, check_steps, names_in_file, no_names

@@ -19,7 +19,7 @@ from pathlib import Path
 
 import bpy
 
-from ..scene.host import is_bpy_module
+from ..blender.host import is_bpy_module
 from .outputs import discard_partials
 from .plan import Run
 from .report import OK, RUNNING, RunRecord

@@ -8,12 +8,12 @@ from typing import Any
 import bpy
 from bpy.types import ID, Object
 
+from ..blender import context, objects, progress
 from ..core.errors import SplineToolsError, warn
-from ..scene import context, objects, progress
-from ..scene.commands import changing_scene
-from ..scene.recipe import Recipe, recipes_of
-from ..scene.settings import Setting
-from ..scene.settings.references import find_block
+from ..engine.commands import changing_scene
+from ..engine.recipe import Recipe, recipes_of
+from ..engine.settings import Setting
+from ..engine.settings.references import find_block
 from .binding import Scope, command_of
 from .checking import check_files, check_steps, names_among
 from .job import Step, read_job

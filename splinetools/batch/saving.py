@@ -14,20 +14,21 @@ import bpy
 from bpy.types import ID, Collection, Object
 from mathutils import Matrix
 
+from ..blender import context, objects
+from ..blender.motion import is_animated, movers
+from ..blender.sampling import current_matrices
 from ..core.errors import SplineToolsError, warn
 from ..core.ordering import natural_key
-from ..scene import context, live, objects
-from ..scene.commands import COMMANDS
-from ..scene.motion import is_animated, movers
-from ..scene.ocean.settings import PRESETS
-from ..scene.ocean.tool import OCEAN
-from ..scene.recipe import Recipe, recipes_of
-from ..scene.sampling import current_matrices
-from ..scene.settings import File, Owner
-from ..scene.settings.values import as_typed
+from ..engine import live
+from ..engine.commands import COMMANDS
+from ..engine.recipe import Recipe, recipes_of
+from ..engine.settings import File, Owner
+from ..engine.settings.values import as_typed
+from ..export.recipes import is_made_by_a_tool, references_of
+from ..tools.ocean.settings import PRESETS
+from ..tools.ocean.tool import OCEAN
 from .job import FORMAT_VERSION
 from .outputs import Outputs, cannot_write, write_text
-from .recipes import is_made_by_a_tool, references_of
 from .variables import escaped
 
 Plain = dict[str, Any]

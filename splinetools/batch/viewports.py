@@ -4,7 +4,7 @@ from typing import Any
 
 import bpy
 
-from ..scene import context
+from ..blender import context
 from .steps.staging import bounds
 
 

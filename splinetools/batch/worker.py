@@ -11,10 +11,11 @@ from typing import Any
 
 import bpy
 
+from ..blender import context
 from ..core.errors import SplineToolsError, collected_warnings, warn
-from ..scene import context, live
-from ..scene.recipe import Recipe, recipes_of
-from . import export, interrupts
+from ..engine import live
+from ..engine.recipe import Recipe, recipes_of
+from . import interrupts
 from .binding import Scope
 from .checking import check_files, check_steps, names_among
 from .console import silenced

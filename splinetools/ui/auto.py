@@ -6,7 +6,7 @@ What is stored stays a number, `Number.unset`, which the user never sees.
 from collections.abc import Callable
 from typing import Any, TypeGuard
 
-from ..scene.settings import Number, Setting, Whole
+from ..engine.settings import Number, Setting, Whole
 
 Switch = Callable[..., object]
 """Draws the button between Auto and a number: `switch(layout, setting, is_auto, text=..., icon=...)`."""

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..scene.settings import Setting, Settings
+from ..engine.settings import Setting, Settings
 from .auto import Switch, draw_optional, is_optional
 
 Drawer = Callable[[Any, Setting], None]

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ..scene.settings import props
+from ..engine.settings import props
 
 
 def file_properties(*extensions: str) -> dict[str, Any]:

@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
+from ..blender import context
 from ..core.arrays import running_sum
 from ..core.follow.timetable import stops_of
-from ..scene import context
-from ..scene.path import read_path
-from ..scene.recipe import Recipe
-from ..scene.settings import Number
+from ..engine.recipe import Recipe
+from ..engine.settings import Number
+from ..tools.path import read_path
 
 _PLAIN = {"end_speed": 0, "spline": 0, "track": 0, "rings": 32, "count": 10, "delay": 0.5, "duration": 3}
 _IN_METRES = {

@@ -5,8 +5,8 @@ from typing import Any
 import bpy
 
 from ..core.errors import SplineToolsError
-from ..scene.recipe import Recipe
-from ..scene.settings import props
+from ..engine.recipe import Recipe
+from ..engine.settings import props
 from .recipes import RecipeOperator
 from .selection import Selection
 

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from bpy.types import ID, Object, Operator
 
 from ..core.errors import SplineToolsError, collected_warnings
-from ..scene.commands import COMMANDS, Command, changing_scene
-from ..scene.settings import REQUIRED, Reference, Setting, props
+from ..engine.commands import COMMANDS, Command, changing_scene
+from ..engine.settings import REQUIRED, Reference, Setting, props
 from .auto import flip, is_optional
 from .fields import Drawer, Fields
 from .first_values import first_value

@@ -6,8 +6,8 @@ from typing import Any
 
 from bpy.types import Panel
 
-from ..scene import objects
-from ..scene.recipe import Recipe
+from ..blender import objects
+from ..engine.recipe import Recipe
 from . import text
 from .fields import Drawer, Extras, Fields
 from .operators import CommandOperator

@@ -2,12 +2,12 @@
 
 from typing import Any
 
+from ..blender import objects
 from ..core.errors import SplineToolsError
-from ..scene import objects
-from ..scene.commands import changing_scene
-from ..scene.recipe import Recipe, recipes_of
-from ..scene.results import remove, take_off
-from ..scene.settings import Column, Setting, props
+from ..engine.commands import changing_scene
+from ..engine.recipe import Recipe, recipes_of
+from ..engine.results import remove, take_off
+from ..engine.settings import Column, Setting, props
 from .auto import Switch, flip, is_optional
 from .first_values import first_entry, first_value
 from .operators import ReportingOperator

@@ -7,11 +7,11 @@ from typing import Any
 import bpy
 from bpy.types import Object
 
-from ..scene import live
-from ..scene.path import in_natural_order, paths_of
-from ..scene.path.tool import PATH, objects_of
-from ..scene.recipe import Recipe, recipe_of, recipes_of, stored_items
-from ..scene.tool import TOOLS
+from ..engine import live
+from ..engine.recipe import Recipe, recipe_of, recipes_of, stored_items
+from ..engine.tool import TOOLS
+from ..tools.path import in_natural_order, paths_of
+from ..tools.path.tool import PATH, objects_of
 
 PATH_TOOLS = ("build_path", "import_path")
 SHOWN_PATH = "splinetools_path"

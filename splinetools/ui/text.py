@@ -5,7 +5,7 @@ from typing import Any
 import blf
 import bpy
 
-from ..scene import context
+from ..blender import context
 
 _MARGINS = 75  # Pixels of a sidebar that its tabs and the padding of a panel and a box take.
 _ICON = 22

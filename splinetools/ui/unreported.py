@@ -9,7 +9,7 @@ from typing import Any
 
 import bpy
 
-from ..scene import live
+from ..engine import live
 from .selection import Selection
 from .viewport import redraw
 

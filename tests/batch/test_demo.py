@@ -8,7 +8,7 @@ import pytest
 from bpy_extras.object_utils import world_to_camera_view
 from mathutils import Vector
 
-from splinetools.scene.recipe import recipes_of
+from splinetools.engine.recipe import recipes_of
 from tests.support import ROOT, matrices, positions, run_without_addon, vertices
 
 KEPT = ROOT / "demo.blend"

@@ -9,7 +9,7 @@ from bpy_extras.object_utils import world_to_camera_view
 from mathutils import Vector
 
 import splinetools as st
-from splinetools.batch.steps.bodies import BODIES
+from splinetools.samples.bodies import BODIES
 from tests.batch.samples import CUBE, HERO, LINE, TUBE, step
 from tests.support import matrices, positions, shared_file, snapshot, vertices
 

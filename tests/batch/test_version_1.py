@@ -11,7 +11,7 @@ import pytest
 
 import splinetools as st
 from splinetools.batch.steps import STEPS
-from splinetools.scene.commands import COMMANDS
+from splinetools.engine.commands import COMMANDS
 from tests.batch.samples import CUBE
 from tests.support import positions, vertices
 

@@ -5,8 +5,8 @@ from types import SimpleNamespace
 import bpy
 
 import splinetools as st
-from tests.scene.rig.rigs import BODY, armature, key
 from tests.support import add_object
+from tests.tools.rig.rigs import BODY, armature, key
 
 CORNERS = [(x, y, z) for x in (-0.5, 0.5) for y in (-1, 1) for z in (0, 0.5)]
 FACES = [(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)]

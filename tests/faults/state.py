@@ -3,7 +3,7 @@
 import bpy
 import numpy as np
 
-from splinetools.scene.recipe import recipes_of
+from splinetools.engine.recipe import recipes_of
 from tests.support import evaluated, snapshot, update, vertices
 
 KINDS = ("meshes", "curves", "armatures", "actions", "materials", "node_groups", "collections", "objects")

@@ -9,7 +9,7 @@ import bpy
 import numpy as np
 import pytest
 
-from splinetools.scene import rollback
+from splinetools.blender import rollback
 from tests.faults.stage import BUILDS, CHANGES, build, set_stage
 from tests.faults.state import differences, played, stored
 from tests.support import ROOT

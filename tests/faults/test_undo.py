@@ -6,7 +6,7 @@ import bpy
 import pytest
 
 import splinetools as st
-from splinetools.scene.recipe import recipes_of
+from splinetools.engine.recipe import recipes_of
 from tests.faults.stage import build, set_stage
 from tests.faults.state import differences, orphans, played
 from tests.faults.user import record_before_the_rebuild

@@ -14,11 +14,11 @@ from pathlib import Path
 import bpy
 
 import splinetools as st
-from splinetools.scene import live
-from splinetools.scene.follow.layers import layers_of
-from splinetools.scene.motion import is_animated
-from splinetools.scene.path import path_moves
-from splinetools.scene.recipe import recipes_of
+from splinetools.blender.motion import is_animated
+from splinetools.engine import live
+from splinetools.engine.recipe import recipes_of
+from splinetools.tools.follow.layers import layers_of
+from splinetools.tools.path import path_moves
 from tests.faults.stage import add_mesh, build, set_stage
 from tests.faults.state import differences, orphans, played
 from tests.support import select, update

@@ -20,9 +20,9 @@ from splinetools import api
 from splinetools.batch.binding import keys_of
 from splinetools.batch.cli import main
 from splinetools.batch.steps import STEPS
-from splinetools.scene.commands import COMMANDS
-from splinetools.scene.settings import REQUIRED
-from splinetools.scene.store import FORMAT_VERSION
+from splinetools.engine.commands import COMMANDS
+from splinetools.engine.settings import REQUIRED
+from splinetools.engine.store import FORMAT_VERSION
 from tests.faults.stage import build, set_stage
 from tests.faults.state import played
 

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import splinetools as st
-from splinetools.scene.recipe import recipes_of, stored_items
-from splinetools.scene.store import FORMAT_VERSION
+from splinetools.engine.recipe import recipes_of, stored_items
+from splinetools.engine.store import FORMAT_VERSION
 from tests.faults.state import differences, played
 from tests.released.record import HERE, INTERFACE, interface
 from tests.support import positions, run_without_addon, update, vertices

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 import splinetools as st
-from splinetools.scene.recipe import recipes_of
-from splinetools.scene.settings import Column
-from splinetools.scene.tool import TOOLS
+from splinetools.engine.recipe import recipes_of
+from splinetools.engine.settings import Column
+from splinetools.engine.tool import TOOLS
 from splinetools.ui.auto import is_optional
 from splinetools.ui.tools.extrude import ExtrudePanel
 from tests.support import positions, select, update, vertices

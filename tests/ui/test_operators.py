@@ -6,7 +6,7 @@ import pytest
 
 import splinetools as st
 from splinetools import api, ui
-from splinetools.scene.commands import COMMANDS
+from splinetools.engine.commands import COMMANDS
 from tests.support import positions, select, shared_file, snapshot, update, vertices
 from tests.ui import scenes
 

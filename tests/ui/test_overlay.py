@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 import splinetools as st
-from splinetools.scene.recipe import recipes_of
+from splinetools.engine.recipe import recipes_of
 from splinetools.ui.overlay.cache import marks_of
 from splinetools.ui.overlay.marks import MOST_STEPS, rig_marks
 from tests.support import add_empties, select, update

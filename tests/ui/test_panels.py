@@ -4,8 +4,8 @@ import pytest
 
 import splinetools as st
 from splinetools import ui
-from splinetools.scene.settings import Column, Flag
-from splinetools.scene.tool import TOOLS
+from splinetools.engine.settings import Column, Flag
+from splinetools.engine.tool import TOOLS
 from splinetools.ui import menus
 from splinetools.ui.operators import CommandOperator
 from splinetools.ui.tools.extrude import ExtrudePanel

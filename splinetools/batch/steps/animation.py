@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 from bpy.types import Object
 
+from ...blender import context, rollback
+from ...blender.keys import FIRST_FRAME, LAST_FRAME, Keys, find_fcurve, replace_keys
+from ...core.arrays import Triple
 from ...core.errors import SplineToolsError
 from ...core.interpolate import monotone_slopes
-from ...scene import context, rollback
-from ...scene.keys import FIRST_FRAME, LAST_FRAME, Keys, find_fcurve, replace_keys
-from ...scene.settings import REQUIRED, Settings, Unit, Whole, bone, flag, owner
-from .fields import Triple, list_of, triples
+from ...engine.settings import REQUIRED, Settings, Unit, Whole, bone, flag, owner
+from .fields import list_of, triples
 from .placing import pose_bone
 from .table import step
 

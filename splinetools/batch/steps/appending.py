@@ -7,14 +7,14 @@ from typing import Any
 import bpy
 from bpy.types import Object
 
+from ...blender import context, objects
+from ...blender.keys import action_of, assign_action, slot_of
 from ...core.errors import SplineToolsError, suggest
-from ...scene import context, objects
-from ...scene.follow.baking import BAKE, LEADER
-from ...scene.keys import action_of, assign_action, slot_of
-from ...scene.recipe import Recipe, recipes_of
-from ...scene.results import take_off
-from ...scene.settings import REQUIRED, Settings, Text
-from ..recipes import is_made_by_a_tool
+from ...engine.recipe import Recipe, recipes_of
+from ...engine.results import take_off
+from ...engine.settings import REQUIRED, Settings, Text
+from ...export.recipes import is_made_by_a_tool
+from ...tools.follow.baking import BAKE, LEADER
 from .fields import file_of_kind, list_of
 from .models import arrivals
 from .table import step

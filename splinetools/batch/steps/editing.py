@@ -3,10 +3,10 @@
 from typing import Any
 
 from ...core.errors import SplineToolsError, suggest
-from ...scene import results
-from ...scene.settings import Choice, Flag, Number, Vector
-from ...scene.settings.references import find_block
-from ...scene.tool import TOOLS
+from ...engine import results
+from ...engine.settings import Choice, Flag, Number, Vector
+from ...engine.settings.references import find_block
+from ...engine.tool import TOOLS
 from .fields import table
 from .table import step
 

@@ -6,10 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from ...core.errors import SplineToolsError
-from ...scene.settings import REQUIRED, File, Number, Setting, Unit, Vector, column, declarer
-from ...scene.settings.values import refuse
-
-Triple = tuple[float, float, float]
+from ...engine.settings import REQUIRED, File, Number, Setting, Unit, Vector, column, declarer
+from ...engine.settings.values import refuse
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,10 @@ from typing import Any
 import bpy
 from bpy.types import ID, Object
 
+from ...blender import context, objects, rollback
+from ...blender.keys import Keys, fcurves_of
 from ...core.errors import SplineToolsError
-from ...scene import context, objects, rollback
-from ...scene.keys import Keys, fcurves_of
-from ...scene.settings import REQUIRED, Settings, object_name
+from ...engine.settings import REQUIRED, Settings, object_name
 from ..outputs import cause_of
 from .fields import file_of_kind
 from .placing import Placement

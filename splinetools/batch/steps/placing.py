@@ -7,20 +7,12 @@ import bpy
 from bpy.types import Collection, Object
 from mathutils import Euler, Matrix
 
+from ...blender import context, objects, rollback
+from ...core.arrays import Triple
 from ...core.errors import SplineToolsError, suggest
-from ...scene import context, objects, rollback
-from ...scene.settings import (
-    Settings,
-    Unit,
-    bone,
-    flag,
-    owner,
-    reference,
-    text,
-    vector,
-)
-from .fields import Triple, color
-from .paint import plain_material
+from ...engine.settings import Settings, Unit, bone, flag, owner, reference, text, vector
+from ...samples.paint import plain_material
+from .fields import color
 from .table import step
 
 

@@ -8,9 +8,9 @@ from typing import Any
 import bpy
 from bpy.types import Object
 
+from ...blender import context, rollback
 from ...core.errors import SplineToolsError
-from ...scene import context, rollback
-from ...scene.settings import REQUIRED, Settings, Unit, choice, frame, reference, whole
+from ...engine.settings import REQUIRED, Settings, Unit, choice, frame, reference, whole
 from ..outputs import cause_of
 from .fields import output_file
 from .staging import AddCamera, AddSun, add_camera, add_sun, new_sky

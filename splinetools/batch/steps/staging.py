@@ -8,12 +8,12 @@ import numpy as np
 from bpy.types import Object, World
 from mathutils import Vector
 
-from ...core.arrays import transform
+from ...blender import context, nodes, objects, rollback
+from ...blender.nodes import Tree
+from ...blender.nodes.maths import smoothstep
+from ...core.arrays import Triple, transform
 from ...core.errors import SplineToolsError
-from ...scene import context, nodes, objects, rollback
-from ...scene.nodes import Tree
-from ...scene.nodes.maths import smoothstep
-from ...scene.settings import (
+from ...engine.settings import (
     REQUIRED,
     Settings,
     Unit,
@@ -25,7 +25,7 @@ from ...scene.settings import (
     text,
     vector,
 )
-from .fields import Triple, color
+from .fields import color
 from .placing import Placement, collection_named
 from .table import step
 

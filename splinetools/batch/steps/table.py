@@ -5,8 +5,8 @@ from functools import wraps
 from typing import Any, TypeVar
 
 from ... import api  # noqa: F401 (importing the tools enters their commands)
-from ...scene.commands import Command, changing_scene
-from ...scene.tool import S
+from ...engine.commands import Command, changing_scene
+from ...engine.tool import S
 
 R = TypeVar("R")
 

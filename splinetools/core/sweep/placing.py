@@ -5,12 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Floats, X, Z, cross, norm, unit
+from ..arrays import Floats, Triple, X, Z, cross, norm, unit
 from ..errors import SplineToolsError
 from .course import Course, Rings
 from .limits import MAX_COPIES
-
-Triple = tuple[float, float, float]
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from typing import Any
 import bpy
 from bpy.types import SpaceView3D
 
-from ...scene.settings import props
+from ...engine.settings import props
 from ..panels import CATEGORY
 from ..selection import Selection, holds
 from ..tools.rig import shown_rigs

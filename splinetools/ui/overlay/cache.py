@@ -6,9 +6,9 @@ from typing import Any
 import bpy
 
 from ...core.errors import SplineToolsError, collected_warnings
-from ...scene import live
-from ...scene.path import path_moves
-from ...scene.path.curves import points_of
+from ...engine import live
+from ...tools.path import path_moves
+from ...tools.path.curves import points_of
 from ..viewport import redraw
 from .marks import Marks, path_marks
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from ...core.arrays import Floats, norm
 from ...core.path import Path
-from ...scene.path import PATH, path_as_it_stands, waypoints_of
-from ...scene.recipe import Recipe, recipe_of
+from ...engine.recipe import Recipe, recipe_of
+from ...tools.path import PATH, path_as_it_stands, waypoints_of
 from ..tools.rig import measured
 
 MOST_STEPS = 20_000

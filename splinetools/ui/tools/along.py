@@ -3,7 +3,7 @@
 from typing import Any, ClassVar
 
 from ...core.errors import SplineToolsError
-from ...scene.recipe import Recipe
+from ...engine.recipe import Recipe
 from ..fields import Extras
 from ..operators import CommandOperator
 from ..panels import draw_settings

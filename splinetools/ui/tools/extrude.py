@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ...scene.extrude import extrude, place
+from ...tools.extrude import extrude, place
 from ..operators import Arguments
 from ..panels import ToolPanel, guarded_button, main_buttons, result_panel
 from ..selection import Selection, holds, is_flat

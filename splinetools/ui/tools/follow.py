@@ -4,12 +4,12 @@ from typing import Any
 
 from bpy.types import UIList
 
-from ...scene import context
-from ...scene.follow import FOLLOW, bake_follow
-from ...scene.follow.baking import LEADER
-from ...scene.follow.settings import TIMETABLE
-from ...scene.path import PATH
-from ...scene.recipe import Recipe, recipe_of
+from ...blender import context
+from ...engine.recipe import Recipe, recipe_of
+from ...tools.follow import FOLLOW, bake_follow
+from ...tools.follow.baking import LEADER
+from ...tools.follow.settings import TIMETABLE
+from ...tools.path import PATH
 from .. import text
 from ..auto import draw_optional
 from ..fields import sub_panel

@@ -8,9 +8,9 @@ from typing import Any
 
 import bpy
 
+from ...blender import rollback
 from ...core.errors import SplineToolsError, collected_warnings
-from ...scene import rollback
-from ...scene.settings import props
+from ...engine.settings import props
 from ..files import browse, file_properties
 from ..operators import ReportingOperator
 from ..panels import ToolPanel

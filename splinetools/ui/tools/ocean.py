@@ -2,14 +2,15 @@
 
 from typing import Any
 
+from ...blender import objects
 from ...core.errors import SplineToolsError
-from ...scene import live, objects
-from ...scene.ocean import add_float, add_ocean
-from ...scene.ocean.modifier import input_for, ocean_modifier
-from ...scene.ocean.settings import INPUTS, PRESETS
-from ...scene.ocean.tool import is_grid
-from ...scene.recipe import Recipe
-from ...scene.settings import Setting
+from ...engine import live
+from ...engine.recipe import Recipe
+from ...engine.settings import Setting
+from ...tools.ocean import add_float, add_ocean
+from ...tools.ocean.modifier import input_for, ocean_modifier
+from ...tools.ocean.settings import INPUTS, PRESETS
+from ...tools.ocean.tool import is_grid
 from ..fields import Drawer, property_of
 from ..operators import Arguments, CommandOperator, Consequence
 from ..panels import ToolPanel, draw_settings, guarded_button, result_panel

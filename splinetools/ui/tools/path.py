@@ -5,8 +5,8 @@ from typing import Any
 from bpy.types import FileHandler
 
 from ...core.errors import SplineToolsError
-from ...scene.path import add_path, build_path, import_path, in_natural_order
-from ...scene.recipe import recipes_of
+from ...engine.recipe import recipes_of
+from ...tools.path import add_path, build_path, import_path, in_natural_order
 from .. import text
 from ..files import browse, file_properties
 from ..operators import Arguments, CommandOperator

@@ -3,8 +3,8 @@
 from typing import Any
 
 from ...core.errors import SplineToolsError
-from ...scene.recipe import recipes_of
-from ...scene.results import freeze, rebuild, remove
+from ...engine.recipe import recipes_of
+from ...engine.results import freeze, rebuild, remove
 from ..operators import Arguments, CommandOperator
 from ..panels import ToolPanel, main_buttons
 from ..recipes import RebuildRecipe, RemoveRecipe, SelectObject, SwitchAuto

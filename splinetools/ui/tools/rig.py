@@ -5,13 +5,13 @@ from typing import Any
 import bpy
 
 from ...core.errors import SplineToolsError
-from ...scene import live
-from ...scene.commands import changing_scene
-from ...scene.recipe import Recipe
-from ...scene.rig import add_gaze, add_ik, add_pole
-from ...scene.rig.ik import Reach, reach_of
-from ...scene.rig.tool import leading_constraint, rigs_of
-from ...scene.settings import Bone, Setting
+from ...engine import live
+from ...engine.commands import changing_scene
+from ...engine.recipe import Recipe
+from ...engine.settings import Bone, Setting
+from ...tools.rig import add_gaze, add_ik, add_pole
+from ...tools.rig.ik import Reach, reach_of
+from ...tools.rig.tool import leading_constraint, rigs_of
 from .. import text
 from ..fields import Drawer, labelled, property_of, split_column
 from ..operators import Arguments, CommandOperator, ReportingOperator

@@ -6,9 +6,11 @@ from typing import Any
 import bpy
 from bpy.types import Menu, UIList
 
+from ...blender import objects
 from ...core.errors import SplineToolsError
-from ...scene import objects
-from ...scene.path import (
+from ...engine.recipe import Recipe, recipe_of
+from ...engine.settings import props
+from ...tools.path import (
     PATH,
     add_waypoints,
     insert_waypoint,
@@ -17,9 +19,7 @@ from ...scene.path import (
     reverse_path,
     sort_waypoints,
 )
-from ...scene.path.settings import BY_HAND, COLUMNS
-from ...scene.recipe import Recipe, recipe_of
-from ...scene.settings import props
+from ...tools.path.settings import BY_HAND, COLUMNS
 from ..fields import draw_field, split_column, sub_panel
 from ..operators import Arguments, CommandOperator
 from ..recipes import SwitchAuto

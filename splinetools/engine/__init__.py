@@ -1,0 +1,1 @@
+"""Settings, recipes, commands and rebuilding. The engine knows no tool by name."""

@@ -1,0 +1,180 @@
+"""A recipe: the settings of one result, and what is needed to rebuild it or take it off again."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Generic
+
+import numpy as np
+from bpy.types import ID, Object
+
+from ..blender import memo, objects, rollback, unrecorded
+from ..core.arrays import Floats
+from ..core.digest import digest
+from ..core.errors import SplineToolsError, collected_warnings, warn
+from .store import FORMAT_VERSION
+from .tool import TOOLS, S, Tool
+
+
+def stored_items(owner: Object) -> Any:
+    return getattr(owner, "splinetools", ())
+
+
+def recipes_of(owner: Object, tool: Tool[Any] | None = None) -> "list[Recipe[Any]]":
+    """The object's recipes, oldest first: those of one tool, or all that this version knows."""
+    known = (Recipe(owner, TOOLS[item.tool], item.name) for item in stored_items(owner) if item.tool in TOOLS)
+    return [recipe for recipe in known if tool is None or recipe.tool is tool]
+
+
+def recipe_of(owner: Object | None, tool: Tool[S]) -> "Recipe[S] | None":
+    """The newest one, if any."""
+    return next(reversed(recipes_of(owner, tool)), None) if owner else None
+
+
+@dataclass(frozen=True)
+class Recipe(Generic[S]):
+    """A handle on stored data. Every change that it makes is taken back if the transaction fails."""
+
+    owner: Object
+    tool: Tool[S]
+    key: str
+    """Tells it from the owner's other recipes."""
+
+    @staticmethod
+    def add(owner: Object, tool: Tool[S], settings: S) -> "Recipe[S]":
+        items = stored_items(owner)
+        recipe = Recipe(owner, tool, str(max((int(item.name) for item in items), default=0) + 1))
+        item = items.add()
+        item.name, item.tool, item.version = recipe.key, tool.name, FORMAT_VERSION
+        rollback.on_failure(recipe._erase)
+        recipe._store(settings.values())
+        return recipe
+
+    @property
+    def item(self) -> Any:
+        """Looked up each time, since Blender moves items when their collection changes."""
+        return stored_items(self.owner)[self.key]
+
+    @property
+    def stored(self) -> Any:
+        """The property group of its settings, for panels."""
+        return getattr(self.item, self.tool.name)
+
+    @property
+    def exists(self) -> bool:
+        if not objects.exists(self.owner) or self.key not in stored_items(self.owner):
+            return False
+        return bool(self.item.tool == self.tool.name)
+
+    @property
+    @memo.remembered
+    def settings(self) -> S:
+        """Read and checked. Raises if they are no longer of use."""
+        if self.item.version > FORMAT_VERSION:
+            raise SplineToolsError(
+                f'"{self.owner.name}" was made by a newer Spline Tools. Update the add-on.'
+            )
+        return self.tool.settings(**self.tool.read(self))
+
+    def write(self, settings: S) -> None:
+        self.write_values(settings.values())
+
+    def write_values(self, values: dict[str, Any]) -> None:
+        """Unchecked, for `tidy`, which must work while some other setting is of no use."""
+        before = self.tool.read(self)
+        unrecorded.note_lasting_change()
+        rollback.on_failure(lambda: self._store(before))
+        self._store(values)
+
+    def _store(self, values: dict[str, Any]) -> None:
+        self.tool.write(self, values)
+        memo.forget()  # The tool may have read the old ones meanwhile.
+
+    @property
+    def problem(self) -> str:
+        """Why the result is out of date; empty if it is not."""
+        return str(self.item.problem)
+
+    @property
+    def notes(self) -> list[str]:
+        """The warnings of the last build."""
+        return str(self.item.notes).splitlines()
+
+    def build(self) -> None:
+        with collected_warnings() as notes, memo.remembering():
+            self.tool.tidy(self)
+            self.tool.build(self)
+            fingerprint = self.fingerprint()
+        self.set(fingerprint=fingerprint, problem="", notes="\n".join(notes))
+        self.owner.update_tag()
+        for note in notes:
+            warn(note)
+
+    def fingerprint(self) -> str:
+        """Data-blocks count by their `state`, not their names, so that renaming one changes nothing."""
+        values = self.tool.read(self)
+        return digest(_without_names(tuple(values.values())), self.tool.state(self))
+
+    def forget(self) -> None:
+        """Deletes the recipe and its helpers, and leaves the result."""
+        objects.delete(*(block for _, block in self.links() if objects.is_helper(block)))
+        self.set(tool="")  # Out of sight at once, and gone when nothing can fail any more.
+        rollback.on_success(self._erase)
+        self.owner.update_tag()  # Other results may have gone by this recipe.
+
+    def _erase(self) -> None:
+        items = stored_items(self.owner)
+        items.remove(items.find(self.key))
+        if not items:
+            self.owner.property_unset("splinetools")
+
+    def set(self, **fields: str) -> None:
+        for name, value in fields.items():
+            before = getattr(self.item, name)
+            if value != before:  # Each assignment has Blender evaluate the owner again.
+                rollback.on_failure(partial(self.set, **{name: before}), bookkeeping=True)
+                setattr(self.item, name, value)
+
+    def remember(self, **facts: Any) -> None:
+        """Keeps small facts, as JSON. Those under `figures` go into batch reports."""
+        self.set(memory=json.dumps({**json.loads(self.item.memory or "{}"), **facts}))
+
+    def recall(self, fact: str, default: Any = None) -> Any:
+        return json.loads(self.item.memory or "{}").get(fact, default)
+
+    def keep_array(self, name: str, array: Floats | None) -> None:
+        """Keeps many numbers, flattened."""
+        before = self.array(name)
+        rollback.on_failure(lambda: self.keep_array(name, before))
+        self.item.pop(f"array_{name}", None)
+        if array is not None and array.size:
+            self.item[f"array_{name}"] = np.ascontiguousarray(array, dtype=np.float64).ravel()
+
+    def array(self, name: str) -> Floats | None:
+        kept = self.item.get(f"array_{name}")
+        return None if kept is None else np.array(kept, dtype=np.float64)
+
+    def link(self, key: str, block: ID | None) -> None:
+        """Keeps hold of a data-block under any name that the user gives it later."""
+        before = self.linked(key)
+        rollback.on_failure(lambda: self.link(key, before))
+        links = self.item.links
+        if key in links:
+            links.remove(links.find(key))
+        if block is not None:
+            link = links.add()
+            link.name, link.block = key, block
+
+    def linked(self, key: str) -> Any:
+        link = self.item.links.get(key)
+        return link.block if link else None
+
+    def links(self) -> Iterator[tuple[str, ID]]:
+        return iter([(link.name, link.block) for link in self.item.links if link.block])
+
+
+def _without_names(value: object) -> object:
+    if isinstance(value, tuple):
+        return [_without_names(part) for part in value]
+    return value if value is None or isinstance(value, str | int | float) else type(value).__name__

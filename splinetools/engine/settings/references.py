@@ -1,0 +1,131 @@
+"""Settings that point at objects, collections and bones."""
+
+from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
+
+import bpy
+from bpy.types import ID, Collection, Object, UILayout
+
+from ...blender.objects import exists, require_editable
+from ...core.errors import SplineToolsError, suggest
+from .base import REQUIRED, Setting, declarer, props
+from .values import Text, refuse
+
+_TYPE_NOUNS = {"CURVE": "a curve", "MESH": "a mesh", "ARMATURE": "an armature"}
+
+
+def blocks_of(id_type: type[ID]) -> Any:
+    return bpy.data.collections if id_type is Collection else bpy.data.objects
+
+
+def find_block(name: str, id_type: type[ID] = Object) -> Any:
+    blocks = blocks_of(id_type)
+    if name not in blocks:
+        noun = id_type.__name__.lower()
+        raise SplineToolsError(f'There is no {noun} named "{name[:80]}". {suggest(name, blocks.keys())}')
+    return blocks[name]
+
+
+@dataclass(frozen=True)
+class Reference(Setting):
+    """An object or a collection. Operators cannot hold one, so they hold its name."""
+
+    _: KW_ONLY
+    types: tuple[str, ...] = ()
+    """The types of object that will do; any, if empty."""
+    id_type: type[ID] = Object
+
+    def check(self, value: Any) -> Any:
+        if isinstance(value, str):
+            value = find_block(value, self.id_type)
+        if value is None or (isinstance(value, ID) and not exists(value)):
+            raise SplineToolsError(f"it is missing or was deleted. Choose {self.accepts()}.")
+        if not isinstance(value, self.id_type):
+            raise refuse(value, f"Give {self.accepts()}.")
+        if not self._will_do(value):
+            raise SplineToolsError(f'"{value.name}" is not {self.accepts()}. Choose one that is.')
+        return value.original
+
+    def _will_do(self, block: Any) -> bool:
+        return not self.types or block.type in self.types
+
+    def accepts(self) -> str:
+        if self.id_type is Collection:
+            return "a collection"
+        return f"{' or '.join(_TYPE_NOUNS.get(kind, kind.lower()) for kind in self.types) or 'an'} object"
+
+    def properties(self, **common: Any) -> dict[str, Any]:
+        def poll(holder: Any, block: ID) -> bool:
+            return block != holder.id_data and self._will_do(block)
+
+        return {self.name: props.PointerProperty(type=self.id_type, poll=poll, **self._described(common))}
+
+    def operator_properties(self, **common: Any) -> dict[str, Any]:
+        return {self.name: props.StringProperty(**self._described(common))}
+
+    def read(self, holder: Any) -> Any:
+        return getattr(holder, self.name) or None
+
+    def draw(self, layout: UILayout, holder: Any) -> None:
+        if isinstance(getattr(holder, self.name), str):
+            layout.prop_search(
+                holder, self.name, bpy.data, "objects" if self.id_type is Object else "collections"
+            )
+        else:
+            layout.prop(holder, self.name)
+
+    def from_plain(self, value: Any, find: Callable[[str, type[ID]], Any]) -> Any:
+        return find(value, self.id_type) if isinstance(value, str) else value
+
+
+@dataclass(frozen=True)
+class Owner(Reference):
+    """The object that a tool changes and that holds the recipe, which therefore need not store it."""
+
+    def check(self, value: Any) -> Any:
+        found = super().check(value)
+        require_editable(found)
+        return found
+
+    def properties(self, **common: Any) -> dict[str, Any]:
+        return {}
+
+    def write(self, holder: Any, value: Any) -> None:
+        pass
+
+    def read(self, holder: Any) -> Any:
+        return getattr(holder, self.name, holder.id_data) or None
+
+    def is_shown(self, holder: Any) -> bool:
+        return False
+
+
+@dataclass(frozen=True)
+class Bone(Text):
+    """A bone's name. A bone or a pose bone may be given for it."""
+
+    _: KW_ONLY
+    of: str = "armature"
+    """The setting that holds the armature."""
+
+    def check(self, value: Any) -> Any:
+        return super().check(value.name if isinstance(value, bpy.types.Bone | bpy.types.PoseBone) else value)
+
+    def accepts(self) -> str:
+        return "a bone's name"
+
+    def draw(self, layout: UILayout, holder: Any) -> None:
+        armature = getattr(holder, self.of, holder.id_data)
+        if isinstance(armature, str):
+            armature = bpy.data.objects.get(armature)
+        if isinstance(armature, Object) and armature.type == "ARMATURE":
+            layout.prop_search(holder, self.name, armature.data, "bones")
+
+
+reference = declarer(Reference)
+bone = declarer(Bone)
+
+
+def owner(description: str, types: tuple[str, ...] = (), default: None = REQUIRED) -> Any:
+    return declarer(Owner)(default, description, types=types)

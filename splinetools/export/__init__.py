@@ -1,0 +1,1 @@
+"""Writing a scene as .glb or .fbx, for a game engine."""

@@ -1,0 +1,1 @@
+"""The stand-in bodies and the sample character."""

@@ -1,0 +1,133 @@
+"""The place tool."""
+
+from collections.abc import Iterable
+from dataclasses import astuple
+from typing import Any
+
+import numpy as np
+from bpy.types import ID, Collection, Object
+
+from ...blender.axes import axes_of
+from ...blender.meshes import read_piece
+from ...blender.sampling import current_matrices
+from ...core.arrays import Floats
+from ...core.errors import SplineToolsError, warn
+from ...core.sweep import spacing
+from ...core.sweep.bending import bend
+from ...core.sweep.course import Course, nearest_index
+from ...core.sweep.piece import Piece, Repeated
+from ...core.sweep.placing import Scatter, Stance, place_copies, spread
+from ...engine.commands import command
+from ...engine.recipe import Recipe
+from ..path import path_moves
+from . import instances, moving
+from .drawings import material_names
+from .result import MeshAlongPath
+from .settings import Place
+from .space import into_own_space
+
+_DEFAULT_COUNT = 10
+
+
+class PlaceTool(MeshAlongPath[Place]):
+    name = "place"
+    label = "Placement"
+    settings = Place
+
+    def build(self, recipe: Recipe[Place]) -> None:
+        settings = recipe.settings
+        _refuse_copying_itself(recipe.owner, settings.object)
+        course = Course(self.path_for(recipe), settings.start, settings.end)
+        link = moving.Link(settings.path, settings.spline, course) if path_moves(settings.path) else None
+        stance = Stance(settings.side, settings.offset, settings.upright)
+        count = (self._bend if settings.mode == "BEND" else self._instance)(recipe, course, stance, link)
+        recipe.remember(figures={"length": course.length, "copies": count})
+
+    def _bend(self, recipe: Recipe[Place], course: Course, stance: Stance, link: moving.Link | None) -> int:
+        settings = recipe.settings
+        assert isinstance(settings.object, Object)
+        piece, materials = read_piece(settings.object)
+        piece = piece.transformed(_shown_as(settings.object))
+        forward = settings.forward
+        if forward == "AUTO":
+            forward = (
+                "X" if len(piece.positions) and np.diff(np.ptp(piece.positions, axis=0))[0] < 0 else "-Y"
+            )
+        bent = bend(
+            course, piece.transformed(axes_of(None, forward).T), stance, settings.spacing, settings.count
+        )
+        attributes = link.attributes(course.rings(bent.distances), bent.rings) if link else {}
+        instances.clear_modifier(recipe.owner)
+        moving.set_modifier(recipe.owner, link)
+        self.store(recipe, bent.mesh, {str(index): each for index, each in enumerate(materials)}, attributes)
+        return len(bent.mesh.vertices)
+
+    def _instance(
+        self, recipe: Recipe[Place], course: Course, stance: Stance, link: moving.Link | None
+    ) -> int:
+        settings = recipe.settings
+        if isinstance(settings.object, Object) and settings.object.children:
+            warn(
+                f'The children of "{settings.object.name}" are not copied with it. '
+                "Put them all in a collection, and place that."
+            )
+        count = settings.count or (None if settings.spacing else _DEFAULT_COUNT)
+        scatter = Scatter(
+            settings.random_offset, settings.random_rotation, settings.random_scale, settings.seed
+        )
+        copies = place_copies(course, spread(course, settings.spacing, count), stance, scatter)
+        copies.matrices[:, :3, :3] = copies.matrices[:, :3, :3] @ axes_of(None, settings.forward).T
+
+        points, attributes = copies.matrices[:, :3, 3], {}
+        if link:
+            # A few copies say too little about the path between them, so vertices are added that do.
+            marks = (
+                spacing.for_bending(course) if link.may_bend else [course.start, *course.knots, course.end]
+            )
+            distances = spacing.ascending(course, np.array(marks), copies.distances)[
+                : -1 if course.closed else None
+            ]
+            rings = course.rings(distances)
+            points = np.concatenate([points, rings.position])
+            ring_of_vertex = np.append(nearest_index(distances, copies.distances), np.arange(len(rings)))
+            attributes = link.attributes(rings, ring_of_vertex)
+        elif (matrix := into_own_space(recipe)) is not None:
+            copies.matrices[:, :3, :3] = matrix[:3, :3] @ copies.matrices[:, :3, :3]
+        attributes |= instances.attributes(copies, len(points))
+        moving.set_modifier(recipe.owner, None)
+        instances.set_modifier(recipe.owner, settings.object, settings.pick_one, settings.upright, link)
+        self.store(recipe, Repeated(Piece(points), points[None]), {}, attributes)
+        return len(copies.distances)
+
+    def inputs(self, recipe: Recipe[Place]) -> Iterable[ID | None]:
+        return [*super().inputs(recipe), getattr(recipe.stored.object, "data", None)]
+
+    def state(self, recipe: Recipe[Place]) -> object:
+        """Instances show their source as it is, with no rebuild."""
+        settings = recipe.settings
+        if settings.mode != "BEND" or not isinstance(settings.object, Object):
+            return super().state(recipe)
+        piece, materials = read_piece(settings.object)
+        return super().state(recipe), astuple(piece), material_names(materials), _shown_as(settings.object)
+
+
+def _shown_as(source: Object) -> Floats:
+    """Its rotation and scale."""
+    return current_matrices([source])[0, :3, :3]
+
+
+def _refuse_copying_itself(owner: Object, source: Any) -> None:
+    if owner == source or (isinstance(source, Collection) and owner in source.all_objects[:]):
+        raise SplineToolsError(
+            f'The copies would be part of "{source.name}", and so copy themselves. '
+            "Move the path and the copies to another collection."
+        )
+
+
+PLACE = PlaceTool()
+
+
+@command(Place)
+def place(settings: Place) -> Object:
+    """Set copies of an object or a collection along the path, or bend a mesh along it."""
+    return PLACE.make(settings, settings.name or f"{settings.object.name} Copies", settings.path)

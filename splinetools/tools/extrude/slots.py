@@ -1,0 +1,49 @@
+"""The care of a result's material slots, which the user may fill and add to."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from bpy.types import Material
+
+from ...blender import objects
+from ...engine.recipe import Recipe
+from .materials import stock_material, stock_name
+
+Slots = Mapping[str, Material | str | None]
+"""Materials in slot order, each under its role: "0", "1", ... or "cap". A stock one goes by its name."""
+
+
+def fill_slots(recipe: Recipe[Any], wanted: Slots) -> None:
+    """Gives each role its material, but for those that the user has chosen. Added slots stay, at the end."""
+    slots: Any = recipe.owner.data.materials  # type: ignore[union-attr]
+    before: list[Any] = list(slots)
+    given: dict[str, str | None] = recipe.recall("slots", {})
+    # A material from a profile is linked. A stock one must not be, or it would be deleted with this recipe.
+    labels = {role: each if isinstance(each, str) else stock_name(each) for role, each in wanted.items()}
+    links: dict[str, Any] = {role: None if labels[role] else each for role, each in wanted.items()}
+    if list(given.items()) == list(labels.items()) and all(
+        recipe.linked(f"slot {role}") == each for role, each in links.items()
+    ):
+        return
+
+    chosen = {
+        role: material
+        for (role, label), material in zip(given.items(), before, strict=False)
+        if material
+        and material != recipe.linked(f"slot {role}")
+        and not (label and stock_name(material) == label)
+    }
+    after = [chosen.pop(role, material) for role, material in wanted.items()]
+    after = [stock_material(each) if isinstance(each, str) else each for each in after]
+    after += [*chosen.values(), *before[len(given) :]]
+    for index, material in enumerate(after):
+        if index < len(slots):
+            slots[index] = material
+        else:
+            slots.append(material)
+    while len(slots) > len(after):
+        slots.pop()
+    for role in {*given, *wanted}:
+        recipe.link(f"slot {role}", links.get(role))
+    recipe.remember(slots=labels)
+    objects.delete(*{each for each in before if stock_name(each) and not each.users})

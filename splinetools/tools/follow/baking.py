@@ -1,0 +1,128 @@
+"""`bake`: any generator of poses, drained into keys."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from bpy.types import ID, Object
+
+from ...blender import context, objects
+from ...blender.axes import axes_of
+from ...blender.sampling import world_matrices
+from ...core.errors import SplineToolsError
+from ...core.follow.poses import Pose, Poses, Recording, Run
+from ...core.rotations import unscaled
+from ...engine.commands import changing_scene
+from ...engine.recipe import Recipe
+from ...engine.results import take_off
+from ...engine.settings import Settings, frame, owner
+from ...engine.tool import Tool
+from ..path import path_inputs, path_state
+from .draining import Baking, drain
+from .keying import Reduction, keys_for
+from .layers import Layer, layers_of
+
+LEADER = "leader"
+
+
+class Baked(Settings):
+    object: Object = owner("The object that was keyed")
+
+
+class BakeTool(Tool[Baked]):
+    """Keys with no settings of their own: a script's, or those that a leader gave its group and wheels."""
+
+    name = "bake"
+    label = "Baked Keys"
+    settings = Baked
+    order = 65
+
+    def build(self, recipe: Recipe[Baked]) -> None:
+        if self._paths(recipe) or not recipe.linked(LEADER):
+            raise SplineToolsError(
+                f'The keys of "{recipe.owner.name}" came from a script, and cannot be made again without it. '
+                "Run the script again."
+            )
+        for leading in layers_of(recipe.linked(LEADER)):
+            if leading.recipe.key == recipe.recall(LEADER):
+                leading.recipe.build()
+
+    def inputs(self, recipe: Recipe[Baked]) -> Iterable[ID | None]:
+        return [block for path in self._paths(recipe) for block in path_inputs(path)]
+
+    def state(self, recipe: Recipe[Baked]) -> object:
+        return [path_state(path) for path in self._paths(recipe)]
+
+    def _paths(self, recipe: Recipe[Baked]) -> list[Any]:
+        return [block for key, block in recipe.links() if key.startswith("path ")]
+
+    def written(self, recipe: Recipe[Baked]) -> tuple[ID | None, tuple[str, ...]]:
+        return Layer(recipe).written
+
+    def remove(self, recipe: Recipe[Baked]) -> None:
+        Layer(recipe).clear()
+
+    def figures(self, recipe: Recipe[Baked]) -> dict[str, Any]:
+        first, last = Layer(recipe).span or (0, 0)
+        return {"frame_start": round(first), "frame_end": round(last)}
+
+
+BAKE = BakeTool()
+
+
+def make_room(
+    body: Object, first: float, last: float, paths: Iterable[Object], sparing: Layer | None = None
+) -> None:
+    """Takes off the earlier bakes that a new one replaces: those on its frames, or on one of its paths."""
+    paths = set(paths)
+    for layer in layers_of(body):
+        used = {block for key, block in layer.recipe.links() if key.startswith("path ")}
+        if layer != sparing and layer.recipe.exists and (layer.overlaps(first, last) or used & paths):
+            take_off(layer.recipe)
+
+
+class _Range(Baked):
+    frame_start: int = frame(1, "The frame of the first pose")
+    frame_end: int | None = frame(None, "The last frame to key")
+
+    def check(self) -> None:
+        if self.frame_end is not None and self.frame_end < self.frame_start:
+            raise SplineToolsError(
+                f"frame_end, {self.frame_end}, is before frame_start, {self.frame_start}. Swap them."
+            )
+
+
+def bake(
+    object: Object, poses: Iterable[Pose | None], frame_start: int = 1, frame_end: int | None = None
+) -> Object:
+    """Keys one pose a frame onto the object, in world space. None holds the last pose."""
+    settings = _Range(object, frame_start, frame_end)
+    body, first = settings.object, settings.frame_start
+    _require_series(poses)
+    context.view_layer().update()
+    matrix = world_matrices([body], [first])[0]
+    before = Run.of(Poses(matrix[:, :3, 3], unscaled(matrix[:, :3, :3]))).pose(0)
+    baking = Baking(body, Recording(first, before))
+    drain(poses, baking, settings.frame_end)
+    if not baking.recording.count:
+        raise SplineToolsError(
+            "There are no poses to bake. A generator can be drained only once: make a new one."
+        )
+    with changing_scene():
+        drained = baking.recording.poses()
+        make_room(body, first, first + len(drained) - 1, baking.paths)
+        recipe = Recipe.add(body, BAKE, Baked(body))
+        for number, path in enumerate(dict.fromkeys(filter(objects.exists, baking.paths))):
+            recipe.link(f"path {number}", path)
+        Layer(recipe).write(keys_for(body, first, drained, axes_of(body), Reduction()))
+        recipe.set(fingerprint=recipe.fingerprint())
+    return body
+
+
+def _require_series(poses: object) -> None:
+    if not isinstance(poses, Iterable) or isinstance(poses, Pose | str):
+        mend = (
+            "Call the generator function, as in bake(body, patrol())"
+            if callable(poses)
+            else "Give a generator or a list"
+        )
+        raise SplineToolsError(f"{poses!r:.60} is not a series of poses. {mend}.")

@@ -1,0 +1,263 @@
+"""What a follower is told."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from bpy.types import Object
+
+from ...blender.axes import FORWARD_AXES
+from ...blender.keys import LAST_FRAME
+from ...core.errors import SplineToolsError, warn
+from ...engine.settings import (
+    REQUIRED,
+    Reference,
+    Settings,
+    Unit,
+    Whole,
+    choice,
+    column,
+    flag,
+    frame,
+    number,
+    owner,
+    reference,
+)
+from ..path import spline_setting
+from .timings import TIMINGS
+
+TIMETABLE = "timetable"
+_PACED = {"timing": ("CONSTANT", "SEGMENTS", "WAYPOINTS")}
+_DRIVE, _COAST, _WAYPOINTS = ({"timing": (name,)} for name in ("DRIVE", "COAST", "WAYPOINTS"))
+_PART_WAY = {"timing": tuple(name for name in TIMINGS if name != "WAYPOINTS")}
+_ROTATIONS = {
+    "PATH": "Along Path: Face the way it goes",
+    "WAYPOINTS": "Waypoints: Turn from each waypoint's rotation to the next",
+    "TARGET": "At Target: Look at an object",
+    "KEEP": "Keep: Leave the rotation as it is",
+}
+
+
+def _length(default: float | None, description: str, **options: Any) -> Any:
+    return number(default, description, unit=Unit.LENGTH, **options)
+
+
+def _speed(description: str, **options: Any) -> Any:
+    return number(None, description, unit=Unit.SPEED, **options)
+
+
+def _force(default: float, description: str) -> Any:
+    return number(
+        None, f"{description}. If not set, {default:g} m/s²", unit=Unit.ACCELERATION, above=0, when=_DRIVE
+    )
+
+
+def _ease(description: str) -> Any:
+    return number(0.0, description, unit=Unit.TIME, min=0, soft_max=10, when=_PACED, group="Timing")
+
+
+class Following(Settings):
+    """The settings of the `follow` generator."""
+
+    path: Object = reference(REQUIRED, "The curve to travel along", types=("CURVE",))
+    frame_start: int = frame(1, "The frame of the first pose", label="Start Frame")
+    duration: float | None = number(
+        None,
+        "How long it takes, all laps together. With no speed either, 3 seconds",
+        unit=Unit.TIME,
+        above=0,
+        instead_of="speed",
+        when=_PACED,
+    )
+    speed: float | None = _speed(
+        "Speed along the path, in place of a duration", above=0, instead_of="duration", when=_PACED
+    )
+    timing: str = choice(
+        "CONSTANT", "What decides the speed", {name: each.text for name, each in TIMINGS.items()}
+    )
+    arrivals: Sequence[int | None] | None = column(
+        None,
+        "The frame on which a waypoint is reached. If not set, it is passed on the way",
+        Whole(None, "", name="arrival", unit=Unit.FRAMES, min=0, max=LAST_FRAME, unset=-1),
+        table=TIMETABLE,
+    )
+    holds: Sequence[int] | None = column(
+        None,
+        "How many frames it stands at a waypoint",
+        Whole(0, "", name="hold", unit=Unit.FRAMES, min=0, max=LAST_FRAME),
+        table=TIMETABLE,
+    )
+    rotation: str = choice("PATH", "Which way it faces", _ROTATIONS)
+    forward: str = choice(
+        "AUTO", "The object's axis that leads", FORWARD_AXES, when={"rotation": ("PATH", "TARGET")}
+    )
+    de_casteljau: bool = flag(
+        True, "Find points by repeated interpolation, or else from the polynomial. They agree", group="Path"
+    )
+    laps: float = number(
+        1.0, "How many times it takes the path", above=0, max=10_000, soft_max=10, group="Timing"
+    )
+    wheelbase: float = _length(0.0, "From axle to axle. Both stay on the path", min=0, group="Vehicle")
+    bank: float = number(
+        0.0,
+        "How far it leans into bends: 1 is as far as speed and bend ask",
+        min=-10,
+        max=10,
+        soft_max=2,
+        group="Vehicle",
+    )
+    target: Object | None = reference(None, "The object to look at", when={"rotation": ("TARGET",)})
+    ease_in: float = _ease("Time taken to get up to speed")
+    ease_out: float = _ease("Time taken to come to a stop")
+    ping_pong: bool = flag(False, "Each lap goes there and back", label="Ping-Pong", group="Timing")
+    turn_round: bool = flag(
+        True, "Face the way back, or else back up", when={"ping_pong": (True,)}, group="Timing"
+    )
+    repeat: bool = flag(
+        False, "Repeat the keys for ever. The time is rounded to whole frames", group="Timing"
+    )
+    speed_up: float = number(
+        1.0,
+        "How many times faster than recorded a track plays",
+        above=0,
+        soft_max=100,
+        when=_WAYPOINTS,
+        group="Timing",
+    )
+    top_speed: float | None = _speed(
+        "The fastest that it drives. If not set, the speed, or 30 m/s", above=0, when=_DRIVE
+    )
+    grip: float | None = _force(8, "The most sideways acceleration in a bend")
+    acceleration: float | None = _force(4, "How hard it speeds up")
+    braking: float | None = _force(8, "How hard it slows down")
+    start_speed: float | None = _speed(
+        "Speed at the start. If not set, a drive starts from rest or flying on a loop, and coasting at 1 m/s",
+        min=0,
+        unset=-1,
+        when={"timing": ("DRIVE", "COAST")},
+    )
+    end_speed: float | None = _speed(
+        "The most speed at the end. If not set, it stops, unless flying", min=0, unset=-1, when=_DRIVE
+    )
+    friction: float = number(
+        0.0, "Rolling resistance: 0.02 slows it as a climb of 2% does", min=0, max=1, when=_COAST
+    )
+    start: float = number(
+        0.0,
+        "Where to start, as a share of the path's length",
+        unit=Unit.FACTOR,
+        min=0,
+        max=1,
+        when=_PART_WAY,
+        group="Path",
+    )
+    end: float | None = number(
+        None,
+        "Where to end, as a share of the path's length. If not set, at its end, or after a whole lap",
+        min=0,
+        max=1,
+        unset=-1,
+        unit=Unit.FACTOR,
+        when=_PART_WAY,
+        group="Path",
+    )
+    spline: int | None = spline_setting()
+    offset_side: float = _length(0.0, "How far to the right of the path", label="Side", group="Pose")
+    offset_up: float = _length(0.0, "How far above the path", label="Height", group="Pose")
+    yaw_only: bool = flag(False, "Stay upright on slopes, as a walker does", group="Pose")
+    turn_distance: float | None = _length(
+        None,
+        "How far it goes while it turns a sharp corner. If not set, what it covers in a third of a second",
+        min=0,
+        unset=-1,
+        label="Turn Distance",
+        group="Pose",
+    )
+    bank_smoothing: float = number(
+        0.5,
+        "The time over which the lean is averaged",
+        unit=Unit.TIME,
+        min=0,
+        max=10,
+        label="Smoothing",
+        group="Vehicle",
+    )
+
+    def check(self) -> None:
+        if self.duration and self.speed:
+            raise SplineToolsError("Both a duration and a speed are given. Give only one of them.")
+        if self.rotation == "TARGET" and self.target is None:
+            raise SplineToolsError("There is no target to look at. Choose one, or another rotation.")
+
+    def warn_of_unused(self) -> None:
+        """For a call. The panel hides these settings, and keeps them for when the mode comes back."""
+        if (self.arrivals or self.holds) and self.timing != "WAYPOINTS":
+            warn("arrivals and holds are not used by this timing. Set timing to WAYPOINTS.")
+        for name in ("duration", "ease_in", "ease_out", "start", "end", "target", "grip", "friction"):
+            ((mode, users),) = self.declared[name].when.items()
+            if getattr(self, name) and getattr(self, mode) not in users:
+                warn(f"{name} is not used by this {mode}. Set {mode} to {' or '.join(map(str, users))}.")
+
+
+class _Owned(Settings):
+    object: Object = owner("The object that travels")
+
+
+class BakeFollow(Following, _Owned):
+    wheels: Sequence[Object] | None = column(
+        None,
+        "Children of the follower that roll as it goes",
+        Reference(None, "", name="wheel"),
+        table="wheels",
+    )
+    wheel_radius: float | None = _length(
+        None, "The wheels' radius. If not set, it is measured", above=0, group="Vehicle"
+    )
+    group: Sequence[Object] | None = column(
+        None,
+        "More objects, which come behind it in this order",
+        Reference(None, "", name="member"),
+        table="group",
+    )
+    spacing: float | None = _length(
+        None, "From one of a group to the next, as in a train", above=0, instead_of="delay", group="Group"
+    )
+    delay: float | None = number(
+        None,
+        "From one of a group to the next, as in a wave. With no spacing either, they keep a length apart",
+        unit=Unit.TIME,
+        above=0,
+        instead_of="spacing",
+        group="Group",
+    )
+    tolerance: float = _length(
+        0.0, "Keep only the keys needed to stay this close. At 0, key every frame", min=0, group="Keys"
+    )
+    angle_tolerance: float = number(
+        math.radians(0.5),
+        "How far the rotation may then be off",
+        unit=Unit.ANGLE,
+        min=0,
+        max=1,
+        label="Angle",
+        group="Keys",
+    )
+
+    def check(self) -> None:
+        super().check()
+        if self.spacing and self.delay:
+            raise SplineToolsError("Both a spacing and a delay are given. Give only one of them.")
+        moved = [*self.bodies, *self.rolling]
+        for each in moved:
+            if moved.count(each) > 1:
+                raise SplineToolsError(
+                    f'"{each.name}" is listed twice. Take it out of the group or the wheels.'
+                )
+
+    @property
+    def bodies(self) -> list[Object]:
+        return [self.object, *(each for each in self.group or () if each)]
+
+    @property
+    def rolling(self) -> list[Object]:
+        return [each for each in self.wheels or () if each]

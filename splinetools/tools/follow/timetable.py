@@ -1,0 +1,82 @@
+"""Keeps each arrival and hold with its waypoint while the path's list changes."""
+
+from typing import Any
+
+from ...blender import memo
+from ...engine.recipe import Recipe, recipe_of
+from ..path import waypoints_of
+from ..path.tool import PATH
+from .settings import TIMETABLE
+
+_COLUMNS = ("arrivals", "holds")
+_MOST_ROWS = 1000
+"""For a longer path, the panel gets no empty rows to fill in."""
+
+
+def tie(recipe: Recipe[Any]) -> None:
+    """Notes whose each filled row is. A closed path's last row, for coming home, is no waypoint's."""
+    untie(recipe)
+    values = recipe.tool.read(recipe)
+    waypoints = waypoints_of(values["path"])
+    filled = [row for row in _filled(values) if row < len(waypoints)]
+    for row in filled:
+        recipe.link(f"waypoint {row}", waypoints[row])
+    recipe.remember(tied=filled, home=len(waypoints) if waypoints else None)
+
+
+def untie(recipe: Recipe[Any]) -> None:
+    for row in recipe.recall("tied", []):
+        recipe.link(f"waypoint {row}", None)
+    recipe.remember(tied=[], home=None)
+
+
+def follow_waypoints(recipe: Recipe[Any]) -> dict[str, Any]:
+    """The columns that must change for each entry to be in its waypoint's row again."""
+    values = recipe.tool.read(recipe)
+    home, filled = recipe.recall("home"), _filled(values)
+    waypoints = waypoints_of(values["path"]) if values["path"] else []
+    if not (filled and waypoints) or home is None:
+        return {}
+    rows_of = {each: row for row, each in enumerate(waypoints)}
+    moves: dict[int, int | None] = {row: row for row in filled}
+    moves[home] = len(waypoints)
+    for row in recipe.recall("tied"):
+        waypoint = recipe.linked(f"waypoint {row}")
+        moves[row] = row if waypoints[row : row + 1] == [waypoint] else rows_of.get(waypoint)
+    count = rows_wanted(values["path"])
+    moved = {moves[row]: entry for row, entry in filled.items()}
+    columns = {
+        name: tuple(moved.get(row, (None, 0))[index] for row in range(count))
+        for index, name in enumerate(_COLUMNS)
+    }
+    is_same = len(getattr(recipe.stored, TIMETABLE)) == count and all(moves[row] == row for row in filled)
+    return {} if is_same else columns
+
+
+def rows_wanted(path: Any) -> int:
+    if built := recipe_of(path, PATH):
+        return len(waypoints_of(path)) + int(built.stored.closed)
+    spline = next(iter(path.data.splines), None)
+    if spline is None or spline.type == "NURBS":
+        return 0
+    return len(spline.bezier_points) + len(spline.points) + int(spline.use_cyclic_u)
+
+
+def offer_rows(recipe: Recipe[Any]) -> None:
+    """Gives the panel a row for each waypoint."""
+    stored = recipe.stored
+    rows = getattr(stored, TIMETABLE)
+    count = rows_wanted(stored.path) if stored.timing == "WAYPOINTS" and stored.spline <= 0 else 0
+    if not 0 < count <= _MOST_ROWS:
+        return
+    if not _filled(recipe.tool.read(recipe)):
+        rows.clear()
+    for _ in range(count - len(rows)):
+        rows.add()
+    memo.forget()
+
+
+def _filled(values: dict[str, Any]) -> dict[int, tuple[int | None, int]]:
+    count = max(len(values[name] or ()) for name in _COLUMNS)
+    entries = zip(values["arrivals"] or [None] * count, values["holds"] or [0] * count, strict=True)
+    return {row: entry for row, entry in enumerate(entries) if entry != (None, 0)}

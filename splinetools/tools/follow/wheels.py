@@ -1,0 +1,67 @@
+"""Wheels that roll by the distance covered."""
+
+import numpy as np
+from bpy.types import Object
+
+from ...blender import channels
+from ...blender.sampling import current_matrices, world_matrices
+from ...core.arrays import Floats, norm, unit
+from ...core.errors import SplineToolsError
+from ...core.interpolate import Hermite
+from ...core.rotations import about
+from .journey import Ride
+from .keying import KeysByPath, Reduction, rotation_keys
+from .layers import Layer
+
+_LONGEST_STEP = np.pi / 4
+"""A fast wheel turns more than once a frame, so it is sampled between frames too."""
+MOST_A_FRAME, MOST_SAMPLES = 64, 5_000_000
+
+
+def body_of(wheel: Object, bodies: list[Object]) -> Object:
+    above = wheel.parent
+    while above and above not in bodies:
+        above = above.parent
+    if above is None:
+        raise SplineToolsError(
+            f'The wheel "{wheel.name}" is not a child of "{bodies[0].name}". Parent it to the follower first.'
+        )
+    return above
+
+
+def radius_of(wheel: Object) -> float:
+    """Half its largest size. An empty takes that of its children."""
+    parts = [wheel] if wheel.data else [each for each in wheel.children_recursive if each.data]
+    sizes = [np.ptp(np.array(each.bound_box), axis=0) for each in parts] or [
+        np.full(3, 2 * wheel.empty_display_size)
+    ]
+    scales = norm(current_matrices(parts or [wheel])[:, :3, :3].swapaxes(1, 2))
+    return float(f"{(np.array(sizes) * scales).max() / 2:.4g}")
+
+
+def samples_a_frame(wheel: Object, ride: Ride, radius: float) -> int:
+    """Refuses a wheel that cannot be keyed."""
+    if not radius:
+        raise SplineToolsError(f'The wheel "{wheel.name}" has no size. Give wheel_radius.')
+    fastest = np.abs(np.diff(ride.rolled)).max() / radius
+    parts: int = 2 ** int(np.ceil(np.log2(max(1.0, fastest / _LONGEST_STEP))))
+    if parts > MOST_A_FRAME or parts * len(ride.rolled) > MOST_SAMPLES:
+        raise SplineToolsError(
+            f'The wheel "{wheel.name}" would turn too fast to key: it can have {MOST_A_FRAME} keys a frame, '
+            f"and {MOST_SAMPLES:,} in all. Check wheel_radius and the speed."
+        )
+    return parts
+
+
+def wheel_keys(layer: Layer, body: Object, axes: Floats, ride: Ride, radius: float) -> KeysByPath:
+    wheel, angles = layer.owner, ride.rolled / radius
+    frames = ride.first_frame + np.arange(len(angles), dtype=float)
+    parts = samples_a_frame(wheel, ride, radius)
+    moments = frames[0] + np.arange((len(frames) - 1) * parts + 1) / parts
+    spaces = channels.parent_spaces(wheel, frames[:1])
+    assert spaces is not None
+    space = (np.linalg.pinv(world_matrices([body], frames[:1])[0, 0]) @ spaces[0])[:3, :3]
+    axle = np.round(unit(np.linalg.pinv(space) @ axes[:, 0]), 5) * np.sign(np.linalg.det(space))
+    rest = channels.rotation_matrix(wheel, layer.values_at_rest(channels.rotation_path(wheel)))
+    matrices = about(unit(axle), -Hermite.through(frames, angles)(moments)) @ rest
+    return rotation_keys(wheel, moments, matrices, Reduction(angle=2e-3))

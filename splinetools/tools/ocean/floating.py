@@ -1,0 +1,161 @@
+"""`add_float`: an object heaves, pitches and rolls with the water under it.
+
+Three hidden helpers do it without the add-on. The course moves as the object would on dry land, the probe
+measures the water there, and the lift, a child of the probe's vertices, is what a constraint adds.
+"""
+
+from collections.abc import Iterable
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import ID, Object
+
+from ...blender import objects, rollback
+from ...blender.keys import action_of
+from ...blender.motion import motion_inputs, motion_state, movers
+from ...blender.nodes import shared_group
+from ...blender.nodes.modifiers import ModifierInput, add_modifier
+from ...core.errors import SplineToolsError
+from ...engine.commands import command
+from ...engine.recipe import Recipe, recipe_of
+from ...engine.settings import REQUIRED, Settings, Unit, number, owner, reference
+from ...engine.tool import Tool
+from .course import links_state, retrace, share_action_again
+from .hull import hull_of, parts_of
+from .plain_keys import freeze_motion
+from .probe import TRIANGLE, build_probe
+
+_CONSTRAINT = "Float"
+_ROLE = "splinetools_float"
+
+
+class Floating(Settings):
+    object: Object = owner("The object to put on the water")
+    sea: Object = reference(REQUIRED, "The water that it floats on", types=("MESH",))
+    draft: float = number(0.0, "How deep the object's origin lies under the surface", unit=Unit.LENGTH)
+    stiffness: float = number(
+        0.0,
+        "How much it resists pitch and roll: at 0 it leans with the water, and at 1 it stays upright",
+        unit=Unit.FACTOR,
+        min=0,
+        max=1,
+    )
+
+    def check(self) -> None:
+        if self.object == self.sea:
+            raise SplineToolsError(f'"{self.sea.name}" cannot float on itself. Choose another object.')
+        if self.object in movers([self.sea]):
+            raise SplineToolsError(
+                f'"{self.sea.name}" moves with "{self.object.name}", so each would wait for the other. '
+                "Clear the parent, constraint or driver that ties the water to it."
+            )
+
+
+class FloatTool(Tool[Floating]):
+    name = "add_float"
+    label = "Float"
+    settings = Floating
+    order = 80
+
+    def build(self, recipe: Recipe[Floating]) -> None:
+        body, settings = recipe.owner, recipe.settings
+        course, probe, lift = (_helper(recipe, role) for role in ("Course", "Probe", "Lift"))
+        if not probe.modifiers:
+            add_modifier(probe, "Probe", shared_group("Spline Tools Float", build_probe))
+        if lift.parent != probe:
+            lift.parent, lift.parent_type, lift.parent_vertices = probe, "VERTEX_3", (0, 1, 2)
+        centre, reach = hull_of(body)
+        inputs = {
+            "Sea": settings.sea,
+            "Course": course,
+            "Draft": settings.draft,
+            "Stiffness": settings.stiffness,
+        }
+        for name, value in {**inputs, "Centre": centre.tolist(), "Reach": reach.tolist()}.items():
+            ModifierInput(probe.modifiers[0], name).assign(value)
+        ours = _constrain(body, lift)
+        retrace(body, course, [each for each in body.constraints if each != ours])
+
+    def tidy(self, recipe: Recipe[Floating]) -> None:
+        if course := recipe.linked("Course"):
+            share_action_again(recipe.owner, course)
+
+    def inputs(self, recipe: Recipe[Floating]) -> Iterable[ID | None]:
+        return [*motion_inputs(recipe.owner), *parts_of(recipe.owner)]
+
+    def state(self, recipe: Recipe[Floating]) -> object:
+        body = recipe.owner
+        probe = recipe.linked("Probe")
+        same_sea = probe and ModifierInput(probe.modifiers[0], "Sea").get() == recipe.stored.sea
+        hull = np.round(hull_of(body), 5)
+        return motion_state(body), links_state(body, recipe.linked("Course")), hull, same_sea
+
+    def edited_by_hand(self, recipe: Recipe[Floating]) -> bool:
+        return _constraint_of(recipe.owner) is None
+
+    def remove(self, recipe: Recipe[Floating]) -> None:
+        body = recipe.owner
+        if constraint := _constraint_of(body):
+            rollback.on_success(lambda: body.constraints.remove(constraint))
+        course = recipe.linked("Course")
+        if course and action_of(course):
+            rollback.assign(course.animation_data, "action", None)  # Or it might be deleted with the course.
+
+    def freeze(self, recipe: Recipe[Floating], frames: range) -> None:
+        freeze_motion(recipe.owner, frames, _constraint_of(recipe.owner))
+        self.remove(recipe)
+
+
+FLOAT = FloatTool()
+
+
+@command(Floating)
+def add_float(settings: Floating) -> Object:
+    """Put an object on the water. It keeps its own course and heading."""
+    recipe = recipe_of(settings.object, FLOAT)
+    if recipe:
+        recipe.write(settings)
+    else:
+        recipe = Recipe.add(settings.object, FLOAT, settings)
+    recipe.build()
+    return settings.object
+
+
+def _helper(recipe: Recipe[Floating], role: str) -> Any:
+    helper = recipe.linked(role)
+    if helper is None:
+        name, mesh = f"{recipe.owner.name[:40]} {role}", None
+        if role == "Probe":
+            mesh = rollback.created(bpy.data.meshes.new(name))
+            mesh.from_pydata(TRIANGLE, [], [])
+        helper = objects.new_object(name, mesh, beside=recipe.owner)
+        helper.hide_viewport = helper.hide_render = helper.hide_select = True
+        helper[_ROLE] = role
+        objects.mark_as_helper(helper)
+        recipe.link(role, helper)
+    return helper
+
+
+def _constraint_of(body: Any) -> Any:
+    """Known by its target, or by its name if that was deleted."""
+    for each in body.constraints:
+        if each.type == "COPY_TRANSFORMS" and (
+            _ROLE in each.target if each.target else each.name == _CONSTRAINT
+        ):
+            return each
+    return None
+
+
+def _constrain(body: Any, lift: Object) -> Any:
+    """Last in the stack, it adds the lift to the location and turns the object about its own origin."""
+    constraint = _constraint_of(body)
+    if constraint is None:
+        constraint = body.constraints.new("COPY_TRANSFORMS")
+        rollback.on_failure(lambda: body.constraints.remove(constraint))
+        constraint.name, constraint.mix_mode = _CONSTRAINT, "BEFORE_SPLIT"
+    if constraint.target != lift:
+        rollback.assign(constraint, "target", lift)
+    if constraint != body.constraints[-1]:
+        body.constraints.move(body.constraints.find(constraint.name), len(body.constraints) - 1)
+    return constraint

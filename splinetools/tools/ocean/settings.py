@@ -1,0 +1,138 @@
+"""The ocean's settings and presets."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+from bpy.types import Object
+
+from ...engine.settings import Settings, Unit, choice, number, object_name, owner, text, whole
+
+MOST_SUBDIVISIONS = 8
+
+_SEA: Mapping[str, tuple[object, ...]] = {"mode": ("SEA",)}
+
+
+class _PresetFloat(float):
+    """A default that gives way to the preset, as the same number does not when it is asked for."""
+
+
+class _PresetInt(int):
+    """The same, for a count."""
+
+
+class Ocean(Settings):
+    """What is not `stored` in the recipe is, but for the name, an input of the modifier."""
+
+    object: Object | None = owner("The mesh to turn into water; a new grid if not given", ("MESH",), None)
+    mode: str = choice(
+        "SEA",
+        "How the surface moves",
+        {
+            "SEA": "Sea: A sum of deep-water waves in world space, with sharp crests and foam",
+            "CLASSIC": "Classic: One sine wave and noise, in the object's own space",
+        },
+        stored=False,
+    )
+    size: float = number(
+        50.0, "Length of a side of the grid", unit=Unit.LENGTH, above=0, max=1e6, group="Grid"
+    )
+    resolution: int = whole(256, "Vertices along a side of the grid", min=2, max=2048, group="Grid")
+    noise_strength: float = number(
+        _PresetFloat(0.15), "Height of the noise that breaks up the pattern; 0 is fastest",
+        unit=Unit.LENGTH, min=0, soft_max=2, label="Strength", group="Noise", stored=False,
+    )  # fmt: skip
+    noise_walk: float = number(
+        0.0, "Slides the noise along X", unit=Unit.LENGTH, label="Walk", group="Noise", stored=False
+    )
+    height: float = number(
+        _PresetFloat(0.4),
+        "How far a crest rises above still water: the root of the waves' summed squared amplitudes",
+        unit=Unit.LENGTH, min=0, max=1e6, soft_max=10, stored=False,
+    )  # fmt: skip
+    speed: float = number(
+        1.0, "Sea: times the speed of real waves in deep water. Classic: radians a second",
+        min=-1000, max=1000, stored=False,
+    )  # fmt: skip
+    direction: float = number(
+        0.0,
+        "Where the waves travel: 0 is towards +X, anticlockwise from above",
+        unit=Unit.ANGLE,
+        stored=False,
+    )
+    frequency: float = number(
+        1.0, "Radians of the wave for each unit along Y", when={"mode": ("CLASSIC",)}, stored=False
+    )
+    waves: int = whole(
+        _PresetInt(8), "How many waves are summed", min=1, max=32, when=_SEA, group="Shape", stored=False
+    )
+    wavelength: float = number(
+        _PresetFloat(12.0), "From crest to crest of the main wave",
+        unit=Unit.LENGTH, min=1e-4, max=1e6, soft_max=200, when=_SEA, stored=False,
+    )  # fmt: skip
+    choppiness: float = number(
+        _PresetFloat(0.8), "Sharpens the crests and widens the troughs",
+        unit=Unit.FACTOR, min=0, max=1, when=_SEA, stored=False,
+    )  # fmt: skip
+    loop: int = whole(
+        0, "Frames after which the sea repeats exactly; 0 for never",
+        unit=Unit.FRAMES, min=0, max=1_000_000, soft_max=1000, when=_SEA, stored=False,
+    )  # fmt: skip
+    spread: float = number(
+        _PresetFloat(math.radians(55)), "How far to each side of the direction the lesser waves may travel",
+        unit=Unit.ANGLE, min=0, max=math.pi, when=_SEA, group="Shape", stored=False,
+    )  # fmt: skip
+    seed: int = whole(
+        0, "Picks another sea of the same kind", min=0, max=1_000_000, when=_SEA, group="Shape", stored=False
+    )
+    foam: float = number(
+        _PresetFloat(0.35), "How far down from the highest crests the foam reaches",
+        unit=Unit.FACTOR, min=0, max=1, when=_SEA, group="Shape", stored=False,
+    )  # fmt: skip
+    noise_size: float = number(
+        _PresetFloat(2.5), "Width of a bump of the noise",
+        unit=Unit.LENGTH, min=1e-4, soft_max=50, label="Size", when=_SEA, group="Noise", stored=False,
+    )  # fmt: skip
+    shore: str | None = text(
+        None, "A vertex group that calms the water: still where its weight is 1", group="Grid", stored=False
+    )
+    subdivisions: int | None = whole(
+        None, "Times that the faces are cut in four. If not given, only a bare outline is cut",
+        min=0, max=MOST_SUBDIVISIONS, unset=-1, group="Grid", stored=False,
+    )  # fmt: skip
+    preset: str = choice(
+        "BREEZE",
+        "Sets the waves, the noise and the foam to a kind of water",
+        {
+            "POND": "Pond: Small, slow ripples",
+            "LAKE": "Lake: Short, low waves",
+            "BREEZE": "Breeze: Open sea with a few whitecaps",
+            "SWELL": "Swell: Long, smooth waves from far away",
+            "STORM": "Storm: High, steep waves with much foam",
+        },
+        when=_SEA,
+    )
+    name: str | None = object_name("new grid")
+
+    def __post_init__(self) -> None:
+        for name, value in PRESETS[self.declared["preset"].checked(self.preset)].items():
+            if isinstance(getattr(self, name), _PresetFloat | _PresetInt):
+                object.__setattr__(self, name, value)
+        super().__post_init__()
+
+
+INPUTS = {name: each for name, each in Ocean.declared.items() if not each.stored and name != "name"}
+
+# fmt: off
+_COLUMNS =   ("height", "wavelength", "waves", "spread", "choppiness", "foam", "noise_strength", "noise_size")
+_ROWS = {
+    "POND":  (0.018,    2.0,          12,      2.6,      0.3,          0.0,    0.015,            1.0),
+    "LAKE":  (0.1,      4.5,          12,      1.0,      0.7,          0.0,    0.05,             1.5),
+    "SWELL": (0.7,      30.0,         12,      0.45,     0.7,          0.0,    0.12,             3.0),
+    "STORM": (1.5,      26.0,         20,      1.0,      1.0,          0.65,   0.5,              3.0),
+}
+# fmt: on
+PRESETS: dict[str, dict[str, Any]] = {
+    "BREEZE": {name: Ocean.declared[name].check(Ocean.declared[name].default) for name in _COLUMNS},
+    **{preset: dict(zip(_COLUMNS, row, strict=True)) for preset, row in _ROWS.items()},
+}

@@ -1,0 +1,173 @@
+"""`add_ocean`, and the life of its result."""
+
+from typing import Any
+
+import bpy
+from bpy.types import ID, Object
+
+from ...blender import context, objects, rollback
+from ...blender.nodes.modifiers import remove_modifier
+from ...blender.shape_keys import freeze_modifiers
+from ...core.errors import SplineToolsError, suggest, warn
+from ...engine.commands import command
+from ...engine.recipe import Recipe, recipe_of
+from ...engine.tool import Tool
+from .grid import replace_with_grid, spacing_of, subdivisions_for
+from .material import give_material, take_material
+from .modifier import (
+    ensure_modifier,
+    ocean_modifier,
+    read_inputs,
+    write_gravity,
+    write_inputs,
+)
+from .settings import INPUTS, PRESETS, Ocean
+from .waves import FOAM
+
+
+class OceanTool(Tool[Ocean]):
+    name = "add_ocean"
+    label = "Ocean"
+    settings = Ocean
+    order = 70
+
+    def read(self, recipe: Recipe[Ocean]) -> dict[str, Any]:
+        modifier = ocean_modifier(recipe.owner)
+        inputs = read_inputs(modifier) if modifier else {name: each.default for name, each in INPUTS.items()}
+        return super().read(recipe) | inputs
+
+    def write(self, recipe: Recipe[Ocean], values: dict[str, Any]) -> None:
+        super().write(recipe, values)
+        modifier = ensure_modifier(recipe.owner)
+        if recipe.recall("preset", values["preset"]) != values["preset"]:
+            # What is changed along with the preset wins over it.
+            now = read_inputs(modifier)
+            values = values | {
+                n: value for n, value in PRESETS[values["preset"]].items() if values[n] == now[n]
+            }
+            recipe.remember(preset=values["preset"])
+        write_inputs(modifier, values)
+
+    def state(self, recipe: Recipe[Ocean]) -> object:
+        return context.metres_per_unit(), self.edited_by_hand(recipe), _has_shore(recipe.owner)
+
+    def edited_by_hand(self, recipe: Recipe[Ocean]) -> bool:
+        return ocean_modifier(recipe.owner) is None
+
+    def written(self, recipe: Recipe[Ocean]) -> tuple[ID | None, tuple[str, ...]]:
+        return recipe.owner.data, ("grid",)
+
+    def build(self, recipe: Recipe[Ocean]) -> None:
+        sea, settings = recipe.owner, recipe.settings
+        modifier = ensure_modifier(sea)
+        write_gravity(modifier)
+        if settings.preset != recipe.recall("preset"):
+            write_inputs(modifier, PRESETS[settings.preset])
+            recipe.remember(preset=settings.preset)
+        grid = [settings.size, settings.resolution]
+        if is_grid(recipe) and grid != recipe.recall("grid"):
+            if sea.mode == "EDIT":
+                raise SplineToolsError(f'"{sea.name}" is in Edit Mode. Leave it to change the grid.')
+            replace_with_grid(objects.own_data(sea), settings.size, settings.resolution)
+            recipe.remember(grid=grid)
+        if not _has_shore(sea):
+            groups = suggest(settings.shore, sea.vertex_groups.keys())
+            warn(f'"{sea.name}" has no vertex group "{settings.shore}", so nothing is calmed. {groups}')
+        _warn_if_faded(recipe)
+
+    def remove(self, recipe: Recipe[Ocean]) -> None:
+        sea: Any = recipe.owner
+        if is_grid(recipe):
+            objects.delete(sea)
+            return
+        if modifier := ocean_modifier(sea):
+            remove_modifier(sea, modifier)
+        if recipe.recall("gave_material"):
+            replaced = recipe.recall("replaced_material")
+            rollback.on_success(lambda: take_material(sea.data, replaced))
+
+    def freeze(self, recipe: Recipe[Ocean], frames: range) -> None:
+        """The modifiers before the ocean's are applied with it, and those after it stay."""
+        sea = recipe.owner
+        if modifier := ocean_modifier(sea):
+            applied = [
+                each for each in sea.modifiers[: sea.modifiers.find(modifier.name)] if each.show_viewport
+            ]
+            # Foam cannot follow shape keys, and would stand still on moving water.
+            freeze_modifiers(sea, [*applied, modifier], frames, dropped=[FOAM])
+            if applied:
+                names = ", ".join(each.name for each in applied)
+                warn(f'The modifiers before the ocean were applied to "{sea.name}": {names}.')
+
+
+OCEAN = OceanTool()
+
+
+def is_grid(recipe: Recipe[Ocean]) -> bool:
+    """Whether the tool made the object."""
+    return recipe.recall("grid") is not None
+
+
+@command(Ocean)
+def add_ocean(settings: Ocean) -> Object:
+    """Make moving water, on a new grid or on a mesh of your own.
+
+    The preset fills in the settings that are not given.
+    """
+    sea = settings.object
+    if sea is None:
+        name = settings.name or "Ocean"
+        sea = objects.new_object(name, rollback.created(bpy.data.meshes.new(name)))
+    else:
+        settings = _fitted(settings, sea)
+    recipe = recipe_of(sea, OCEAN)
+    if recipe:
+        recipe.remember(preset=settings.preset)  # First, or `write` would lay it over what was given.
+        recipe.write(settings)
+    else:
+        recipe = Recipe.add(sea, OCEAN, settings)
+    if settings.object is None:
+        recipe.remember(grid=[])
+    recipe.remember(preset=settings.preset)
+    give_material(recipe)
+    recipe.build()
+    return sea
+
+
+def _fitted(settings: Ocean, sea: Any) -> Ocean:
+    if sea.mode == "EDIT":
+        sea.update_from_editmode()
+    if not sea.data.vertices and not sea.modifiers:
+        raise SplineToolsError(f'"{sea.name}" has no vertices. Choose another mesh, or none for a new grid.')
+    if settings.shore and settings.shore not in _weights(sea):
+        groups = suggest(settings.shore, sea.vertex_groups.keys())
+        raise SplineToolsError(f'"{sea.name}" has no vertex group "{settings.shore}". {groups}')
+    if sea.data.edges and not sea.data.polygons:
+        warn(f'"{sea.name}" has no faces, so no water will show. Fill it in Edit Mode, with Face > Fill.')
+    others = [each for each in sea.modifiers if each != ocean_modifier(sea)]
+    if settings.subdivisions is None and settings.mode == "SEA":
+        shown = (
+            sea.evaluated_get(context.view_layer().depsgraph) if others and not ocean_modifier(sea) else sea
+        )
+        return settings.changed(subdivisions=subdivisions_for(shown.data))
+    return settings
+
+
+def _weights(sea: Any) -> list[str]:
+    return [*sea.vertex_groups.keys(), *sea.data.attributes.keys()]
+
+
+def _has_shore(sea: Object) -> bool:
+    """False only if a shore is named and is not there."""
+    modifier = ocean_modifier(sea)
+    return modifier is None or read_inputs(modifier)["shore"] in (None, *_weights(sea))
+
+
+def _warn_if_faded(recipe: Recipe[Ocean]) -> None:
+    sea, settings = recipe.owner, recipe.settings
+    if settings.mode != "SEA" or sea.modifiers[0] != ocean_modifier(sea):
+        return
+    spacing = settings.size / (settings.resolution - 1) if is_grid(recipe) else spacing_of(sea)
+    if settings.wavelength < 3 * spacing / 2 ** (settings.subdivisions or 0):
+        finer = "resolution" if is_grid(recipe) else "subdivisions"
+        warn(f"The waves are too short for the mesh, and fade out. Raise the {finer} or the wavelength.")

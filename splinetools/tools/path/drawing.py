@@ -1,0 +1,128 @@
+"""Puts a path through waypoints into its curve, and notices what the user then did to that curve."""
+
+from typing import Any
+
+import numpy as np
+from bpy.types import Object
+
+from ...blender import objects, rollback
+from ...blender.sampling import current_matrices
+from ...core.arrays import transform
+from ...core.digest import digest
+from ...core.spline import Spline
+from . import curves, wiring
+from .settings import BuildPath
+from .shape import Shape
+
+_DRAWN = "splinetools_drawn"
+"""What was last put into the curve. It is kept on the curve, so a curve that is out of step shows it."""
+
+
+def draw(owner: Object, shape: Shape, spline: Spline) -> None:
+    curve, settings = objects.own_data(owner), shape.settings
+    into_curve = np.linalg.pinv(current_matrices([owner])[0])
+    fields = curves.bezier_fields(transform(into_curve, spline.control), spline.closed)
+    rows = np.flatnonzero(~shape.skipped) if settings.kind != "BEZIER" else np.empty(0, int)
+    for name, column in (("tilt", "rolls"), ("radius", "radii")):
+        values = np.array(settings.entries(column), float)
+        fields[name] = (
+            values[rows] if rows.size else np.interp(np.arange(len(fields["co"])), spline.marks, values)
+        )
+
+    driven = wiring.can_drive(shape)
+    layout = digest(
+        settings.kind, settings.tangents, settings.closed, rows, shape.corners, list(shape.handles)
+    )
+    is_wired = (
+        driven and _drawn(curve).get("layout") == layout and _reads(owner, shape) and not is_reshaped(owner)
+    )
+    if not is_wired:
+        rollback.on_failure(lambda: release(owner))  # The next update then draws it from the old settings.
+        wiring.unwire(curve)
+    curves.write_bezier(curve, fields, spline.closed, straight=settings.kind == "LINEAR")
+    if driven and not is_wired:
+        wiring.wire(owner, shape)
+    curve[_DRAWN] = {
+        "layout": layout,
+        "objects": {str(index): each for index, each in enumerate(shape.objects) if driven},
+        "count": len(fields["co"]),
+        "closed": int(spline.closed),
+        "rows": rows.tolist(),
+        "places": "" if driven else _places(curve),
+        **{name: curves.read_field(curve.splines[0], name).tolist() for name in ("tilt", "radius")},
+    }
+
+
+def release(owner: Object) -> None:
+    """Leaves a plain curve."""
+    curve = objects.own_data(owner)
+    wiring.unwire(curve)
+    curve.pop(_DRAWN, None)
+
+
+def draw_remains(owner: Object, waypoints: list[Object]) -> None:
+    """What is left of a path with too few waypoints, so that no point falls to the origin."""
+    release(owner)
+    curve: Any = owner.data
+    curve.splines.clear()
+    if waypoints:
+        own, first = current_matrices([owner, waypoints[0]])
+        point = transform(np.linalg.pinv(own), first[None, :3, 3])
+        curves.write_bezier(curve, dict.fromkeys(curves.BEZIER_FIELDS, point), closed=False)
+
+
+def state(owner: Any, shape: Shape) -> object:
+    drawn = _drawn(owner.data)
+    is_shared = owner.data.users - owner.data.use_fake_user > 1
+    return (drawn["layout"], _reads(owner, shape), is_shared, is_reshaped(owner)) if drawn else None
+
+
+def is_reshaped(owner: Any) -> bool:
+    """Whether points were added, deleted or, where no driver holds them, moved."""
+    curve = owner.data
+    drawn = _drawn(curve)
+    if not drawn:
+        return False
+    if len(curve.splines) != 1 or len(curve.splines[0].bezier_points) != drawn["count"]:
+        return True
+    return bool(drawn["places"] and drawn["places"] != _places(curve))
+
+
+def with_curve_edits(owner: Any, settings: BuildPath) -> BuildPath:
+    """Tilting a point, scaling its radius, closing the curve and switching it round change the settings."""
+    drawn = _drawn(owner.data)
+    if not drawn or is_reshaped(owner):
+        return settings
+    spline, rows = owner.data.splines[0], np.array(drawn["rows"], int)
+    changes: dict[str, Any] = (
+        {"closed": spline.use_cyclic_u} if spline.use_cyclic_u != drawn["closed"] else {}
+    )
+    is_switched = wiring.is_switched(owner.data)
+    if is_switched:
+        settings, rows = (
+            settings.with_rows(settings.rows_reversed()),
+            len(settings.waypoints) - 1 - rows[::-1],
+        )
+    for name, column in (("tilt", "rolls"), ("radius", "radii")):
+        now = curves.read_field(spline, name)
+        edited = (now != np.array(drawn[name])) | is_switched
+        if edited.any() and rows.size and rows[-1] < len(settings.waypoints):
+            changes[column] = np.array(settings.entries(column), float)
+            changes[column][rows[edited]] = now[edited]
+    if is_switched:
+        release(owner)  # To be drawn anew, and not switched twice.
+    return settings.changed(**changes) if changes else settings
+
+
+def _drawn(curve: Any) -> Any:
+    return curve.get(_DRAWN, {})
+
+
+def _reads(owner: Any, shape: Shape) -> bool:
+    """Whether the drivers are there, and read these objects."""
+    wired = list(_drawn(owner.data)["objects"].values())
+    return wiring.wired_to(owner.data) == owner and wired == shape.objects
+
+
+def _places(curve: Any) -> str:
+    return digest([curves.read_field(curve.splines[0], name) for name in curves.BEZIER_FIELDS])

@@ -1,0 +1,113 @@
+"""The path that waypoints give, wherever they stand."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from bpy.types import Object
+
+from ...blender.motion import is_animated, motion_state
+from ...blender.sampling import current_matrices
+from ...core import tangents
+from ...core.arrays import Bools, Floats
+from ...core.errors import SplineToolsError
+from ...core.spline import Spline, segments_through
+from .settings import BY_HAND, BuildPath
+
+
+class Shape:
+    """What stays the same from frame to frame. `spline` adds where the objects are."""
+
+    def __init__(
+        self, settings: BuildPath, locate: Callable[[Sequence[Object]], Floats] = current_matrices
+    ) -> None:
+        if len(settings.waypoints) < 2:
+            raise SplineToolsError(
+                f"A path needs at least two waypoints, and this has {len(settings.waypoints)}. Add more."
+            )
+        self.settings, self._locate = settings, locate
+        kinds = settings.entries("handles")
+        self.corners: Bools = np.array(kinds) == "CORNER"
+        self.handles: dict[tuple[int, int], Object] = {
+            (side, index): handle
+            for side, column in enumerate(("left_handles", "right_handles"))
+            for index, handle in enumerate(settings.entries(column))
+            if handle and kinds[index] in BY_HAND and settings.kind == "CUBIC"
+        }
+        """Those placed by hand, by side (left is 0) and waypoint."""
+        self.objects: list[Object] = [*settings.waypoints, *self.handles.values()]
+
+    @cached_property
+    def matrices(self) -> Floats:
+        """Those of `objects`, now."""
+        return self._locate(self.objects)
+
+    @property
+    def points(self) -> Floats:
+        return self.matrices[: len(self.settings.waypoints), :3, 3]
+
+    @cached_property
+    def skipped(self) -> Bools:
+        """Waypoints on top of their neighbour. One that only passes by on this frame still counts."""
+        waypoints = self.settings.waypoints
+        repeats = tangents.is_repeat(self.points, self.settings.closed) & (self.settings.kind != "BEZIER")
+        for index in np.flatnonzero(repeats).tolist():
+            gap = np.abs(self.points[index] - self.points[[index - 1, 0]]).max(axis=1)
+            twin = waypoints[index - 1 if gap[0] <= gap[1] else 0]
+            repeats[index] = twin == waypoints[index] or not is_animated(twin, waypoints[index])
+        return repeats
+
+    @cached_property
+    def moves(self) -> bool:
+        return is_animated(*self.objects)
+
+    def state(self) -> object:
+        """Where the objects are, in a form that does not change with the frame."""
+        return list(motion_state(*self.objects)) if self.moves else self.matrices
+
+    def spline(self, matrices: Floats | None = None) -> Spline:
+        """In the world, with `objects` at these matrices, or else where they are now."""
+        return self._spline_now if matrices is None else self._spline_at(matrices)
+
+    @cached_property
+    def _spline_now(self) -> Spline:
+        return self._spline_at(self.matrices)
+
+    def _spline_at(self, matrices: Floats) -> Spline:
+        settings, count = self.settings, len(self.settings.waypoints)
+        by_hand = np.full((2, count, 3), np.nan)
+        for key, matrix in zip(self.handles, matrices[count:], strict=True):
+            by_hand[key] = matrix[:3, 3]
+        control, marks = segments_through(
+            matrices[:count, :3, 3],
+            settings.kind,
+            settings.tangents,
+            settings.closed,
+            self.corners,
+            (by_hand[0], by_hand[1]),
+            self.skipped,
+        )
+        rotations = matrices[:count, :3, :3]
+        return Spline(
+            control,
+            settings.closed,
+            marks,
+            settings.up,
+            ups=rotations[..., 2],
+            rotations=rotations,
+            **self._columns,
+        )
+
+    @cached_property
+    def _columns(self) -> dict[str, Any]:
+        settings = self.settings
+        given = {name: getattr(settings, name) for name in ("rolls", "radii", "times", "stops")}
+        whole, *sides = (
+            np.array(settings.entries(name), float) for name in ("widths", "widths_left", "widths_right")
+        )
+        return {
+            **{name: np.array(values, float) for name, values in given.items() if values},
+            "widths": np.stack([np.where(np.isnan(side), whole / 2, side) for side in sides], axis=1),
+            "smooth": settings.kind != "LINEAR",
+        }

@@ -1,0 +1,173 @@
+"""The recipe of a path through waypoints: how it is built, and mended when its waypoints change."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import ID, Object
+
+from ...blender import context, memo, objects, rollback
+from ...blender.motion import is_animated, motion_inputs, motion_state
+from ...core.bezier import runs_backwards
+from ...core.errors import SplineToolsError, warn
+from ...core.path import Path
+from ...engine.recipe import Recipe, recipe_of
+from ...engine.tool import Tool
+from . import drawing, empties, wiring
+from .findings import figures_of, listed, warn_if_backwards
+from .settings import COLUMNS, TABLE, BuildPath
+from .shape import Shape
+
+_OBJECT_COLUMNS = ("waypoints", *empties.HANDLE_COLUMNS)
+
+
+class PathTool(Tool[BuildPath]):
+    name = "build_path"
+    label = "Path"
+    settings = BuildPath
+    order = 10
+    makes_object = True
+
+    def build(self, recipe: Recipe[BuildPath]) -> None:
+        owner, stored = recipe.owner, recipe.settings
+        if owner in stored.waypoints:
+            raise SplineToolsError(f'"{owner.name}" cannot be its own waypoint. Choose another object.')
+        settings = empties.with_handles(stored)
+        if settings is not stored:
+            recipe.write(settings)
+        recipe.keep_array("handles", empties.align_handles(settings, recipe.array("handles")))
+        shape = Shape(settings)
+        spline = shape.spline()
+        Path(spline)  # Refuses one of no length.
+        _warn_of(shape)
+        warn_if_backwards(
+            spline, settings.kind, settings.tangents, [f'"{each.name}"' for each in settings.waypoints]
+        )
+        drawing.draw(owner, shape, spline)
+        recipe.remember(children=[row for row, each in enumerate(settings.waypoints) if each.parent == owner])
+
+    @memo.remembered
+    def read(self, recipe: Recipe[BuildPath]) -> dict[str, Any]:
+        return super().read(recipe)
+
+    def write(self, recipe: Recipe[BuildPath], values: dict[str, Any]) -> None:
+        active = getattr(recipe.stored, f"{TABLE}_index")
+        if any(isinstance(place, tuple) for name in _OBJECT_COLUMNS for place in values[name] or ()):
+            values = empties.with_objects(recipe.owner, BuildPath(**values)).values()
+        super().write(recipe, values)
+        setattr(recipe.stored, f"{TABLE}_index", max(0, min(active, len(values["waypoints"]) - 1)))
+
+    @memo.remembered
+    def inputs(self, recipe: Recipe[BuildPath]) -> Iterable[ID | None]:
+        return [recipe.owner.data, *motion_inputs(recipe.owner, *objects_of(recipe))]
+
+    def state(self, recipe: Recipe[BuildPath]) -> object:
+        if len(getattr(recipe.stored, TABLE)) < 2:
+            return None
+        shape = shape_of(recipe)
+        if shape.moves or not wiring.can_drive(shape) or "ALIGNED" in (shape.settings.handles or ()):
+            return shape.state(), motion_state(recipe.owner), drawing.state(recipe.owner, shape)
+        # The drivers see to a waypoint's moves. Only what they cannot do calls for a rebuild.
+        backwards = runs_backwards(shape.spline().control) if (~shape.skipped).sum() > 1 else None
+        carried = [each.parent == recipe.owner for each in shape.settings.waypoints]
+        return shape.skipped, backwards, carried, drawing.state(recipe.owner, shape)
+
+    def edited_by_hand(self, recipe: Recipe[BuildPath]) -> bool:
+        return drawing.is_reshaped(recipe.owner)
+
+    def tidy(self, recipe: Recipe[BuildPath]) -> None:
+        self._copy_children(recipe)
+        self._drop_deleted(recipe)
+        settings = recipe.settings
+        edited = drawing.with_curve_edits(recipe.owner, settings)
+        if edited is not settings:
+            recipe.write(edited)
+
+    def _copy_children(self, recipe: Recipe[BuildPath]) -> None:
+        """A path that was duplicated without the waypoints that it carried gets copies of them."""
+        owner, rows = recipe.owner, getattr(recipe.stored, TABLE)
+        copied = False
+        for row in (rows[index] for index in recipe.recall("children", []) if index < len(rows)):
+            original = row.object
+            if empties.is_made(original) and original.parent != owner and recipe_of(original.parent, self):
+                rollback.assign(row, "object", empties.copy_under(original, owner))
+                for name in ("left_handle", "right_handle"):
+                    if getattr(row, name) and getattr(row, name).parent == original:
+                        rollback.assign(row, name, empties.copy_under(getattr(row, name), row.object))
+                copied = True
+        if copied:
+            context.view_layer().update()
+
+    def _drop_deleted(self, recipe: Recipe[BuildPath]) -> None:
+        values = dict(self.read(recipe))
+        deleted = objects.deleted_among(
+            each for name in _OBJECT_COLUMNS for each in values[name] or () if each
+        )
+        if not deleted and None not in values["waypoints"]:
+            return
+        kept = [row for row, each in enumerate(values["waypoints"]) if each and each not in deleted]
+        before = set(objects_of(recipe))
+        for name in COLUMNS:
+            if values[name]:
+                entries = (values[name][row] for row in kept)
+                values[name] = tuple(
+                    None if isinstance(each, Object) and each in deleted else each for each in entries
+                )
+        recipe.write(BuildPath(**values))
+        recipe.remember(children=[])
+        discard(recipe.owner, before - set(objects_of(recipe)))
+        if len(kept) < 2 or (~Shape(recipe.settings).skipped).sum() < 2:
+            drawing.draw_remains(recipe.owner, list(values["waypoints"]))
+
+    def remove(self, recipe: Recipe[BuildPath]) -> None:
+        used = objects_of(recipe)
+        discard(recipe.owner, [each for each in used if each.parent == recipe.owner or each.parent in used])
+        for child in recipe.owner.children:
+            objects.keep_in_place_without_parent(child)
+
+    def freeze(self, recipe: Recipe[BuildPath], frames: range) -> None:
+        if is_animated(*objects_of(recipe)):
+            raise SplineToolsError(
+                f'The waypoints of "{recipe.owner.name}" are animated, and no exporter carries a curve. '
+                "Freeze what was made from the path instead."
+            )
+        rollback.on_success(lambda: drawing.release(recipe.owner))
+
+    def figures(self, recipe: Recipe[BuildPath]) -> dict[str, Any]:
+        return figures_of(Path(Shape(recipe.settings).spline()))
+
+
+PATH = PathTool()
+
+
+@memo.remembered
+def shape_of(recipe: Recipe[BuildPath]) -> Shape:
+    return Shape(recipe.settings)
+
+
+def objects_of(recipe: Recipe[BuildPath]) -> list[Object]:
+    """Its waypoints and handles."""
+    rows = getattr(recipe.stored, TABLE)
+    return [each for row in rows for each in (row.object, row.left_handle, row.right_handle) if each]
+
+
+def discard(owner: Object, unused: Iterable[Object]) -> None:
+    """Of what the path no longer uses, deletes the empties that it made and no other path needs."""
+    unused = list(unused)
+    others = (recipe_of(each, PATH) for each in bpy.data.objects if each != owner)
+    needed = {each for recipe in others if recipe for each in objects_of(recipe)}
+    objects.delete(*(each for each in unused if empties.is_made(each) and each not in needed))
+    objects.delete(*objects.deleted_among(unused))
+
+
+def _warn_of(shape: Shape) -> None:
+    settings = shape.settings
+    repeats = [f'"{settings.waypoints[row].name}"' for row in np.flatnonzero(shape.skipped).tolist()]
+    if repeats:
+        warn(f"Skipped for repeating a neighbouring waypoint: {listed(repeats)}. Move or remove the repeat.")
+    if not wiring.can_drive(shape) and shape.moves:
+        warn(
+            f"The curve will not move with its animated waypoints, though a follower does. Only linear and "
+            f"cubic paths of up to {wiring.MOST_DRIVEN} waypoints move. Use one of those."
+        )

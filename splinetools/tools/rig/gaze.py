@@ -1,0 +1,261 @@
+"""Gaze: a bone turns, on top of its pose, until its line of sight passes through a target."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from bpy.types import Object
+from mathutils import Vector
+
+from ...blender import context
+from ...core import arrays
+from ...core.errors import SplineToolsError, warn
+from ...core.expr import Vec, length, maximum
+from ...core.rig.limb import TINY
+from ...core.rig.turns import AxisAngle, keep_vec, limited, stand_upright, turn_onto
+from ...engine import settings as declare
+from ...engine.commands import command
+from ...engine.recipe import Recipe
+from ...engine.settings import REQUIRED, Unit
+from . import empties
+from .bones import line_between, real_bone
+from .dependence import Place
+from .facing import BLENDERS_FRONT, facing_of
+from .plan import Plan, tidied
+from .tool import AIM, AXES, PIVOT, SWIVEL, RigSettings, RigTool, axis_vector
+
+
+class Gaze(RigSettings):
+    armature: Object = declare.owner("The character's armature", types=("ARMATURE",))
+    bone: str = declare.bone(REQUIRED, "The bone that turns, such as the head", shown=False)
+    target: Object | None = declare.reference(
+        None, "What to look at; if not given, an empty is made where the pose does not change"
+    )
+    look: str | None = declare.bone(
+        None,
+        "A bone under the one that turns, such as the nose, whose head shows the line of sight",
+        label="Look Bone",
+        group="Line of Sight",
+    )
+    axis: str = declare.choice(
+        "AUTO",
+        "The bone's own axis that looks, if there is no look bone",
+        {"AUTO": "Front: The direction that faces the character's front at rest", **AXES},
+        group="Line of Sight",
+    )
+    limit: float = declare.number(
+        math.pi,
+        "Furthest turn from the pose. The gaze is exact up to 80% of it; 180 degrees is no limit",
+        unit=Unit.ANGLE,
+        min=0,
+        max=math.pi,
+    )
+    influence: float = declare.number(
+        1.0, "How much of the turn is made; it can be keyed", unit=Unit.FACTOR, min=0, max=1, stored=False
+    )
+    target_bone: str | None = declare.bone(
+        None, "The bone to look at, if the target is an armature", of="target", label="Bone"
+    )
+    upright: bool = declare.flag(False, "Keep the head from tilting sideways against the world's up")
+    chain: int = declare.whole(
+        1,
+        "How many bones share the turn: this one, and then its parents",
+        min=1,
+        max=16,
+        group="Spine and Eyes",
+    )
+    left_eye: str | None = declare.bone(None, "An eye bone that finishes the turn", group="Spine and Eyes")
+    right_eye: str | None = declare.bone(None, "The other eye bone", group="Spine and Eyes")
+    eye_share: float = declare.number(
+        0.3,
+        "The part of the turn that is left to the eyes, if there are any",
+        unit=Unit.FACTOR,
+        min=0,
+        max=1,
+        group="Spine and Eyes",
+    )
+    name: str | None = declare.object_name("empty that is made as the target")
+
+
+class _Head(NamedTuple):
+    spine: list[Any]  # The bones that share the turn, the head last.
+    nose: list[Any]  # From the head down to the look bone; empty without one.
+    eyes: list[Any]
+
+    @staticmethod
+    def of(settings: Gaze) -> "_Head":
+        head = real_bone(settings.armature, settings.bone)
+        spine = [head, *head.parent_recursive][: settings.chain][::-1]
+        if len(spine) < settings.chain:
+            raise SplineToolsError(f'"{head.name}" has too few parents. Set chain to {len(spine)} or less.')
+        nose = line_between(head, real_bone(settings.armature, settings.look)) if settings.look else []
+        if nose and (nose[-1].head_local - head.head_local).length < 1e-5 * head.length:
+            raise SplineToolsError(
+                f'"{settings.look}" starts at the joint of "{head.name}", so it shows no line of sight. '
+                "Choose another look bone, or an axis."
+            )
+        names = dict.fromkeys(name for name in (settings.left_eye, settings.right_eye) if name)
+        return _Head(
+            spine, nose, [line_between(head, real_bone(settings.armature, name))[-1] for name in names]
+        )
+
+    def eye_level(self, ahead: Vec) -> Vec:
+        """From the head's line of sight to the one between its eyes, in the head's frame."""
+        into_head = self.spine[-1].matrix_local.inverted()
+        middle = np.mean([into_head @ eye.matrix_local.translation for eye in self.eyes], axis=0)
+        return tidied(arrays.across(middle, np.array(tuple(ahead))))
+
+
+class _Sight(NamedTuple):
+    """The line of sight at rest, and a direction that is level across it, in the armature's space."""
+
+    ahead: arrays.Floats
+    side: arrays.Floats
+
+    @staticmethod
+    def of(settings: Gaze, head: _Head) -> "_Sight":
+        bone, facing = head.spine[-1], facing_of(settings.armature)
+        ahead, up = facing or BLENDERS_FRONT
+        if head.nose:
+            ahead = arrays.unit(np.array(head.nose[-1].head_local - bone.head_local))
+        elif settings.axis != "AUTO":
+            ahead = np.array(bone.matrix_local.to_3x3()) @ axis_vector(settings.axis)
+        elif facing is None:
+            warn(
+                f'"{settings.armature.name}" has no pair of legs with feet to show its front, so it is taken '
+                "to face -Y. If that is wrong, choose an axis or a look bone."
+            )
+        side = arrays.cross(up, ahead)
+        if arrays.norm(side) < 1e-3:
+            side = arrays.cross(np.roll(up, 1), ahead) + arrays.cross(
+                -(facing or BLENDERS_FRONT).front, ahead
+            )
+        return _Sight(ahead, arrays.unit(side))
+
+    def within(self, bone: Any) -> tuple[Vec, Vec]:
+        rest = np.array(bone.matrix_local.to_3x3())
+        return tidied(self.ahead @ rest), tidied(self.side @ rest)
+
+
+class GazeTool(RigTool[Gaze]):
+    name = "add_gaze"
+    label = "Gaze"
+    settings = Gaze
+
+    def read_bones(self, settings: Gaze) -> list[Any]:
+        head = _Head.of(settings)
+        return head.spine + head.nose[1:] + head.eyes
+
+    def turned_bones(self, settings: Gaze) -> list[str]:
+        head = _Head.of(settings)
+        return [bone.name for bone in head.spine + head.eyes]
+
+    def describe(self, recipe: Recipe[Gaze], plan: Plan, goals: dict[str, Place | None]) -> None:
+        settings, target = recipe.settings, goals["target"]
+        head = _Head.of(settings)
+        *spine, bone = head.spine
+        sight = _Sight.of(settings, head)
+        ahead, side = sight.within(bone)
+        nudge = _nudge(side, bone)
+
+        twin = plan.twins(head.spine + head.nose[1:], last_is_a_point=bool(head.nose))[len(spine)]
+        pivot = plan.pivot(PIVOT, twin)
+        frame = pivot.name
+        r = _direction(plan, frame, plan.joint("nose", head.nose, pivot) if head.nose else pivot.of(ahead))
+        t = plan.probe("target", frame, target)
+        if head.eyes and settings.eye_share:
+            t = keep_vec(plan.keeper(frame), "seen", t - pivot.of(head.eye_level(ahead)))
+        turn = _limited(plan, frame, turn_onto(r, t, nudge), settings.limit)
+        turn = AxisAngle(turn.angle * (1 - settings.eye_share if head.eyes else 1), turn.axis)
+
+        if spine:
+            # The parents take their parts of the turn. That moves the head, which then aims afresh.
+            part, whole = plan.helper("part", frame), plan.helper("whole", frame)
+            plan.turn(part, AxisAngle(turn.angle / len(head.spine), turn.axis))
+            plan.turn(whole, turn)
+            goal = plan.helper("goal", whole)
+            plan.drive(goal, "location", *(r * length(t)))
+            carried = plan.stand_in("carried", bone)
+            plan.constrain(
+                carried, "COPY_TRANSFORMS", plan.place(twin), owner_space="LOCAL", target_space="LOCAL"
+            )
+            pivot = plan.pivot(f"carried {PIVOT}", carried)
+            frame = pivot.name
+            turn = turn_onto(r, plan.probe("carried goal", frame, plan.place(goal)), nudge)
+
+        aim = plan.helper(AIM, frame)
+        plan.turn(aim, turn)
+        swivel, above = plan.helper(SWIVEL, aim), plan.helper("above", aim)
+        if settings.upright:
+            # A Transformation constraint with no range adds a constant: here, a step up in the world.
+            step = 100 * bone.length * context.evaluated(settings.armature).matrix_world.median_scale
+            plan.constrain(above, "TRANSFORM", plan.place(aim), to_min_z=step, to_max_z=step)
+            if pivot.stretch:  # Divided, so that it stays across the line of sight.
+                across = Vec.of(each / scale for each, scale in zip(side, pivot.stretch, strict=True))
+                side = keep_vec(plan.keeper(frame), "side", across)
+            plan.turn(swivel, stand_upright(r, side, plan.location(above), plan.keeper(swivel)))
+        leader = plan.lead(
+            bone.name, plan.stretched(swivel if settings.upright else aim, pivot), settings.influence
+        )
+
+        for each in spine:
+            spaces = {"owner_space": "LOCAL", "target_space": "LOCAL_OWNER_ORIENT"}
+            plan.follow(leader, each.name, "COPY_TRANSFORMS", plan.place(part), mix_mode="AFTER", **spaces)
+        for number, eye in enumerate(head.eyes):
+            ahead, side = sight.within(eye)
+            pivot = plan.pivot(f"eye {number} {PIVOT}", *plan.twins([eye]))
+            frame = pivot.name
+            r = _direction(plan, frame, pivot.of(ahead))
+            turn = turn_onto(r, plan.probe(f"eye {number} target", frame, target), _nudge(side, eye))
+            aim = plan.stretched(plan.helper(f"eye {number} aim", frame), pivot)
+            plan.turn(aim, _limited(plan, frame, turn, settings.limit))
+            plan.follow(
+                leader, eye.name, "COPY_TRANSFORMS", plan.place(aim), owner_space="POSE", target_space="POSE"
+            )
+
+
+def _direction(plan: Plan, frame: str, vector: Vec) -> Vec:
+    return keep_vec(plan.keeper(frame), "sight", vector / maximum(length(vector), TINY))
+
+
+def _nudge(side: Vec, bone: Any) -> Vec:
+    """To the side, so that a head turns round to look straight behind it, and not over."""
+    return Vec.of(float(f"{value:.0e}") for value in side * (1e-9 * bone.length))
+
+
+def _limited(plan: Plan, frame: str, turn: AxisAngle, limit: float) -> AxisAngle:
+    if limit > math.pi - 1e-6:
+        return turn
+    return AxisAngle(limited(plan.keeper(frame)("angle", turn.angle), limit), turn.axis)
+
+
+GAZE = GazeTool()
+
+
+@command(Gaze)
+def add_gaze(settings: Gaze) -> Object:
+    """Turn a bone, such as the head, to look at a target.
+
+    Returns the target.
+    """
+    recipe = GAZE.start(settings)
+    target = settings.target or empties.make(recipe, "target", settings.name, *_looked_at(settings))
+    recipe.build()
+    empties.delete_unused(recipe, keeping=[target])
+    return target
+
+
+def _looked_at(settings: Gaze) -> tuple[Any, float]:
+    """A point on the present line of sight, a little way off, and a size for an empty there."""
+    head, posed = _Head.of(settings), empties.posed_matrices(settings.armature)
+    bone = head.spine[-1]
+    frame, sight = posed[bone.name], _Sight.of(settings, head).within(bone)[0]
+    level = head.eye_level(sight) if head.eyes and settings.eye_share else (0, 0, 0)
+    start = frame @ Vector(np.array(tuple(level)).tolist())
+    if head.nose:
+        ahead = posed[head.nose[-1].name].translation - frame.translation
+    else:
+        ahead = frame.to_3x3() @ Vector(np.array(tuple(sight)).tolist())
+    size = np.ptp([matrix.translation for matrix in posed.values()], axis=0).max()
+    distance = max(0.6 * float(size), 3 * bone.length * frame.median_scale)
+    return start + ahead.normalized() * distance, distance / 15

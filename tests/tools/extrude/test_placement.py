@@ -1,0 +1,181 @@
+import math
+
+import bpy
+import numpy as np
+import pytest
+
+import splinetools as st
+from tests.support import add_empties, add_object, snapshot, update, vertices
+from tests.tools.extrude.helpers import LOOP, STRAIGHT, WINDING, box, instances, path_through, solid_volume
+
+CIRCLE = [(10 * math.cos(a), 10 * math.sin(a), 0) for a in np.linspace(0, math.tau, 48, endpoint=False)]
+
+
+def places(result):
+    return instances(result)[1][:, :3, 3]
+
+
+@pytest.mark.parametrize(
+    ("settings", "expected"),
+    [
+        ({"spacing": 3}, [0, 3, 6, 9]),
+        ({"spacing": 0.1}, np.arange(101) / 10),
+        ({"count": 3}, [0, 5, 10]),
+        ({"count": 1}, [0]),
+        ({"count": 2, "spacing": 3}, [0, 3]),
+        ({"count": 2, "start": 0.2, "end": 0.6}, [2, 6]),
+    ],
+)
+def test_copies_go_by_spacing_or_count(settings, expected):
+    assert places(st.place(box(), path_through(STRAIGHT), **settings))[:, 1] == pytest.approx(
+        expected, abs=1e-4
+    )
+
+
+def test_sleepers_on_a_closed_track_have_equal_gaps():
+    found = places(st.place(box(), path_through(CIRCLE, closed=True), spacing=1.5))
+    assert len(found) == 42
+    gaps = np.linalg.norm(found - np.roll(found, 1, axis=0), axis=1)
+    assert gaps == pytest.approx(20 * math.sin(math.pi / 42), rel=1e-3)
+
+
+def test_copies_face_along_the_path_or_stand_upright_as_they_are_seen():
+    post = box()
+    post.location, post.scale = (7, 7, 7), (1, 1, 3)
+    path = path_through([(0, 0, 0), (4, 0, 3)])
+    leaning = instances(st.place(post, path, count=2, offset=(1, 0, 5)))[1][0]
+    assert (
+        pytest.approx(np.array([(0, 1, 0), (-0.8, 0, -0.6), (-1.8, 0, 2.4), (-3, -1, 4)]), abs=1e-5)
+        == leaning[:3].T
+    )
+    upright = instances(st.place(post, path, count=2, upright=True, forward="X"))[1][0]
+    assert upright[:3, :3] == pytest.approx(np.diag([1, 1, 3]), abs=1e-5)
+
+
+def test_randomness_is_seeded_and_bounded():
+    source, path = box(), path_through(STRAIGHT)
+    wild = {"count": 50, "random_offset": (2, 0, 0), "random_rotation": (0, 0, 1), "random_scale": 0.5}
+    first, again, other = (instances(st.place(source, path, seed=seed, **wild))[1] for seed in (1, 1, 2))
+    assert (first == again).all()
+    assert not np.allclose(first, other)
+    assert 1.5 < np.abs(first[:, 0, 3]).max() <= 2
+    assert 0.4 < np.abs(first[:, 2, 2] - 1).max() <= 0.5
+    assert 0.8 < np.abs(np.arctan2(first[:, 1, 0], -first[:, 0, 0])).max() <= 1
+
+
+def test_a_collection_is_placed_whole_or_one_member_at_a_time():
+    trees = bpy.data.collections.new("Trees")
+    for name, x in (("Oak", 1), ("Pine", -1)):
+        tree = box(name=name)
+        tree.location.x = x
+        trees.objects.link(tree)
+    result = st.place(trees, path_through(STRAIGHT), count=20)
+    assert sorted(instances(result)[0]) == ["Oak"] * 20 + ["Pine"] * 20
+    assert np.abs(places(result)[:, 0]) == pytest.approx(1)
+    st.edit(result, pick_one=True)
+    assert (len(places(result)), set(instances(result)[0])) == (20, {"Oak", "Pine"})
+    assert places(result)[:, 0] == pytest.approx(0, abs=1e-5)
+
+
+def test_copies_follow_an_edit_and_a_change_of_mode():
+    empties, source = add_empties(STRAIGHT), box()
+    result = st.place(source, st.build_path(empties), spacing=1)
+    empties[1].location.y = 20
+    update()
+    assert len(places(result)) == 21
+    st.edit(result, mode="BEND")
+    assert solid_volume(result) == pytest.approx(20)
+    assert not result.modifiers
+    source.scale.z = 2
+    update()
+    assert solid_volume(result) == pytest.approx(40)
+
+
+@pytest.mark.parametrize(("suffix", "write", "read"), [("glb", "gltf", "gltf"), ("fbx", "fbx", "fbx")])
+def test_instances_reach_the_exporters(tmp_path, suffix, write, read):
+    source = box()
+    source.location.z = -50
+    expected = places(st.place(source, path_through(WINDING), count=7))
+    file = str(tmp_path / f"posts.{suffix}")
+    getattr(bpy.ops.export_scene, write)(filepath=file)
+    bpy.ops.wm.read_homefile(use_empty=True)
+    getattr(bpy.ops.import_scene, read)(filepath=file)
+    update()
+    found = [
+        each.matrix_world.translation[:]
+        for each in bpy.data.objects
+        if each.type == "MESH" and each.data.polygons
+    ]
+    assert np.array(sorted(each for each in found if each[2] > -40)) == pytest.approx(expected, abs=1e-3)
+
+
+@pytest.mark.parametrize("scale", [(1, 1, 1), (1, -1, 1)])
+def test_a_bent_rail_closes_round_a_circle(scale):
+    rail = box((2, 0.2, 0.5))
+    rail.scale = scale
+    rail.data.materials.append(bpy.data.materials.new("Steel"))
+    result = st.place(rail, path_through(CIRCLE, closed=True), mode="BEND", offset=(3, 0, 1))
+    points = vertices(result)
+    assert len(points) == 31 * 8
+    assert len(np.unique(points.round(4), axis=0)) == 31 * 4
+    assert np.abs(np.linalg.norm(points[:, :2], axis=1) - 13) == pytest.approx(0.1, abs=1e-3)
+    assert solid_volume(result) == pytest.approx(math.tau * 13 * 0.1, rel=0.01)
+    assert (result.data.materials[0].name, len(result.data.uv_layers)) == ("Steel", 1)
+
+
+def test_links_of_a_chain_overlap_and_end_on_the_ends():
+    links = vertices(st.place(box((0.2, 2, 0.2)), path_through(STRAIGHT), spacing=1, mode="BEND")).reshape(
+        -1, 8, 3
+    )
+    assert links[..., 1].min(axis=1) == pytest.approx(np.arange(9), abs=1e-5)
+    assert links[..., 1].max() == pytest.approx(10)
+
+
+def test_copies_can_follow_the_edge_of_a_road(tmp_path):
+    file = tmp_path / "road.csv"
+    file.write_text("x,y,w_tr_right_m,w_tr_left_m\n0,0,2,3\n0,10,4,6\n")
+    path = st.import_path(file)
+    assert places(st.place(box(), path, count=2, side="LEFT", offset=(-1, 0, 0)))[:, 0] == pytest.approx(
+        [-4, -7]
+    )
+    rail = vertices(st.place(box((0.2, 1, 1)), path, mode="BEND", side="RIGHT"))
+    assert (rail[:, 0].min(), rail[:, 0].max()) == pytest.approx((1.9, 4.1))
+
+
+def test_children_that_are_left_behind_are_pointed_out():
+    box().parent = root = add_object("Tree")
+    with pytest.warns(st.SplineToolsWarning, match="in a collection"):
+        st.place(root, path_through(STRAIGHT))
+
+
+def in_collection_with(path):
+    collection = bpy.data.collections.new("Everything")
+    bpy.context.scene.collection.children.link(collection)
+    collection.objects.link(path)
+    bpy.context.scene.collection.objects.unlink(path)
+    return collection
+
+
+@pytest.mark.parametrize(
+    ("source", "settings", "reason"),
+    [
+        (lambda path: box(), {"spacing": 1e-6}, "Raise spacing"),
+        (lambda path: box(), {"count": 10**8, "mode": "BEND"}, "Lower count"),
+        (lambda path: add_object(), {"mode": "BEND"}, "cannot be bent"),
+        (lambda path: box((1, 0, 1)), {"mode": "BEND", "forward": "Y"}, "no length"),
+        (lambda path: bpy.data.collections.new("Nothing"), {}, "is empty"),
+        (in_collection_with, {}, "copy themselves"),
+    ],
+)
+def test_bad_input_is_explained_and_changes_nothing(source, settings, reason):
+    path = path_through(LOOP)
+    source = source(path)
+    before = snapshot()
+    with pytest.raises(st.SplineToolsError, match=reason):
+        st.place(source, path, **settings)
+    assert snapshot() == before
+
+
+def test_a_mesh_too_coarse_to_bend_is_pointed_out():
+    with pytest.warns(st.SplineToolsWarning, match="loop cuts"):
+        st.place(box((20, 0.1, 0.3)), path_through([(0, 0, 0), (5, 5, 0), (10, 0, 0)]), mode="BEND")
