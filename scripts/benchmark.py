@@ -29,7 +29,7 @@ from benchmarks.case import Case, Setup  # noqa: E402
 import splinetools  # noqa: E402
 
 SCALES = (1, 10)
-MOST_GROWTH = 15
+MAX_GROWTH = 15
 """Ten times the work may cost this many times the time, and the memory."""
 
 _FEWEST_TURNS, _TURN_SECONDS = 7, 0.25
@@ -135,9 +135,9 @@ def compare(case: Case, scales: tuple[int, ...], seconds: float) -> list[Row]:
 def misses(row: Row, usual: Row) -> Iterator[str]:
     if row is usual and row.ratio > row.case.must:
         yield "too slow"
-    if row.ours.seconds > MOST_GROWTH * usual.ours.seconds:
+    if row.ours.seconds > MAX_GROWTH * usual.ours.seconds:
         yield "time grows too fast"
-    if row.ours.megabytes > MOST_GROWTH * max(usual.ours.megabytes, _MEMORY_NOISE):
+    if row.ours.megabytes > MAX_GROWTH * max(usual.ours.megabytes, _MEMORY_NOISE):
         yield "memory grows too fast"
 
 

@@ -20,7 +20,7 @@ from ..engine.tool import TOOLS
 from .binding import Scope, command_of
 from .job import Step
 
-_MOST_SHOWN = 20
+_MAX_SHOWN = 20
 _BRING_UNKNOWN_NAMES = ("import_model", "append")
 
 Names = dict[type[ID], set[str]]
@@ -56,9 +56,9 @@ def check_steps(scope: Scope, present: Names | None) -> None:
             except SplineToolsError as error:
                 problems += [f"{step}: {line}" for line in str(error).split("\n")]
             cast.add_results(step, scope)
-            if len(problems) >= _MOST_SHOWN:
+            if len(problems) >= _MAX_SHOWN:
                 break
-    _raise(scope, problems[:_MOST_SHOWN])
+    _raise(scope, problems[:_MAX_SHOWN])
 
 
 def check_files(scope: Scope) -> None:

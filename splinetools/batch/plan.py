@@ -14,7 +14,7 @@ from .job import Job
 from .outputs import FORMATS
 from .variables import fill_text, names_in
 
-MOST_RUNS = 100_000
+MAX_RUNS = 100_000
 
 
 @dataclass
@@ -48,9 +48,9 @@ def plan_runs(
     given = _given_variables(settings, {*job.variables, *names_in([[s.values for s in job.steps], [*outs]])})
     blend_files: Sequence[Path | None] = matching(blends, "*.blend") or [None]
     each_files: Sequence[Path | None] = matching(patterns, "*") or [None]
-    if len(blend_files) * len(each_files) > MOST_RUNS:
+    if len(blend_files) * len(each_files) > MAX_RUNS:
         raise SplineToolsError(
-            f"That makes more than {MOST_RUNS:,} runs, which is the limit. Split the batch."
+            f"That makes more than {MAX_RUNS:,} runs, which is the limit. Split the batch."
         )
     runs = []
     for blend, file in product(blend_files, each_files):

@@ -11,7 +11,7 @@ from bpy.types import ID, Object
 from ..blender import context, objects, progress
 from ..core.errors import SplineToolsError, warn
 from ..engine.commands import changing_scene
-from ..engine.recipe import Recipe, recipes_of
+from ..engine.recipe import AnyRecipe, recipes_of
 from ..engine.settings import Setting
 from ..engine.settings.references import find_block
 from .binding import Scope, command_of
@@ -49,7 +49,7 @@ class Builder:
         self.named: dict[str, Object] = {}
         """What each name in the job stands for, since Blender changes one that is taken or too long."""
 
-    def do(self, step: Step) -> tuple[list[Object], list[Recipe[Any]]]:
+    def do(self, step: Step) -> tuple[list[Object], list[AnyRecipe]]:
         """Returns the objects that the step made, and the results that it made or changed."""
         command = command_of(step)
         arguments = self.scope.arguments(step, self._find)

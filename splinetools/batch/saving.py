@@ -15,13 +15,13 @@ from bpy.types import ID, Collection, Object
 from mathutils import Matrix
 
 from ..blender import context, objects
-from ..blender.motion import is_animated, movers
+from ..blender.motion import dependencies, is_animated
 from ..blender.sampling import current_matrices
 from ..core.errors import SplineToolsError, warn
 from ..core.ordering import natural_key
 from ..engine import live
 from ..engine.commands import COMMANDS
-from ..engine.recipe import Recipe, recipes_of
+from ..engine.recipe import AnyRecipe, recipes_of
 from ..engine.settings import File, Owner
 from ..engine.settings.values import as_typed
 from ..export.recipes import is_made_by_a_tool, references_of
@@ -49,7 +49,7 @@ def save_job(file: Path | str) -> list[Path]:
     members = [member for collection in collections for member in collection.all_objects]
     inputs = _with_relatives([*(each for each in used if isinstance(each, Object)), *members])
     # What an object in the .blend hangs on must be in there with it.
-    anchors = {*members, *movers(each for each in inputs if not _is_plain_empty(each))}
+    anchors = {*members, *dependencies(each for each in inputs if not _is_plain_empty(each))}
     empties = [each for each in inputs if each not in anchors]
     others = _by_name(set(inputs) - set(empties))
 
@@ -77,15 +77,15 @@ def _by_name(blocks: Iterable[Any]) -> list[Any]:
     return sorted(blocks, key=lambda each: natural_key(each.name))
 
 
-def _in_order(recipes: list[Recipe[Any]]) -> list[Recipe[Any]]:
+def _in_order(recipes: list[AnyRecipe]) -> list[AnyRecipe]:
     """Each after the results that it reads."""
-    ordered: list[Recipe[Any]] = []
+    ordered: list[AnyRecipe] = []
     waiting = set(recipes)
 
-    def visit(recipe: Recipe[Any]) -> None:
+    def visit(recipe: AnyRecipe) -> None:
         if recipe in waiting:
             waiting.remove(recipe)
-            read = movers(each for each in references_of(recipe) if isinstance(each, Object))
+            read = dependencies(each for each in references_of(recipe) if isinstance(each, Object))
             earlier = [each for each in recipes_of(recipe.owner) if int(each.key) < int(recipe.key)]
             for other in (*earlier, *(r for each in read if each != recipe.owner for r in recipes_of(each))):
                 visit(other)
@@ -105,7 +105,7 @@ def _with_relatives(used: list[Object]) -> list[Object]:
     for each in family:  # The list grows as it is walked.
         family += children.pop(each, [])
     return _by_name(
-        each for each in movers(family) if not is_made_by_a_tool(each) and not objects.is_helper(each)
+        each for each in dependencies(family) if not is_made_by_a_tool(each) and not objects.is_helper(each)
     )
 
 
@@ -138,7 +138,7 @@ def _placement(matrix: Any) -> Plain:
     }
 
 
-def _steps_for(recipe: Recipe[Any], folder: Path) -> Iterator[Plain]:
+def _steps_for(recipe: AnyRecipe, folder: Path) -> Iterator[Plain]:
     owner, tool = recipe.owner, recipe.tool
     try:
         values = recipe.settings.values()

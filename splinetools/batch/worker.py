@@ -7,14 +7,14 @@ import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
 
 import bpy
 
 from ..blender import context
 from ..core.errors import SplineToolsError, collected_warnings, warn
 from ..engine import live
-from ..engine.recipe import Recipe, recipes_of
+from ..engine.recipe import AnyRecipe, recipes_of
+from ..export import scene as export
 from . import interrupts
 from .binding import Scope
 from .checking import check_files, check_steps, names_among
@@ -32,7 +32,7 @@ class Worker:
         self, run: Run, record: RunRecord, notify: Callable[[RunRecord], None], verbose: bool
     ) -> None:
         self.run, self.record, self.notify, self.verbose = run, record, notify, verbose
-        self.results: list[tuple[StepRecord, Recipe[Any]]] = []
+        self.results: list[tuple[StepRecord, AnyRecipe]] = []
 
     def work(self) -> None:
         """Whatever goes wrong ends up in the record. Only an interrupt is raised again."""
@@ -114,7 +114,7 @@ class Worker:
         if entry:
             entry.status = OK
 
-    def _measure(self, results: list[tuple[StepRecord, Recipe[Any]]]) -> None:
+    def _measure(self, results: list[tuple[StepRecord, AnyRecipe]]) -> None:
         for entry, recipe in results if self.run.wants_figures else ():
             if recipe.exists:
                 with suppress(SplineToolsError):  # Its input is gone, which is warned of.

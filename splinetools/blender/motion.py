@@ -16,7 +16,7 @@ CHANNELS = (
 _COSMETIC = {"rna_type", "name", "active", "show_expanded", "is_valid", "error_location", "error_rotation"}
 
 
-def movers(objects: Iterable[Object]) -> list[Object]:
+def dependencies(objects: Iterable[Object]) -> list[Object]:
     """These objects, and all that they depend on through parents, constraints and drivers."""
     found = list(dict.fromkeys(objects))
     seen = set(found)
@@ -63,19 +63,19 @@ def _changes_by_itself(each: Any) -> bool:
 
 def is_animated(*objects: Object) -> bool:
     """Whether any of them may be somewhere else on another frame."""
-    return any(_changes_by_itself(each) for each in movers(objects))
+    return any(_changes_by_itself(each) for each in dependencies(objects))
 
 
 def motion_inputs(*objects: Object) -> list[ID | None]:
     """The data-blocks whose edits can change `motion_state`."""
-    chain = movers(objects)
+    chain = dependencies(objects)
     keyed = [each for each in chain if each.animation_data]
     return [*chain, *map(action_of, keyed), *(strip.action for each in keyed for strip in _strips(each))]
 
 
 def motion_state(*objects: Object) -> Iterator[object]:
     """For a fingerprint: changes when the objects' motion is edited, and not with the frame."""
-    chain = movers(objects)
+    chain = dependencies(objects)
     position = {each: index for index, each in enumerate(chain)}
     for each in chain:
         fcurves, drivers = _fcurves(each), list(drivers_of(each))

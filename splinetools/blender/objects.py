@@ -7,7 +7,7 @@ import bpy
 from bpy.types import ID, Collection, Object
 
 from ..core.errors import SplineToolsError
-from . import context, rollback, unrecorded
+from . import context, rollback, undo_log
 
 _HELPER = "splinetools_helper"
 
@@ -50,7 +50,7 @@ def delete(*blocks: ID | None) -> None:
 
 def _delete_now(blocks: list[ID]) -> None:
     while blocks:
-        unrecorded.note_lasting_change()
+        undo_log.note_lasting_change()
         used = {part for block in blocks for part in _parts(block) if part} - set(blocks)
         bpy.data.batch_remove(blocks)
         blocks = [part for part in used if exists(part) and part.users == 0]

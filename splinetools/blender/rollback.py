@@ -10,7 +10,7 @@ from typing import TypeVar
 
 import bpy
 
-from . import memo, unrecorded
+from . import cache, undo_log
 
 IdType = TypeVar("IdType", bound=bpy.types.ID)
 
@@ -49,7 +49,7 @@ def _run(steps: list[Callable[[], object]]) -> None:
     for step in steps:
         with suppress(ReferenceError):  # An earlier step deleted what this one is about.
             step()
-        memo.forget()
+        cache.clear()
 
 
 def in_progress() -> bool:
@@ -57,11 +57,11 @@ def in_progress() -> bool:
 
 
 def on_failure(step: Callable[[], object], bookkeeping: bool = False) -> None:
-    """Steps run last first. A change that is mere `bookkeeping` leaves true all that the memo holds."""
+    """Steps run last first. A change that is mere `bookkeeping` leaves true all that the cache holds."""
     if _open:  # First of all, since the change may have been made already.
         _open[-1].undo.append(step)
     if not bookkeeping:
-        memo.forget()
+        cache.clear()
 
 
 def on_success(step: Callable[[], object]) -> None:
@@ -70,13 +70,13 @@ def on_success(step: Callable[[], object]) -> None:
         _open[-1].commit.append(step)
     else:
         step()
-        memo.forget()
+        cache.clear()
 
 
 def created(block: IdType) -> IdType:
     """Marks a new data-block, to be deleted on failure."""
     on_failure(lambda: bpy.data.batch_remove([block.original]))  # `original` raises if it is gone already.
-    unrecorded.note_lasting_change()
+    undo_log.note_lasting_change()
     return block
 
 

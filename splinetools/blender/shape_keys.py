@@ -16,8 +16,8 @@ from .meshes import read_attribute
 from .nodes.modifiers import remove_modifier
 from .sampling import evaluated_frames
 
-MOST_POSITIONS = 30_000_000
-MOST_SHAPE_KEYS = 2_000
+MAX_POSITIONS = 30_000_000
+MAX_SHAPE_KEYS = 2_000
 
 
 def key_frames(frames: range) -> Floats:
@@ -64,10 +64,10 @@ def freeze_modifiers(
 
 
 def _require_room(vertices: int, keys: int) -> None:
-    if keys > MOST_SHAPE_KEYS or vertices * keys > MOST_POSITIONS:
+    if keys > MAX_SHAPE_KEYS or vertices * keys > MAX_POSITIONS:
         raise SplineToolsError(
-            f"{keys:,} shape keys of {vertices:,} vertices are too many: the limits are {MOST_SHAPE_KEYS:,} "
-            f"keys and {MOST_POSITIONS:,} positions in all. Raise the step, or use fewer vertices or frames."
+            f"{keys:,} shape keys of {vertices:,} vertices are too many: the limits are {MAX_SHAPE_KEYS:,} "
+            f"keys and {MAX_POSITIONS:,} positions in all. Raise the step, or use fewer vertices or frames."
         )
 
 

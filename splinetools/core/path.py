@@ -14,7 +14,7 @@ from .arrays import Bools, Floats, Ints, across, cross, divide, dot, lerp, norm,
 from .errors import SplineToolsError
 from .interpolate import Hermite
 from .spline import Spline, segments_through
-from .up import angle_to, carry, is_gentle, keep_level, level_steps, level_up, turned, wrapped
+from .up import angle_to, is_gentle, keep_level, level_steps, level_up, parallel_transport, turned, wrapped
 
 _CORNER = np.cos(np.radians(1.0))
 """A smaller kink is taken for the rounding of a smooth curve's handles."""
@@ -225,7 +225,9 @@ class Path:
     def _carried(self, station: Ints, t: Floats, forward: Floats) -> Floats:
         chord = self._arc.chord(self._arc.segment[station], self._arc.t[station], t)
         chord = np.where(norm(chord)[:, None] > 0, chord, forward)
-        return carry(rows_of(self._normals, station), rows_of(self._arc.forward, station), forward, chord)
+        return parallel_transport(
+            rows_of(self._normals, station), rows_of(self._arc.forward, station), forward, chord
+        )
 
     def _unrolled_up(self, station: Ints, t: Floats, forward: Floats, distances: Floats) -> Floats:
         if self._twist:

@@ -47,7 +47,7 @@ def angle_to(target: Floats, normal: Floats, forward: Floats) -> Floats:
     return np.arctan2(dot(target, cross(forward, normal)), dot(target, normal))
 
 
-def carry(normal: Floats, forward: Floats, onto: Floats, chord: Floats) -> Floats:
+def parallel_transport(normal: Floats, forward: Floats, onto: Floats, chord: Floats) -> Floats:
     """The normal one step on, by two reflections (Wang and others, 2008). A chord of zero skips the first."""
     mirror = unit(chord)
     normal, forward = (each - 2 * dot(each, mirror)[:, None] * mirror for each in (normal, forward))
@@ -58,7 +58,7 @@ def carry(normal: Floats, forward: Floats, onto: Floats, chord: Floats) -> Float
 def level_steps(forward: Floats, chords: Floats) -> Floats:
     """For each step, how far level up turns away from a carried normal."""
     up = level_up(forward)
-    return angle_to(up[1:], carry(up[:-1], forward[:-1], forward[1:], chords), forward[1:])
+    return angle_to(up[1:], parallel_transport(up[:-1], forward[:-1], forward[1:], chords), forward[1:])
 
 
 def keep_level(

@@ -13,12 +13,12 @@ from typing import Any
 import bpy
 from bpy.types import ID, Depsgraph, Object, Scene
 
-from ..blender import context, memo, objects, rollback, unrecorded
+from ..blender import cache, context, objects, rollback, undo_log
 from ..core.errors import SplineToolsError, collected_warnings
-from .recipe import Recipe, recipes_of, stored_items
+from .recipe import AnyRecipe, recipes_of, stored_items
 
 EDITED_BY_HAND = "It was edited by hand, so it is not rebuilt. Rebuild overwrites those edits."
-_MOST_BUILDS = 4  # Results that feed each other in a ring would never settle.
+_MAX_BUILDS = 4  # Results that feed each other in a ring would never settle.
 
 
 class _Index:
@@ -41,7 +41,7 @@ class _Index:
     def touch(self, uid: int) -> None:
         self.due.update(self.watchers.get(uid, ()))
 
-    def watch(self, recipe: Recipe[Any]) -> None:
+    def watch(self, recipe: AnyRecipe) -> None:
         uid = recipe.owner.session_uid
         for block in _watched(recipe):
             self.watchers[block.session_uid].add(uid)
@@ -85,7 +85,7 @@ def catch_up() -> None:
     context.view_layer().update()
     if not _paused:
         with paused():
-            _settle(scene_was_copied=False)
+            _rebuild_stale(scene_was_copied=False)
         context.view_layer().update()
 
 
@@ -96,7 +96,7 @@ def recheck(edited: Iterable[Object] = ()) -> None:
     if _measures() != _index.measures:
         _index.counts = ()
     if not _paused and (_index.due or not _index.counts):
-        with unrecorded.noting():
+        with undo_log.noting():
             catch_up()
 
 
@@ -108,16 +108,16 @@ def setting_edited(holder: Any, _context: object) -> None:
     position = re.match(r"splinetools\[(\d+)\]", holder.path_from_id())
     if position:
         stored_items(owner)[int(position[1])].fingerprint = ""
-    look_at(owner)
+    mark_dirty(owner)
 
 
-def look_at(owner: Object) -> None:
+def mark_dirty(owner: Object) -> None:
     """Has the object's recipes checked at the next update, even if it is hidden."""
     _index.note(owner)
     (owner if owner.visible_get() else context.scene()).update_tag()
 
 
-def look_at_everything() -> None:
+def mark_all_dirty() -> None:
     """For a scene that was read anew, of which Blender reports nothing."""
     global _index
     _index = _Index()
@@ -145,7 +145,7 @@ def _after_update(scene: Scene, depsgraph: Depsgraph) -> None:
         return
     global _clock
     _clock += 1
-    memo.forget()
+    cache.clear()
     has_new_objects = False
     for update in depsgraph.updates:
         block: Any = update.id
@@ -161,8 +161,8 @@ def _after_update(scene: Scene, depsgraph: Depsgraph) -> None:
     if has_new_objects or _measures() != _index.measures or (scene_changed and _counts() != _index.counts):
         _index.counts = ()
     if not _paused:
-        with paused(), unrecorded.noting():
-            _settle(scene_was_copied=scene_changed)
+        with paused(), undo_log.noting():
+            _rebuild_stale(scene_was_copied=scene_changed)
 
 
 def _counts() -> tuple[int, int]:
@@ -173,12 +173,12 @@ def _measures() -> tuple[object, ...]:
     return context.scene().session_uid, context.frame_rate(), context.metres_per_unit()
 
 
-@memo.remembering()
-def _settle(scene_was_copied: bool) -> None:
+@cache.scope()
+def _rebuild_stale(scene_was_copied: bool) -> None:
     """Brings every result that may be affected up to date, inputs before what is made from them."""
-    waiting: dict[Recipe[Any], None] = {}
-    builds: Counter[Recipe[Any]] = Counter()
-    latest: Recipe[Any] | None = None
+    waiting: dict[AnyRecipe, None] = {}
+    builds: Counter[AnyRecipe] = Counter()
+    latest: AnyRecipe | None = None
     unevaluated = False
     while True:
         if not _index.counts:
@@ -192,7 +192,7 @@ def _settle(scene_was_copied: bool) -> None:
             context.view_layer().update()
             unevaluated = False
         latest = recipe
-        if not recipe.exists or builds[recipe] >= _MOST_BUILDS:
+        if not recipe.exists or builds[recipe] >= _MAX_BUILDS:
             continue
         try:
             is_stale = _attempt(recipe, _is_stale)
@@ -203,7 +203,7 @@ def _settle(scene_was_copied: bool) -> None:
                 _finish_update()
                 scene_was_copied = False
             _attempt(recipe, _rebuild)
-            memo.forget()  # Other results go by its fingerprint.
+            cache.clear()  # Other results go by its fingerprint.
             builds[recipe] += 1
             unevaluated = True
 
@@ -255,7 +255,7 @@ def _sort_out_helpers() -> None:
     objects.delete(*(each for each in helpers if each not in claimed and objects.is_editable(each)))
 
 
-def _attempt(recipe: Recipe[Any], step: Callable[[Recipe[Any]], bool]) -> bool:
+def _attempt(recipe: AnyRecipe, step: Callable[[AnyRecipe], bool]) -> bool:
     """A result that cannot be rebuilt stays as it is, and says why."""
     try:
         with collected_warnings(), rollback.transaction():
@@ -265,8 +265,8 @@ def _attempt(recipe: Recipe[Any], step: Callable[[Recipe[Any]], bool]) -> bool:
         return False
 
 
-def _is_stale(recipe: Recipe[Any]) -> bool:
-    recipe.tool.tidy(recipe)
+def _is_stale(recipe: AnyRecipe) -> bool:
+    recipe.tool.sync(recipe)
     if recipe.fingerprint() == recipe.item.fingerprint:
         recipe.set(problem="")
         return False
@@ -277,15 +277,15 @@ def _is_stale(recipe: Recipe[Any]) -> bool:
     return True
 
 
-def _rebuild(recipe: Recipe[Any]) -> bool:
+def _rebuild(recipe: AnyRecipe) -> bool:
     recipe.build()
-    unrecorded.note_rebuild(recipe.owner, recipe.key)
+    undo_log.note_rebuild(recipe.owner, recipe.key)
     _index.watch(recipe)  # It may have made inputs of its own.
     _index.touch(recipe.owner.session_uid)
     return True
 
 
-def _watched(recipe: Recipe[Any]) -> list[ID]:
+def _watched(recipe: AnyRecipe) -> list[ID]:
     blocks: list[Any] = [recipe.owner]
     try:
         for value in recipe.tool.read(recipe).values():

@@ -9,7 +9,7 @@ from typing import Any, Generic
 import numpy as np
 from bpy.types import ID, Object
 
-from ..blender import memo, objects, rollback, unrecorded
+from ..blender import cache, objects, rollback, undo_log
 from ..core.arrays import Floats
 from ..core.digest import digest
 from ..core.errors import SplineToolsError, collected_warnings, warn
@@ -21,7 +21,7 @@ def stored_items(owner: Object) -> Any:
     return getattr(owner, "splinetools", ())
 
 
-def recipes_of(owner: Object, tool: Tool[Any] | None = None) -> "list[Recipe[Any]]":
+def recipes_of(owner: Object, tool: Tool[Any] | None = None) -> "list[AnyRecipe]":
     """The object's recipes, oldest first: those of one tool, or all that this version knows."""
     known = (Recipe(owner, TOOLS[item.tool], item.name) for item in stored_items(owner) if item.tool in TOOLS)
     return [recipe for recipe in known if tool is None or recipe.tool is tool]
@@ -68,7 +68,7 @@ class Recipe(Generic[S]):
         return bool(self.item.tool == self.tool.name)
 
     @property
-    @memo.remembered
+    @cache.cached
     def settings(self) -> S:
         """Read and checked. Raises if they are no longer of use."""
         if self.item.version > FORMAT_VERSION:
@@ -81,15 +81,15 @@ class Recipe(Generic[S]):
         self.write_values(settings.values())
 
     def write_values(self, values: dict[str, Any]) -> None:
-        """Unchecked, for `tidy`, which must work while some other setting is of no use."""
+        """Unchecked, for `sync`, which must work while some other setting is of no use."""
         before = self.tool.read(self)
-        unrecorded.note_lasting_change()
+        undo_log.note_lasting_change()
         rollback.on_failure(lambda: self._store(before))
         self._store(values)
 
     def _store(self, values: dict[str, Any]) -> None:
         self.tool.write(self, values)
-        memo.forget()  # The tool may have read the old ones meanwhile.
+        cache.clear()  # The tool may have read the old ones meanwhile.
 
     @property
     def problem(self) -> str:
@@ -102,8 +102,8 @@ class Recipe(Generic[S]):
         return str(self.item.notes).splitlines()
 
     def build(self) -> None:
-        with collected_warnings() as notes, memo.remembering():
-            self.tool.tidy(self)
+        with collected_warnings() as notes, cache.scope():
+            self.tool.sync(self)
             self.tool.build(self)
             fingerprint = self.fingerprint()
         self.set(fingerprint=fingerprint, problem="", notes="\n".join(notes))
@@ -115,6 +115,11 @@ class Recipe(Generic[S]):
         """Data-blocks count by their `state`, not their names, so that renaming one changes nothing."""
         values = self.tool.read(self)
         return digest(_without_names(tuple(values.values())), self.tool.state(self))
+
+    def remove(self) -> None:
+        """Takes the result off, and deletes the recipe."""
+        self.tool.remove(self)
+        self.forget()
 
     def forget(self) -> None:
         """Deletes the recipe and its helpers, and leaves the result."""
@@ -172,6 +177,10 @@ class Recipe(Generic[S]):
 
     def links(self) -> Iterator[tuple[str, ID]]:
         return iter([(link.name, link.block) for link in self.item.links if link.block])
+
+
+AnyRecipe = Recipe[Any]
+"""A recipe of whichever tool."""
 
 
 def _without_names(value: object) -> object:

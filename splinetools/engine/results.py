@@ -7,7 +7,7 @@ from bpy.types import Object
 from ..blender import context, objects
 from ..core.errors import SplineToolsError, suggest
 from .commands import changing_scene, command
-from .recipe import Recipe, recipes_of
+from .recipe import AnyRecipe, recipes_of
 from .settings import Settings, Unit, bone, frame, owner, text, whole
 from .tool import TOOLS
 
@@ -21,10 +21,10 @@ class Results(Settings):
         if self.tool is not None and self.tool not in TOOLS:
             raise SplineToolsError(f'There is no tool "{self.tool}". {suggest(self.tool, TOOLS)}')
 
-    def recipes(self) -> list[Recipe[Any]]:
+    def recipes(self) -> list[AnyRecipe]:
         found = recipes_of(self.object, TOOLS[self.tool] if self.tool else None)
         for recipe in found:
-            recipe.tool.tidy(recipe)
+            recipe.tool.sync(recipe)
         found = [each for each in found if self.bone is None or each.tool.read(each).get("bone") == self.bone]
         if not found:
             where = f' on the bone "{self.bone}"' if self.bone else ""
@@ -35,12 +35,6 @@ class Results(Settings):
         return found
 
 
-def take_off(recipe: Recipe[Any]) -> None:
-    """Removes one result. Tools call it for a result that a new one replaces."""
-    recipe.tool.remove(recipe)
-    recipe.forget()
-
-
 @command(Results)
 def remove(which: Results) -> None:
     """Take off what the tools added. An object that a tool made is deleted, and its inputs stay."""
@@ -49,7 +43,7 @@ def remove(which: Results) -> None:
         recipes = recipes_of(which.object)
         objects.delete(which.object)
     for recipe in reversed(recipes):
-        take_off(recipe)
+        recipe.remove()
 
 
 @command(Results)

@@ -69,7 +69,7 @@ class Tool(Generic[S]):
         for key in shared:
             recipe.link(key, None)
 
-    def tidy(self, recipe: Recipe[S]) -> None:
+    def sync(self, recipe: Recipe[S]) -> None:
         """Mends the stored settings before they are read, for example after an input was deleted."""
 
     def read(self, recipe: Recipe[S]) -> dict[str, Any]:

@@ -13,10 +13,10 @@ from typing import Any
 import bpy
 from bpy.types import ID
 
-from ..blender import objects, unrecorded
+from ..blender import objects, undo_log
 from ..core.arrays import Floats
 from . import live
-from .recipe import Recipe, recipes_of
+from .recipe import AnyRecipe, recipes_of
 
 _Key = tuple[int, str]
 
@@ -63,7 +63,7 @@ def _hooks() -> list[tuple[Any, Any]]:
 @bpy.app.handlers.persistent  # type: ignore[untyped-decorator]
 def _before(*_: object) -> None:
     global _step, _reads_everything
-    work = unrecorded.take()
+    work = undo_log.take()
     _reads_everything |= work.is_lasting
     if _reads_everything:
         _step = _Step(has_switched_off=_set_global_undo(False))
@@ -77,7 +77,7 @@ def _after(*_: object) -> None:
     step, _step = _step, _Step()
     if step.has_switched_off:
         _set_global_undo(True)
-        live.look_at_everything()
+        live.mark_all_dirty()
     for key, recipe in _recipes() if step.rebuilt else ():
         known = step.written.get(key)
         # Python's reference to a data-block dies if that is read again.
@@ -87,23 +87,23 @@ def _after(*_: object) -> None:
                 recipe.keep_array(name, array)
         if key in step.rebuilt:
             recipe.set(fingerprint="")
-            live.look_at(recipe.owner)
+            live.mark_dirty(recipe.owner)
 
 
 @bpy.app.handlers.persistent  # type: ignore[untyped-decorator]
 def _start_afresh(*_: object) -> None:
     global _reads_everything
     _reads_everything = False
-    unrecorded.take()
+    undo_log.take()
 
 
-def _recipes() -> Iterator[tuple[_Key, Recipe[Any]]]:
+def _recipes() -> Iterator[tuple[_Key, AnyRecipe]]:
     for owner in filter(objects.is_editable, bpy.data.objects):
         for recipe in recipes_of(owner):
             yield (owner.session_uid, recipe.key), recipe
 
 
-def _written(recipe: Recipe[Any]) -> _Written | None:
+def _written(recipe: AnyRecipe) -> _Written | None:
     block, names = recipe.tool.written(recipe)
     facts = {name: fact for name in names if (fact := recipe.recall(name)) is not None}
     return _Written(block, facts, {name: recipe.array(name) for name in names}) if block else None

@@ -1,10 +1,8 @@
 """What saving, appending and exporting ask about the scene's results."""
 
-from typing import Any
-
 from bpy.types import ID, Object
 
-from ..engine.recipe import Recipe, recipes_of
+from ..engine.recipe import AnyRecipe, recipes_of
 from ..tools.ocean.tool import OCEAN, is_grid
 
 
@@ -12,7 +10,7 @@ def is_made_by_a_tool(owner: Object) -> bool:
     return any(each.tool.makes_object or (each.tool is OCEAN and is_grid(each)) for each in recipes_of(owner))
 
 
-def references_of(recipe: Recipe[Any]) -> list[ID]:
+def references_of(recipe: AnyRecipe) -> list[ID]:
     """The data-blocks that its settings name, besides its owner."""
     values = recipe.tool.read(recipe).values()
     parts = (part for value in values for part in (value if isinstance(value, tuple) else [value]))

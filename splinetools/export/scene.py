@@ -15,9 +15,9 @@ from ..engine.results import freeze
 from ..tools.ocean.tool import OCEAN
 from .recipes import references_of
 
-_MOST_POSITIONS = 10_000_000
+_MAX_POSITIONS = 10_000_000
 """In the shape keys of one mesh, unless the job sets the step: 120 MB of a .glb."""
-_MOST_SHAPE_KEYS = 500
+_MAX_SHAPE_KEYS = 500
 
 _operators: Any = bpy.ops
 
@@ -96,7 +96,7 @@ def _freeze(owner: Any, step: int | None) -> None:
     chosen = 1
     if deforms:
         vertices = len(owner.evaluated_get(bpy.context.evaluated_depsgraph_get()).data.vertices)
-        most = max(2, min(_MOST_SHAPE_KEYS, _MOST_POSITIONS // max(vertices, 1)))
+        most = max(2, min(_MAX_SHAPE_KEYS, _MAX_POSITIONS // max(vertices, 1)))
         chosen = step or min(1000, max(1, math.ceil((scene.frame_end - scene.frame_start) / (most - 1))))
     try:
         freeze(owner, step=chosen)

@@ -7,7 +7,7 @@ import numpy as np
 from ..blender import context
 from ..core.arrays import running_sum
 from ..core.follow.timetable import stops_of
-from ..engine.recipe import Recipe
+from ..engine.recipe import AnyRecipe
 from ..engine.settings import Number
 from ..tools.path import read_path
 
@@ -24,7 +24,7 @@ _THICKNESSES = {"ROAD": 0.025, "RAILS": 0.07, "TUBES": 0.12}
 _OF_WIDTH = {"kerb_width": 0.03, "kerb_height": 0.01, "tolerance": 0.002, "tile": 1}
 
 
-def first_value(setting: Number, recipe: Recipe[Any] | None) -> float:
+def first_value(setting: Number, recipe: AnyRecipe | None) -> float:
     """`recipe` is the result as it now is, if there is one."""
     known: dict[str, float] = {name: each / context.metres_per_unit() for name, each in _IN_METRES.items()}
     known |= _PLAIN | {"frame_start": context.scene().frame_start, "frame_end": context.scene().frame_end}
@@ -63,7 +63,7 @@ def _of_placement(stored: Any, figures: dict[str, Any]) -> dict[str, float]:
 _MEASURES = {"bake_follow": _of_follower, "extrude": _of_extrusion, "place": _of_placement}
 
 
-def first_entry(item: Number, recipe: Recipe[Any], rows: Any, index: int) -> float:
+def first_entry(item: Number, recipe: AnyRecipe, rows: Any, index: int) -> float:
     """For one row of a table, from the rows around it."""
     entries = np.array(item.read_each(rows), float)
     if item.name == "arrival":
@@ -77,7 +77,7 @@ def first_entry(item: Number, recipe: Recipe[Any], rows: Any, index: int) -> flo
     return float(np.interp(index, known, entries[known])) if known.size else 1.0
 
 
-def _passing_frame(recipe: Recipe[Any], arrivals: Any, holds: Any, index: int) -> float:
+def _passing_frame(recipe: AnyRecipe, arrivals: Any, holds: Any, index: int) -> float:
     """The time on the move is shared out by distance."""
     figures, stored = recipe.recall("figures"), recipe.stored
     first = figures["frame_start"]

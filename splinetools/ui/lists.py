@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 
 from ..core.errors import SplineToolsError
-from ..engine.recipe import Recipe
+from ..engine.recipe import AnyRecipe
 from ..engine.settings import props
 from .recipes import RecipeOperator
 from .selection import Selection
@@ -16,9 +16,9 @@ class ListOperator(RecipeOperator):
         "setting": props.StringProperty(description="The setting that holds the list", options={"HIDDEN"})
     }
 
-    def change(self, recipe: Recipe[Any]) -> None:
+    def change(self, recipe: AnyRecipe) -> None:
         """The result is rebuilt as after any edit in the panel, so edits by hand are kept."""
-        recipe.tool.tidy(recipe)
+        recipe.tool.sync(recipe)
         settings = recipe.settings
         entries = self.changed(list(getattr(settings, self.setting) or ()), recipe)
         recipe.write(settings.changed(**{self.setting: entries or None}))
@@ -28,7 +28,7 @@ class ListOperator(RecipeOperator):
         else:
             recipe.build()
 
-    def changed(self, entries: list[Any], recipe: Recipe[Any]) -> list[Any]:
+    def changed(self, entries: list[Any], recipe: AnyRecipe) -> list[Any]:
         raise NotImplementedError
 
 
@@ -46,7 +46,7 @@ class AddToList(ListOperator):
             return False
         return super().poll(context)
 
-    def changed(self, entries: list[Any], recipe: Recipe[Any]) -> list[Any]:
+    def changed(self, entries: list[Any], recipe: AnyRecipe) -> list[Any]:
         added = Selection(bpy.context).besides([recipe.owner, getattr(recipe.stored, "path", None), *entries])
         if not added:
             raise SplineToolsError("Nothing new is selected. Select the objects to add as well.")
@@ -61,11 +61,11 @@ class RemoveFromList(ListOperator):
     icon = "X"
     __annotations__ = {"entry": props.StringProperty(description="The object's name", options={"HIDDEN"})}
 
-    def changed(self, entries: list[Any], recipe: Recipe[Any]) -> list[Any]:
+    def changed(self, entries: list[Any], recipe: AnyRecipe) -> list[Any]:
         return [each for each in entries if each and each.name_full != self.entry]
 
 
-def draw_object_list(layout: Any, recipe: Recipe[Any], name: str) -> None:
+def draw_object_list(layout: Any, recipe: AnyRecipe, name: str) -> None:
     setting = recipe.tool.settings.declared[name]
     column = layout.column(align=True)
     for each in filter(None, setting.read(recipe.stored) or ()):

@@ -7,7 +7,7 @@ from typing import Any
 from bpy.types import Panel
 
 from ..blender import objects
-from ..engine.recipe import Recipe
+from ..engine.recipe import AnyRecipe
 from . import text
 from .fields import Drawer, Extras, Fields
 from .operators import CommandOperator
@@ -49,7 +49,7 @@ def guarded_button(layout: Any, selection: Selection, operator: type[CommandOper
     return obstacle
 
 
-def result_panel(layout: Any, recipe: Recipe[Any], title: str, icon: str, closed: bool = False) -> Any:
+def result_panel(layout: Any, recipe: AnyRecipe, title: str, icon: str, closed: bool = False) -> Any:
     """The result's heading and state. Returns the place for its settings, or None while it is closed."""
     header, body = layout.panel(f"splinetools {recipe.tool.name} {recipe.key}", default_closed=closed)
     header.label(text=title, icon="ERROR" if recipe.problem else icon, translate=False)
@@ -77,7 +77,7 @@ def result_panel(layout: Any, recipe: Recipe[Any], title: str, icon: str, closed
 
 def draw_settings(
     layout: Any,
-    recipe: Recipe[Any],
+    recipe: AnyRecipe,
     first: tuple[str, ...] = (),
     without: Collection[str] = (),
     elsewhere: Mapping[str, Drawer] | None = None,

@@ -5,8 +5,8 @@ from typing import Any
 from ..blender import objects
 from ..core.errors import SplineToolsError
 from ..engine.commands import changing_scene
-from ..engine.recipe import Recipe, recipes_of
-from ..engine.results import remove, take_off
+from ..engine.recipe import AnyRecipe, recipes_of
+from ..engine.results import remove
 from ..engine.settings import Column, Setting, props
 from .auto import Switch, flip, is_optional
 from .first_values import first_entry, first_value
@@ -25,7 +25,7 @@ class RecipeOperator(ReportingOperator):
     }
 
     @classmethod
-    def button(cls, layout: Any, recipe: Recipe[Any], **look: Any) -> Any:
+    def button(cls, layout: Any, recipe: AnyRecipe, **look: Any) -> Any:
         layout.context_pointer_set(_OWNER, recipe.owner)
         properties = layout.operator(cls.bl_idname, **{"icon": cls.icon, **look})
         properties.key = recipe.key
@@ -43,7 +43,7 @@ class RecipeOperator(ReportingOperator):
         with changing_scene():
             self.change(recipe)
 
-    def recipe(self, context: Any) -> Recipe[Any]:
+    def recipe(self, context: Any) -> AnyRecipe:
         owner = getattr(context, _OWNER)
         objects.require_editable(owner)
         recipe = next((each for each in recipes_of(owner) if each.key == self.key), None)
@@ -51,7 +51,7 @@ class RecipeOperator(ReportingOperator):
             raise SplineToolsError(f'"{owner.name}" no longer has that result. Choose another.')
         return recipe
 
-    def change(self, recipe: Recipe[Any]) -> None:
+    def change(self, recipe: AnyRecipe) -> None:
         raise NotImplementedError
 
 
@@ -62,7 +62,7 @@ class RebuildRecipe(RecipeOperator):
     bl_label = "Rebuild"
     icon = "FILE_REFRESH"
 
-    def change(self, recipe: Recipe[Any]) -> None:
+    def change(self, recipe: AnyRecipe) -> None:
         recipe.build()
 
 
@@ -73,12 +73,12 @@ class RemoveRecipe(RecipeOperator):
     bl_label = "Remove"
     icon = "X"
 
-    def change(self, recipe: Recipe[Any]) -> None:
+    def change(self, recipe: AnyRecipe) -> None:
         if recipe.tool.makes_object:
             remove(recipe.owner)
         else:
-            recipe.tool.tidy(recipe)
-            take_off(recipe)
+            recipe.tool.sync(recipe)
+            recipe.remove()
 
 
 class SwitchAuto(RecipeOperator):
@@ -93,7 +93,7 @@ class SwitchAuto(RecipeOperator):
     }
 
     @classmethod
-    def of(cls, recipe: Recipe[Any], column: Column | None = None, row: int = 0) -> Switch:
+    def of(cls, recipe: AnyRecipe, column: Column | None = None, row: int = 0) -> Switch:
         """For the recipe's own settings, or for one entry of a column."""
 
         def switch(layout: Any, setting: Setting, is_auto: bool, **look: Any) -> None:

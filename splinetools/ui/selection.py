@@ -8,7 +8,7 @@ import bpy
 from bpy.types import Object
 
 from ..engine import live
-from ..engine.recipe import Recipe, recipe_of, recipes_of, stored_items
+from ..engine.recipe import AnyRecipe, recipe_of, recipes_of, stored_items
 from ..engine.tool import TOOLS
 from ..tools.path import in_natural_order, paths_of
 from ..tools.path.tool import PATH, objects_of
@@ -17,7 +17,7 @@ PATH_TOOLS = ("build_path", "import_path")
 SHOWN_PATH = "splinetools_path"
 """A panel that has found the path puts it into the context, to spare each of its buttons the search."""
 
-_MOST_SEARCHED = 8
+_MAX_SEARCHED = 8
 _searched: dict[int, tuple[int, str]] = {}
 
 
@@ -74,7 +74,7 @@ class Selection:
         own = [path, *(objects_of(recipe) if recipe else ())]
         return outermost([each for each in self.besides(own) if path_under(each) != path])
 
-    def recipes(self, *tools: str) -> list[Recipe[Any]]:
+    def recipes(self, *tools: str) -> list[AnyRecipe]:
         """Those of the active object, or else of the first selected one that has any."""
         holder = next((each for each in self.objects if holds(each, *tools)), None)
         return [recipe for recipe in recipes_of(holder) if recipe.tool.name in tools] if holder else []
@@ -110,10 +110,10 @@ def is_flat(shape: Any, within: float) -> bool:
 
 def _path_through(candidates: list[Any]) -> Any:
     """That of the first waypoint among them. Each search walks the scene, so it holds until the next edit."""
-    for each in candidates[:_MOST_SEARCHED]:
+    for each in candidates[:_MAX_SEARCHED]:
         edit, name = _searched.get(each.session_uid, (None, ""))
         if edit != live.last_edit():
-            if len(_searched) > _MOST_SEARCHED:
+            if len(_searched) > _MAX_SEARCHED:
                 _searched.clear()
             name = next((path.name for path in paths_of(each)), "")
             _searched[each.session_uid] = live.last_edit(), name

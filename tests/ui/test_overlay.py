@@ -5,7 +5,7 @@ import pytest
 import splinetools as st
 from splinetools.engine.recipe import recipes_of
 from splinetools.ui.overlay.cache import marks_of
-from splinetools.ui.overlay.marks import MOST_STEPS, rig_marks
+from splinetools.ui.overlay.marks import MAX_STEPS, rig_marks
 from tests.support import add_empties, select, update
 from tests.ui import scenes
 
@@ -44,7 +44,7 @@ def test_a_long_path_has_a_bounded_number_of_marks(tmp_path):
     x = np.arange(30_000.0)
     np.savetxt(tmp_path / "long.csv", np.column_stack([x, 20 * np.sin(x / 50)]), delimiter=",")
     marks = marks_of(st.import_path(tmp_path / "long.csv"), bpy.context)
-    assert MOST_STEPS < sum(map(len, marks.lines.values())) < 3 * MOST_STEPS
+    assert MAX_STEPS < sum(map(len, marks.lines.values())) < 3 * MAX_STEPS
 
 
 def test_a_curve_that_is_no_path_has_no_marks():

@@ -10,8 +10,7 @@ from bpy.types import Object
 from ...blender import context, objects
 from ...blender.keys import action_of, assign_action, slot_of
 from ...core.errors import SplineToolsError, suggest
-from ...engine.recipe import Recipe, recipes_of
-from ...engine.results import take_off
+from ...engine.recipe import AnyRecipe, recipes_of
 from ...engine.settings import REQUIRED, Settings, Text
 from ...export.recipes import is_made_by_a_tool
 from ...tools.follow.baking import BAKE, LEADER
@@ -52,7 +51,7 @@ def _strip(arrived: list[Object], named: set[Object]) -> None:
     made = {each for each in arrived if is_made_by_a_tool(each)}
     recipes = [recipe for each in arrived if each not in made for recipe in reversed(recipes_of(each))]
     for recipe in recipes:
-        _take_off(recipe, named)
+        _remove(recipe, named)
     for recipe in recipes:  # They are erased only later, and must not count as users until then.
         recipe.item.links.clear()
         recipe.item.property_unset(recipe.tool.name)
@@ -70,7 +69,7 @@ def _strip(arrived: list[Object], named: set[Object]) -> None:
     objects.delete(*leaving)
 
 
-def _take_off(recipe: Recipe[Any], named: set[Object]) -> None:
+def _remove(recipe: AnyRecipe, named: set[Object]) -> None:
     if not recipe.exists:  # It went with another.
         return
     if recipe.tool is BAKE and not recipe.linked(LEADER):
@@ -79,7 +78,7 @@ def _take_off(recipe: Recipe[Any], named: set[Object]) -> None:
     for key, block in recipe.links():
         if block in named:
             recipe.link(key, None)  # Or a target that the tool made would go with it.
-    take_off(recipe)
+    recipe.remove()
 
 
 def _hand_over_children(parent: Any, kept: set[Object]) -> None:

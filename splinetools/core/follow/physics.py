@@ -42,7 +42,7 @@ def _bends(route: Route, steps: Floats) -> Floats:
     """Curvature. A sharp corner counts as the widest arc that fits between its neighbours."""
     path = route.path
     # Curvature jumps where two cubics meet, and the tighter side counts.
-    sides_of_steps = (route.distances(steps) + hair * path.length for hair in (-1e-9, 1e-9))
+    sides_of_steps = (route.distances(steps) + epsilon * path.length for epsilon in (-1e-9, 1e-9))
     bends: Floats = np.maximum.reduce([norm(path.frames(each).curvature) for each in sides_of_steps])
     # The speed changes evenly over a step, so both of its ends must suit its tightest part.
     padded = np.pad(bends, 1, "edge")

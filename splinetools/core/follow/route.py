@@ -10,7 +10,7 @@ from ..arrays import Floats, norm
 from ..errors import SplineToolsError
 from ..path import Frames, Path
 
-MOST_PASSES = 20_000_000
+MAX_PASSES = 20_000_000
 
 
 @dataclass(frozen=True)
@@ -93,7 +93,7 @@ class Route:
         """The travel at each time that it passes one of these distances, ascending."""
         outwards = (distances - self.start) * np.sign(self.span)
         laps = math.ceil(self.leg / self.path.length) + 1 if self.path.closed else 1
-        if len(distances) * laps * self.legs > MOST_PASSES:
+        if len(distances) * laps * self.legs > MAX_PASSES:
             raise SplineToolsError(
                 "There are too many laps for so detailed a path. Lower laps, or simplify it."
             )

@@ -42,7 +42,7 @@ class Stance:
 
 
 @dataclass(frozen=True)
-class Body:
+class Chassis:
     wheelbase: float = 0
     turn_distance: float = 0
     """Over which it turns at a corner or a reversal."""
@@ -53,21 +53,21 @@ class Body:
     de_casteljau: bool = True
 
     def stance(self, route: Route, travel: Floats) -> Stance:
-        # At a corner, a hair to one side says which way the body faces.
-        hair = 1e-11 * (route.length + route.path.length)
-        travel = np.clip(travel, hair, route.length - hair)
-        turns = self._turns(route, hair)
+        # At a corner, the side that it is on says which way the body faces.
+        epsilon = 1e-11 * (route.length + route.path.length)
+        travel = np.clip(travel, epsilon, route.length - epsilon)
+        turns = self._turns(route, epsilon)
         if not turns.size:
             return self._sharp(route, travel)
         turn = interval_of(np.concatenate([[0], (turns[1:] + turns[:-1]) / 2, [route.length]]), travel)
         at = turns[turn]
-        travel = np.where((np.abs(travel - at) < hair) & (at < route.length), at + hair, travel)
+        travel = np.where((np.abs(travel - at) < epsilon) & (at < route.length), at + epsilon, travel)
         sharp = self._sharp(route, travel)
         begins, ends = (edge[turn] for edge in self._windows(route, turns))
         near = np.flatnonzero((travel > begins) & (travel < ends))
         if near.size:
             before, after = (
-                self._sharp(route, (at[near] + side) % route.length).basis for side in (-hair, hair)
+                self._sharp(route, (at[near] + side) % route.length).basis for side in (-epsilon, epsilon)
             )
             axes, angles = axis_and_angle(after @ before.swapaxes(1, 2))
             axes *= np.where((angles > np.pi - 1e-6) & (dot(axes, before[..., 2]) < 0), -1, 1)[:, None]
@@ -75,14 +75,14 @@ class Body:
             sharp.basis[near] = about(axes, angles * share) @ sharp.basis[near]
         return sharp
 
-    def _turns(self, route: Route, hair: float) -> Floats:
+    def _turns(self, route: Route, epsilon: float) -> Floats:
         """The travel at which the direction jumps. Two axles take a corner smoothly by themselves."""
         corners = route.passes(route.path.corners if not self.wheelbase else np.empty(0))
         reversals = route.reversals if self.turns_round else np.empty(0)
         turns = np.unique(np.concatenate([corners, reversals]))
-        at_ends = (turns < 4 * hair) | (turns > route.length - 4 * hair)
+        at_ends = (turns < 4 * epsilon) | (turns > route.length - 4 * epsilon)
         turns_last = self.faces_start_at_end and self.turns_round if route.ping_pong else at_ends.any()
-        turns = turns[~at_ends & (np.diff(turns, prepend=-np.inf) > 4 * hair)]
+        turns = turns[~at_ends & (np.diff(turns, prepend=-np.inf) > 4 * epsilon)]
         return np.append(turns, route.length) if route.is_loop and turns_last else turns
 
     def _windows(self, route: Route, turns: Floats) -> tuple[Floats, Floats]:

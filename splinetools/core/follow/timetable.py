@@ -87,7 +87,7 @@ def _completed(table: Timetable, distances: Floats, pace: Pace | None, rate: flo
             frames = left * float(divide(moving[last] - moving[0], distances[last] - distances[0], 1.0))
         moving[-1] = moving[last] + max(np.ceil(frames - 1e-6), left > 0)
         known = np.append(known, len(moving) - 1)
-    # A hair a waypoint keeps those in one place apart, and in order.
+    # A tiny step for each waypoint keeps those in one place apart, and in order.
     along = distances + np.arange(len(distances)) * 1e-12 * distances[-1]
     return np.asarray(np.interp(along, along[known], moving[known]) + held)
 

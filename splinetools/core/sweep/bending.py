@@ -11,7 +11,7 @@ from .folds import repair_folds
 from .limits import refuse_too_many
 from .mitres import Mitres
 from .piece import Piece, Repeated
-from .placing import Stance, refuse_too_many_copies
+from .placing import Mount, refuse_too_many_copies
 from .profile import Outline, Profile
 from .sections import FixedSection
 from .sweep import warn_of_folds
@@ -26,7 +26,7 @@ class Bent:
     rings: Ints  # For each vertex, which of them is its own.
 
 
-def bend(course: Course, piece: Piece, stance: Stance, spacing: float | None, count: int | None) -> Bent:
+def bend(course: Course, piece: Piece, mount: Mount, spacing: float | None, count: int | None) -> Bent:
     """The piece lies with x to the right, y forwards and z up. It is stretched so that whole copies fit."""
     x, along, z = piece.positions.astype(float).T
     if not len(along) or np.ptp(along) <= 1e-6 * np.ptp(piece.positions):
@@ -50,14 +50,14 @@ def bend(course: Course, piece: Piece, stance: Stance, spacing: float | None, co
     if (norm(np.diff(rings.position, axis=0)) < _SHORTCUT * np.diff(distances)).any():
         warn("The mesh bends only at its vertices, and cuts a corner of the path. Add loop cuts along it.")
 
-    sideways, lift = stance.sideways(rings), stance.offset[2]
+    sideways, lift = mount.sideways(rings), mount.offset[2]
     box = np.array([(x.min(), z.min()), (x.max(), z.min()), (x.max(), z.max()), (x.min(), z.max())])
     boxes = box + np.stack([sideways, np.full(len(rings), lift)], axis=1)[:, None]
     reach = np.abs(boxes).max(axis=(0, 1)) + 1e-6 * length
     axes = Mitres(course, FixedSection(Profile([Outline(np.stack([-reach, reach]), closed=False)]))).axes(
         rings
     )
-    if stance.upright:
+    if mount.upright:
         axes[:, 1] = (0, 0, 1)
 
     points = np.stack([x + sideways[ring_of], np.broadcast_to(z + lift, ring_of.shape)], axis=-1)

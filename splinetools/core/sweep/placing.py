@@ -12,7 +12,7 @@ from .limits import MAX_COPIES
 
 
 @dataclass(frozen=True)
-class Stance:
+class Mount:
     """How a copy stands on the path. Offsets are to the right, forwards and up."""
 
     side: str = "CENTRE"  # Or LEFT or RIGHT: the offset then counts from that edge of the path.
@@ -71,17 +71,17 @@ def spread(course: Course, spacing: float | None, count: int | None) -> Floats:
     return course.evenly(count)[:count] if count > 1 else np.array([course.start])
 
 
-def place_copies(course: Course, distances: Floats, stance: Stance, scatter: Scatter) -> Copies:
+def place_copies(course: Course, distances: Floats, mount: Mount, scatter: Scatter) -> Copies:
     # Drawn row by row, so that adding copies at the end leaves the others as they were.
     chance = np.random.default_rng(scatter.seed).uniform(-1, 1, (len(distances), 8))
     offsets = chance[:, :3] * scatter.offset
-    along = distances + offsets[:, 1] + stance.offset[1]
+    along = distances + offsets[:, 1] + mount.offset[1]
     on_course = along % course.length if course.closed else np.clip(along, course.start, course.end)
     rings = course.rings(on_course)
-    offsets += np.stack([stance.sideways(rings), along, np.full(len(rings), stance.offset[2])], axis=1)
+    offsets += np.stack([mount.sideways(rings), along, np.full(len(rings), mount.offset[2])], axis=1)
     offsets[:, 1] = 0 if course.closed else along - on_course
 
-    axes = stance.axes(rings)
+    axes = mount.axes(rings)
     matrices = np.tile(np.eye(4), (len(rings), 1, 1))
     # The step aside follows the path's own slope, so that an upright post still meets a banked road.
     matrices[:, :3, 3] = rings.position + offsets[:, :1] * rings.right + offsets[:, 1:2] * rings.forward

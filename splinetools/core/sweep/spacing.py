@@ -17,7 +17,7 @@ _TOLERANCE = 0.002  # Of the profile's size.
 _PROBES = np.array([0.211, 0.5, 0.809])  # Uneven, so that no whole number of waves can hide between them.
 _ROUNDS = 12
 _RINGS_A_BEND = 24
-_FEWEST_EVEN, _MOST_EVEN = 64, 2048
+_FEWEST_EVEN, _MAX_EVEN = 64, 2048
 
 
 def by_count(course: Course, mitres: Mitres, count: int) -> Floats:
@@ -93,7 +93,7 @@ def for_bending(course: Course) -> Floats:
 def even_count(course: Course, needed: Floats) -> int:
     """How many evenly spaced rings serve the bends about as well as those that they need."""
     return int(
-        np.clip(course.length / np.quantile(np.diff(needed), 0.1), _FEWEST_EVEN, max(_MOST_EVEN, len(needed)))
+        np.clip(course.length / np.quantile(np.diff(needed), 0.1), _FEWEST_EVEN, max(_MAX_EVEN, len(needed)))
     )
 
 

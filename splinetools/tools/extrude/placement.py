@@ -16,7 +16,7 @@ from ...core.sweep import spacing
 from ...core.sweep.bending import bend
 from ...core.sweep.course import Course, nearest_index
 from ...core.sweep.piece import Piece, Repeated
-from ...core.sweep.placing import Scatter, Stance, place_copies, spread
+from ...core.sweep.placing import Mount, Scatter, place_copies, spread
 from ...engine.commands import command
 from ...engine.recipe import Recipe
 from ..path import path_moves
@@ -39,11 +39,11 @@ class PlaceTool(MeshAlongPath[Place]):
         _refuse_copying_itself(recipe.owner, settings.object)
         course = Course(self.path_for(recipe), settings.start, settings.end)
         link = moving.Link(settings.path, settings.spline, course) if path_moves(settings.path) else None
-        stance = Stance(settings.side, settings.offset, settings.upright)
-        count = (self._bend if settings.mode == "BEND" else self._instance)(recipe, course, stance, link)
+        mount = Mount(settings.side, settings.offset, settings.upright)
+        count = (self._bend if settings.mode == "BEND" else self._instance)(recipe, course, mount, link)
         recipe.remember(figures={"length": course.length, "copies": count})
 
-    def _bend(self, recipe: Recipe[Place], course: Course, stance: Stance, link: moving.Link | None) -> int:
+    def _bend(self, recipe: Recipe[Place], course: Course, mount: Mount, link: moving.Link | None) -> int:
         settings = recipe.settings
         assert isinstance(settings.object, Object)
         piece, materials = read_piece(settings.object)
@@ -54,7 +54,7 @@ class PlaceTool(MeshAlongPath[Place]):
                 "X" if len(piece.positions) and np.diff(np.ptp(piece.positions, axis=0))[0] < 0 else "-Y"
             )
         bent = bend(
-            course, piece.transformed(axes_of(None, forward).T), stance, settings.spacing, settings.count
+            course, piece.transformed(axes_of(None, forward).T), mount, settings.spacing, settings.count
         )
         attributes = link.attributes(course.rings(bent.distances), bent.rings) if link else {}
         instances.clear_modifier(recipe.owner)
@@ -62,9 +62,7 @@ class PlaceTool(MeshAlongPath[Place]):
         self.store(recipe, bent.mesh, {str(index): each for index, each in enumerate(materials)}, attributes)
         return len(bent.mesh.vertices)
 
-    def _instance(
-        self, recipe: Recipe[Place], course: Course, stance: Stance, link: moving.Link | None
-    ) -> int:
+    def _instance(self, recipe: Recipe[Place], course: Course, mount: Mount, link: moving.Link | None) -> int:
         settings = recipe.settings
         if isinstance(settings.object, Object) and settings.object.children:
             warn(
@@ -75,7 +73,7 @@ class PlaceTool(MeshAlongPath[Place]):
         scatter = Scatter(
             settings.random_offset, settings.random_rotation, settings.random_scale, settings.seed
         )
-        copies = place_copies(course, spread(course, settings.spacing, count), stance, scatter)
+        copies = place_copies(course, spread(course, settings.spacing, count), mount, scatter)
         copies.matrices[:, :3, :3] = copies.matrices[:, :3, :3] @ axes_of(None, settings.forward).T
 
         points, attributes = copies.matrices[:, :3, 3], {}

@@ -62,4 +62,4 @@ def _rebuild_users(name: str) -> None:
         for item in stored_items(owner):
             if item.tool == "extrude" and name in (item.extrude.profile_shape, item.extrude.morph_to_shape):
                 item.fingerprint = ""
-                live.look_at(owner)
+                live.mark_dirty(owner)

@@ -7,7 +7,7 @@ import bpy
 from bpy.types import ID, Object
 
 from ...blender import meshes, objects, rollback
-from ...blender.memo import remembered
+from ...blender.cache import cached
 from ...blender.nodes.modifiers import find_modifier
 from ...blender.shape_keys import freeze_modifiers
 from ...core.digest import digest
@@ -20,7 +20,7 @@ from . import instances, moving
 from .slots import Slots, fill_slots
 from .space import into_own_space, note_move, note_path
 
-_contents = remembered(meshes.contents)  # Both the check and the rebuild ask, and it reads the whole mesh.
+_contents = cached(meshes.contents)  # Both the check and the rebuild ask, and it reads the whole mesh.
 
 
 class MeshAlongPath(Tool[S]):
@@ -32,10 +32,10 @@ class MeshAlongPath(Tool[S]):
         Recipe.add(owner, self, settings).build()
         return owner
 
-    def tidy(self, recipe: Recipe[S]) -> None:
+    def sync(self, recipe: Recipe[S]) -> None:
         note_move(recipe)
 
-    @remembered
+    @cached
     def read(self, recipe: Recipe[S]) -> dict[str, Any]:
         return super().read(recipe)
 
@@ -80,7 +80,7 @@ class MeshAlongPath(Tool[S]):
         path = recipe.stored.path
         return path_inputs(path) if path else ()
 
-    @remembered
+    @cached
     def state(self, recipe: Recipe[S]) -> object:
         settings: Any = recipe.settings
         return path_state(settings.path, settings.spline)

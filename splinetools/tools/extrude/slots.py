@@ -6,14 +6,14 @@ from typing import Any
 from bpy.types import Material
 
 from ...blender import objects
-from ...engine.recipe import Recipe
+from ...engine.recipe import AnyRecipe
 from .materials import stock_material, stock_name
 
 Slots = Mapping[str, Material | str | None]
 """Materials in slot order, each under its role: "0", "1", ... or "cap". A stock one goes by its name."""
 
 
-def fill_slots(recipe: Recipe[Any], wanted: Slots) -> None:
+def fill_slots(recipe: AnyRecipe, wanted: Slots) -> None:
     """Gives each role its material, but for those that the user has chosen. Added slots stay, at the end."""
     slots: Any = recipe.owner.data.materials  # type: ignore[union-attr]
     before: list[Any] = list(slots)

@@ -5,7 +5,6 @@ it was selected with it or hangs on it, must not move twice: that move is taken 
 """
 
 from contextlib import suppress
-from typing import Any
 
 import numpy as np
 
@@ -15,26 +14,26 @@ from ...core.arrays import Floats
 from ...core.digest import digest
 from ...core.errors import SplineToolsError
 from ...core.path import Path
-from ...engine.recipe import Recipe
+from ...engine.recipe import AnyRecipe
 from ..path import read_path
 
 _UNMOVED = np.eye(4)
 
 
-def into_own_space(recipe: Recipe[Any]) -> Floats | None:
+def into_own_space(recipe: AnyRecipe) -> Floats | None:
     """The matrix from the world to the mesh. None if there is no need of one."""
     space = recipe.recall("space")
     return None if space is None else np.array(space)
 
 
-def note_path(recipe: Recipe[Any], path: Path) -> bool:
+def note_path(recipe: AnyRecipe, path: Path) -> bool:
     """Gives whether it has changed since it was last noted."""
     before, now = recipe.recall("path"), digest(path.spline.control)
     recipe.remember(path=now)
     return bool(now != before)
 
 
-def note_move(recipe: Recipe[Any]) -> None:
+def note_move(recipe: AnyRecipe) -> None:
     """An object that is animated is meant to carry its mesh away."""
     now, before = current_matrices([recipe.owner])[0], np.array(recipe.recall("matrix", _UNMOVED))
     if (now == before).all() or not np.linalg.det(now) or is_animated(recipe.owner):

@@ -13,7 +13,6 @@ from ...core.follow.poses import Pose, Poses, Recording, Run
 from ...core.rotations import unscaled
 from ...engine.commands import changing_scene
 from ...engine.recipe import Recipe
-from ...engine.results import take_off
 from ...engine.settings import Settings, frame, owner
 from ...engine.tool import Tool
 from ..path import path_inputs, path_state
@@ -77,7 +76,7 @@ def make_room(
     for layer in layers_of(body):
         used = {block for key, block in layer.recipe.links() if key.startswith("path ")}
         if layer != sparing and layer.recipe.exists and (layer.overlaps(first, last) or used & paths):
-            take_off(layer.recipe)
+            layer.recipe.remove()
 
 
 class _Range(Baked):

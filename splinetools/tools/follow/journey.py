@@ -14,7 +14,7 @@ from ...core.errors import SplineToolsError
 from ...core.follow import stance as posing
 from ...core.follow.poses import Pose, Poses
 from ...core.follow.route import Route, half_arcs
-from ...core.follow.stance import Body, Stance
+from ...core.follow.stance import Chassis, Stance
 from ...core.path import Path
 from ...core.rotations import about
 from ...core.units import GRAVITY
@@ -83,7 +83,7 @@ class Journey:
             times = np.where(elapsed < 0, elapsed + self.steps, elapsed) * seconds / self.steps
         else:
             times = np.clip(elapsed / self.rate, 0, seconds)
-        body = Body(
+        body = Chassis(
             settings.wheelbase,
             self.route.length / seconds * _TURN_SECONDS
             if settings.turn_distance is None

@@ -9,7 +9,7 @@ from ...blender import keys, objects, rollback
 from ...blender.keys import Keys
 from ...core.digest import digest
 from ...core.errors import SplineToolsError
-from ...engine.recipe import Recipe, recipes_of
+from ...engine.recipe import AnyRecipe, recipes_of
 from . import mixing
 from .keying import KeysByPath
 
@@ -24,7 +24,7 @@ def layers_of(owner: Object) -> "list[Layer]":
 
 @dataclass(frozen=True)
 class Layer:
-    recipe: Recipe[Any]
+    recipe: AnyRecipe
 
     @property
     def owner(self) -> Any:

@@ -2,18 +2,18 @@
 
 from typing import Any
 
-from ...blender import memo
-from ...engine.recipe import Recipe, recipe_of
+from ...blender import cache
+from ...engine.recipe import AnyRecipe, recipe_of
 from ..path import waypoints_of
 from ..path.tool import PATH
 from .settings import TIMETABLE
 
 _COLUMNS = ("arrivals", "holds")
-_MOST_ROWS = 1000
+_MAX_ROWS = 1000
 """For a longer path, the panel gets no empty rows to fill in."""
 
 
-def tie(recipe: Recipe[Any]) -> None:
+def tie(recipe: AnyRecipe) -> None:
     """Notes whose each filled row is. A closed path's last row, for coming home, is no waypoint's."""
     untie(recipe)
     values = recipe.tool.read(recipe)
@@ -24,13 +24,13 @@ def tie(recipe: Recipe[Any]) -> None:
     recipe.remember(tied=filled, home=len(waypoints) if waypoints else None)
 
 
-def untie(recipe: Recipe[Any]) -> None:
+def untie(recipe: AnyRecipe) -> None:
     for row in recipe.recall("tied", []):
         recipe.link(f"waypoint {row}", None)
     recipe.remember(tied=[], home=None)
 
 
-def follow_waypoints(recipe: Recipe[Any]) -> dict[str, Any]:
+def follow_waypoints(recipe: AnyRecipe) -> dict[str, Any]:
     """The columns that must change for each entry to be in its waypoint's row again."""
     values = recipe.tool.read(recipe)
     home, filled = recipe.recall("home"), _filled(values)
@@ -62,18 +62,18 @@ def rows_wanted(path: Any) -> int:
     return len(spline.bezier_points) + len(spline.points) + int(spline.use_cyclic_u)
 
 
-def offer_rows(recipe: Recipe[Any]) -> None:
+def offer_rows(recipe: AnyRecipe) -> None:
     """Gives the panel a row for each waypoint."""
     stored = recipe.stored
     rows = getattr(stored, TIMETABLE)
     count = rows_wanted(stored.path) if stored.timing == "WAYPOINTS" and stored.spline <= 0 else 0
-    if not 0 < count <= _MOST_ROWS:
+    if not 0 < count <= _MAX_ROWS:
         return
     if not _filled(recipe.tool.read(recipe)):
         rows.clear()
     for _ in range(count - len(rows)):
         rows.add()
-    memo.forget()
+    cache.clear()
 
 
 def _filled(values: dict[str, Any]) -> dict[int, tuple[int | None, int]]:

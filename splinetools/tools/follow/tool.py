@@ -6,14 +6,13 @@ from typing import Any
 import numpy as np
 from bpy.types import ID, Object
 
-from ...blender import channels, context, memo, objects
+from ...blender import cache, channels, context, objects
 from ...blender.axes import axes_of
-from ...blender.motion import motion_inputs, motion_state, movers
+from ...blender.motion import dependencies, motion_inputs, motion_state
 from ...core.errors import SplineToolsError
 from ...core.follow.poses import Recording
 from ...engine.commands import command
-from ...engine.recipe import Recipe, recipes_of
-from ...engine.results import take_off
+from ...engine.recipe import AnyRecipe, Recipe, recipes_of
 from ...engine.tool import Tool
 from ..path import path_inputs, path_state
 from . import timetable, wheels
@@ -50,7 +49,7 @@ class FollowTool(Tool[BakeFollow]):
             wheels.samples_a_frame(wheel, rides[wheels.body_of(wheel, settings.bodies)], radius)
         for led in self._led(recipe):
             if led.owner not in (*rides, *settings.rolling):
-                take_off(led)
+                led.remove()
         for body, ride in rides.items():
             layer = self._layer(recipe, body, ride)
             angle = settings.angle_tolerance if settings.tolerance else 0.0
@@ -71,7 +70,7 @@ class FollowTool(Tool[BakeFollow]):
     def _layer(self, recipe: Recipe[BakeFollow], moved: Object, ride: Ride) -> Layer:
         """The one that holds this object's keys. A new one replaces the bakes that are in its way."""
         objects.require_editable(moved)
-        found: Recipe[Any] | None = (
+        found: AnyRecipe | None = (
             recipe
             if moved == recipe.owner
             else next((each for each in self._led(recipe) if each.owner == moved), None)
@@ -94,7 +93,7 @@ class FollowTool(Tool[BakeFollow]):
     def _led_links(self, recipe: Recipe[BakeFollow]) -> dict[int, Any]:
         return {int(key[4:]): block for key, block in recipe.links() if key.startswith("led ")}
 
-    def _led(self, recipe: Recipe[BakeFollow]) -> list[Recipe[Any]]:
+    def _led(self, recipe: Recipe[BakeFollow]) -> list[AnyRecipe]:
         """The recipes that hold the keys of its group and wheels."""
         found = (each for moved in set(self._led_links(recipe).values()) for each in recipes_of(moved, BAKE))
         return [
@@ -103,7 +102,7 @@ class FollowTool(Tool[BakeFollow]):
             if each.linked(LEADER) == recipe.owner and each.recall(LEADER) == recipe.key
         ]
 
-    @memo.remembered
+    @cache.cached
     def read(self, recipe: Recipe[BakeFollow]) -> dict[str, Any]:
         return super().read(recipe)
 
@@ -111,7 +110,7 @@ class FollowTool(Tool[BakeFollow]):
         timetable.untie(recipe)
         super().write(recipe, values)
 
-    def tidy(self, recipe: Recipe[BakeFollow]) -> None:
+    def sync(self, recipe: Recipe[BakeFollow]) -> None:
         """Drops members and wheels that were deleted or removed, or that belong to a duplicate's original."""
         values = self.read(recipe)
         changes = timetable.follow_waypoints(recipe)
@@ -132,7 +131,7 @@ class FollowTool(Tool[BakeFollow]):
 
     def inputs(self, recipe: Recipe[BakeFollow]) -> Iterable[ID | None]:
         settings = recipe.settings
-        return [*path_inputs(settings.path), *motion_inputs(*_leaned_on(settings))]
+        return [*path_inputs(settings.path), *motion_inputs(*_dependencies(settings))]
 
     def state(self, recipe: Recipe[BakeFollow]) -> object:
         settings, layer = recipe.settings, Layer(recipe)
@@ -140,7 +139,7 @@ class FollowTool(Tool[BakeFollow]):
         return (
             path_state(settings.path, settings.spline),
             (context.frame_rate(), context.metres_per_unit()),
-            motion_state(*_leaned_on(settings)),
+            motion_state(*_dependencies(settings)),
             [channels.space_state(each) for each in (*settings.bodies, *settings.rolling)],
             [settings.wheel_radius or wheels.radius_of(each) for each in settings.rolling],
             any(other.span and other.span[0] == end for other in layer.others),
@@ -154,7 +153,7 @@ class FollowTool(Tool[BakeFollow]):
 
     def remove(self, recipe: Recipe[BakeFollow]) -> None:
         for led in self._led(recipe):
-            take_off(led)
+            led.remove()
         Layer(recipe).clear()
 
     def freeze(self, recipe: Recipe[BakeFollow], frames: range) -> None:
@@ -176,7 +175,7 @@ def bake_follow(settings: BakeFollow) -> Object:
     return settings.object
 
 
-def _leaned_on(settings: BakeFollow) -> list[Object]:
+def _dependencies(settings: BakeFollow) -> list[Object]:
     """The objects, besides the path, whose motion goes into the keys."""
     target = settings.target if settings.rotation == "TARGET" else None
     return [each for each in (target, *(body.parent for body in settings.bodies)) if each]
@@ -184,7 +183,7 @@ def _leaned_on(settings: BakeFollow) -> list[Object]:
 
 def _refuse_cycles(settings: BakeFollow) -> None:
     of_path = (each for each in path_inputs(settings.path) if isinstance(each, Object))
-    needed = {*of_path, *movers(_leaned_on(settings))}
+    needed = {*of_path, *dependencies(_dependencies(settings))}
     for body in settings.bodies:
         if body in needed:
             raise SplineToolsError(

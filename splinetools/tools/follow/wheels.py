@@ -15,7 +15,7 @@ from .layers import Layer
 
 _LONGEST_STEP = np.pi / 4
 """A fast wheel turns more than once a frame, so it is sampled between frames too."""
-MOST_A_FRAME, MOST_SAMPLES = 64, 5_000_000
+MAX_A_FRAME, MAX_SAMPLES = 64, 5_000_000
 
 
 def body_of(wheel: Object, bodies: list[Object]) -> Object:
@@ -45,10 +45,10 @@ def samples_a_frame(wheel: Object, ride: Ride, radius: float) -> int:
         raise SplineToolsError(f'The wheel "{wheel.name}" has no size. Give wheel_radius.')
     fastest = np.abs(np.diff(ride.rolled)).max() / radius
     parts: int = 2 ** int(np.ceil(np.log2(max(1.0, fastest / _LONGEST_STEP))))
-    if parts > MOST_A_FRAME or parts * len(ride.rolled) > MOST_SAMPLES:
+    if parts > MAX_A_FRAME or parts * len(ride.rolled) > MAX_SAMPLES:
         raise SplineToolsError(
-            f'The wheel "{wheel.name}" would turn too fast to key: it can have {MOST_A_FRAME} keys a frame, '
-            f"and {MOST_SAMPLES:,} in all. Check wheel_radius and the speed."
+            f'The wheel "{wheel.name}" would turn too fast to key: it can have {MAX_A_FRAME} keys a frame, '
+            f"and {MAX_SAMPLES:,} in all. Check wheel_radius and the speed."
         )
     return parts
 

@@ -1,6 +1,6 @@
 """`add_float`: an object heaves, pitches and rolls with the water under it.
 
-Three hidden helpers do it without the add-on. The course moves as the object would on dry land, the probe
+Three hidden helpers do it without the add-on. The proxy moves as the object would on dry land, the probe
 measures the water there, and the lift, a child of the probe's vertices, is what a constraint adds.
 """
 
@@ -13,7 +13,7 @@ from bpy.types import ID, Object
 
 from ...blender import objects, rollback
 from ...blender.keys import action_of
-from ...blender.motion import motion_inputs, motion_state, movers
+from ...blender.motion import dependencies, motion_inputs, motion_state
 from ...blender.nodes import shared_group
 from ...blender.nodes.modifiers import ModifierInput, add_modifier
 from ...core.errors import SplineToolsError
@@ -21,10 +21,10 @@ from ...engine.commands import command
 from ...engine.recipe import Recipe, recipe_of
 from ...engine.settings import REQUIRED, Settings, Unit, number, owner, reference
 from ...engine.tool import Tool
-from .course import links_state, retrace, share_action_again
 from .hull import hull_of, parts_of
 from .plain_keys import freeze_motion
 from .probe import TRIANGLE, build_probe
+from .proxy import links_state, retrace, share_action_again
 
 _CONSTRAINT = "Float"
 _ROLE = "splinetools_float"
@@ -45,7 +45,7 @@ class Floating(Settings):
     def check(self) -> None:
         if self.object == self.sea:
             raise SplineToolsError(f'"{self.sea.name}" cannot float on itself. Choose another object.')
-        if self.object in movers([self.sea]):
+        if self.object in dependencies([self.sea]):
             raise SplineToolsError(
                 f'"{self.sea.name}" moves with "{self.object.name}", so each would wait for the other. '
                 "Clear the parent, constraint or driver that ties the water to it."
@@ -60,7 +60,7 @@ class FloatTool(Tool[Floating]):
 
     def build(self, recipe: Recipe[Floating]) -> None:
         body, settings = recipe.owner, recipe.settings
-        course, probe, lift = (_helper(recipe, role) for role in ("Course", "Probe", "Lift"))
+        proxy, probe, lift = (_helper(recipe, role) for role in ("Course", "Probe", "Lift"))
         if not probe.modifiers:
             add_modifier(probe, "Probe", shared_group("Spline Tools Float", build_probe))
         if lift.parent != probe:
@@ -68,18 +68,18 @@ class FloatTool(Tool[Floating]):
         centre, reach = hull_of(body)
         inputs = {
             "Sea": settings.sea,
-            "Course": course,
+            "Course": proxy,
             "Draft": settings.draft,
             "Stiffness": settings.stiffness,
         }
         for name, value in {**inputs, "Centre": centre.tolist(), "Reach": reach.tolist()}.items():
             ModifierInput(probe.modifiers[0], name).assign(value)
         ours = _constrain(body, lift)
-        retrace(body, course, [each for each in body.constraints if each != ours])
+        retrace(body, proxy, [each for each in body.constraints if each != ours])
 
-    def tidy(self, recipe: Recipe[Floating]) -> None:
-        if course := recipe.linked("Course"):
-            share_action_again(recipe.owner, course)
+    def sync(self, recipe: Recipe[Floating]) -> None:
+        if proxy := recipe.linked("Course"):
+            share_action_again(recipe.owner, proxy)
 
     def inputs(self, recipe: Recipe[Floating]) -> Iterable[ID | None]:
         return [*motion_inputs(recipe.owner), *parts_of(recipe.owner)]
@@ -98,9 +98,9 @@ class FloatTool(Tool[Floating]):
         body = recipe.owner
         if constraint := _constraint_of(body):
             rollback.on_success(lambda: body.constraints.remove(constraint))
-        course = recipe.linked("Course")
-        if course and action_of(course):
-            rollback.assign(course.animation_data, "action", None)  # Or it might be deleted with the course.
+        proxy = recipe.linked("Course")
+        if proxy and action_of(proxy):
+            rollback.assign(proxy.animation_data, "action", None)  # Or it might be deleted with the proxy.
 
     def freeze(self, recipe: Recipe[Floating], frames: range) -> None:
         freeze_motion(recipe.owner, frames, _constraint_of(recipe.owner))

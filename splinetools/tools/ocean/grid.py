@@ -9,7 +9,7 @@ from bpy.types import Mesh, Object
 from ...blender import context, rollback
 from ...blender.meshes import read_attribute
 from ...core.arrays import norm
-from .settings import MOST_SUBDIVISIONS
+from .settings import MAX_SUBDIVISIONS
 
 _OUTLINE_FACES = 100_000
 
@@ -55,4 +55,4 @@ def subdivisions_for(mesh: Mesh) -> int:
     inner_edges = len(mesh.loops) - len(mesh.edges)
     if not mesh.polygons or inner_edges > len(mesh.polygons):
         return 0
-    return min(max(math.floor(math.log(4 * _OUTLINE_FACES / len(mesh.loops), 4)), 0), MOST_SUBDIVISIONS)
+    return min(max(math.floor(math.log(4 * _OUTLINE_FACES / len(mesh.loops), 4)), 0), MAX_SUBDIVISIONS)

@@ -8,7 +8,7 @@ from bpy.types import Material
 from ...blender import objects, rollback
 from ...blender.nodes import Float, Shader, Tree, Vector
 from ...blender.nodes import maths as m
-from ...engine.recipe import Recipe
+from ...engine.recipe import AnyRecipe
 from ..extrude.materials import stock_material, stock_name
 from .waves import FOAM
 
@@ -48,7 +48,7 @@ def _surface(tree: Tree) -> Shader:
     return tree.node("ShaderNodeMixShader", cover, water.out(Shader), white.out(Shader)).out(Shader)
 
 
-def give_material(recipe: Recipe[Any]) -> None:
+def give_material(recipe: AnyRecipe) -> None:
     """A mesh keeps a material that the user gave it, but not the one that an extrusion starts with."""
     mesh: Any = recipe.owner.data
     if not objects.is_editable(mesh):

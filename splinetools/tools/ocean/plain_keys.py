@@ -15,7 +15,7 @@ from ...blender.sampling import world_matrices
 from ...blender.shape_keys import key_frames
 from ...core.errors import SplineToolsError, warn
 
-MOST_KEYS = 100_000
+MAX_KEYS = 100_000
 _NO_DELTAS = {
     "delta_location": (0, 0, 0),
     "delta_rotation_euler": (0, 0, 0),
@@ -25,9 +25,9 @@ _NO_DELTAS = {
 
 def freeze_motion(body: Any, frames: range, leaving: Constraint | None) -> None:
     """The keys hold all of the motion, so all else that moved the body is switched off."""
-    if len(frames) > MOST_KEYS:
+    if len(frames) > MAX_KEYS:
         raise SplineToolsError(
-            f"{len(frames):,} keys are past the limit of {MOST_KEYS:,}. "
+            f"{len(frames):,} keys are past the limit of {MAX_KEYS:,}. "
             "Raise the step, or freeze fewer frames."
         )
     times = key_frames(frames)

@@ -19,9 +19,9 @@ _FLAT = (1.0, 1.0, 0.0)
 def build_probe(tree: Tree) -> None:
     triangle = tree.input(Geometry, "Geometry")
     sea = tree.node("GeometryNodeObjectInfo", tree.input(Object, "Sea"), transform_space="RELATIVE")
-    course = tree.node("GeometryNodeObjectInfo", tree.input(Object, "Course")).out(Matrix, "transform")
-    centre = course @ tree.input(Vector, "Centre", description="Of the hull's bounds, in its own space")
-    a, b = _footprint(course, tree.input(Vector, "Reach", description="Half the size of those bounds"))
+    proxy = tree.node("GeometryNodeObjectInfo", tree.input(Object, "Course")).out(Matrix, "transform")
+    centre = proxy @ tree.input(Vector, "Centre", description="Of the hull's bounds, in its own space")
+    a, b = _footprint(proxy, tree.input(Vector, "Reach", description="Half the size of those bounds"))
     draft, stiffness = tree.input(Float, "Draft"), tree.input(Float, "Stiffness")
 
     side = 2 - 2 / _RAYS  # The centres of equal cells from -1 to 1.
@@ -45,7 +45,7 @@ def build_probe(tree: Tree) -> None:
     # A hull no larger than a face rides over the creases between faces, and does not smooth them away.
     level = m.lerp(m.sample(rays, z, _RAYS**2 // 2), level, m.smoothstep(0.5, 2, radius / spacing))
 
-    origin = course @ (0, 0, 0)
+    origin = proxy @ (0, 0, 0)
     lift = level + m.dot(slope, origin - centre) - draft - origin.z
     tilt = tree.node("FunctionNodeAlignRotationToVector", vector=_UP - slope, axis="Z").out(Rotation)
     # A triangle that grows with the lift keeps its angles exact in 32 bits.
@@ -53,9 +53,9 @@ def build_probe(tree: Tree) -> None:
     tree.output("Geometry", m.set_position(triangle, corner + m.vector(0, 0, lift)))
 
 
-def _footprint(course: Matrix, reach: Vector) -> tuple[Vector, Vector]:
+def _footprint(proxy: Matrix, reach: Vector) -> tuple[Vector, Vector]:
     """Two half-axes of the hull's box, in the world: all but the most upright one."""
-    x, y, z = (course.direction(reach * axis) for axis in ((1, 0, 0), (0, 1, 0), (0, 0, 1)))
+    x, y, z = (proxy.direction(reach * axis) for axis in ((1, 0, 0), (0, 1, 0), (0, 0, 1)))
     x_up, y_up, z_up = (abs(m.unit(axis).z) for axis in (x, y, z))
     drop_x, drop_z = x_up > m.maximum(y_up, z_up), z_up > m.maximum(x_up, y_up)
     return m.switch(drop_x, y, x), m.switch(drop_z, y, z)

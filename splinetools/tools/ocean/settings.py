@@ -8,7 +8,7 @@ from bpy.types import Object
 
 from ...engine.settings import Settings, Unit, choice, number, object_name, owner, text, whole
 
-MOST_SUBDIVISIONS = 8
+MAX_SUBDIVISIONS = 8
 
 _SEA: Mapping[str, tuple[object, ...]] = {"mode": ("SEA",)}
 
@@ -98,7 +98,7 @@ class Ocean(Settings):
     )
     subdivisions: int | None = whole(
         None, "Times that the faces are cut in four. If not given, only a bare outline is cut",
-        min=0, max=MOST_SUBDIVISIONS, unset=-1, group="Grid", stored=False,
+        min=0, max=MAX_SUBDIVISIONS, unset=-1, group="Grid", stored=False,
     )  # fmt: skip
     preset: str = choice(
         "BREEZE",

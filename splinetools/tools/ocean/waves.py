@@ -11,11 +11,11 @@ from ...blender.nodes.sockets import math, vector_math
 
 FOAM = "foam"
 """The attribute, from 0 to 1 on each vertex."""
-MOST_CORNERS = 1 << 24
+MAX_CORNERS = 1 << 24
 
 _GOLDEN = (root(5) - 1) / 2  # Its multiples fill 0 to 1 evenly, however many are taken.
 _LONGEST, _SHORTEST = 0.6, -2.6  # In octaves from the main wavelength.
-_MOST_SQUEEZE = 0.9  # At 1, a crest would fold over.
+_MAX_SQUEEZE = 0.9  # At 1, a crest would fold over.
 _DRIFT = 0.35  # The noise's speed, as a part of that of a wave of its size.
 
 
@@ -36,7 +36,7 @@ def water(mesh: Geometry, given: Inputs) -> Geometry:
 def _subdivided(mesh: Geometry, levels: Float) -> Geometry:
     tree = mesh.tree
     corners = tree.node("GeometryNodeAttributeDomainSize", mesh).out(Integer, "face_corner_count")
-    affordable = m.floor(math("LOGARITHM", MOST_CORNERS / corners, 4))
+    affordable = m.floor(math("LOGARITHM", MAX_CORNERS / corners, 4))
     # Cut towards its centre, a concave outline would overlap itself.
     is_outline = tree.node("GeometryNodeInputMeshFaceNeighbors").out(Integer, "vertex_count") > 4
     convex = tree.node("GeometryNodeTriangulate", mesh, selection=is_outline).out(Geometry)
@@ -165,7 +165,7 @@ def _sea(mesh: Geometry, given: Inputs, freedom: Float, has_shore: Float) -> Geo
     # The surface cannot fold while the sideways motion has a slope under 1, that of the shore included.
     shore_slope = m.switch(has_shore, _steepest(mesh, freedom, to_world), tree.constant(0))
     squeeze = waves.total(waves.amplitude * (waves.k + shore_slope))
-    q = m.clamp(given.choppiness) * m.minimum(_MOST_SQUEEZE / squeeze, 1)
+    q = m.clamp(given.choppiness) * m.minimum(_MAX_SQUEEZE / squeeze, 1)
     a = waves.amplitude * _resolved(tau / waves.k, spacing)
     # Foam favours short waves more than height does, which draws it out into streaks along the crests.
     peak = m.sqrt(waves.k) / m.sqrt(waves.total(waves.amplitude**2 * waves.k))

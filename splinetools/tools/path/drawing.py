@@ -12,13 +12,13 @@ from ...core.digest import digest
 from ...core.spline import Spline
 from . import curves, wiring
 from .settings import BuildPath
-from .shape import Shape
+from .waypoints import WaypointPath
 
 _DRAWN = "splinetools_drawn"
 """What was last put into the curve. It is kept on the curve, so a curve that is out of step shows it."""
 
 
-def draw(owner: Object, shape: Shape, spline: Spline) -> None:
+def draw(owner: Object, shape: WaypointPath, spline: Spline) -> None:
     curve, settings = objects.own_data(owner), shape.settings
     into_curve = np.linalg.pinv(current_matrices([owner])[0])
     fields = curves.bezier_fields(transform(into_curve, spline.control), spline.closed)
@@ -71,7 +71,7 @@ def draw_remains(owner: Object, waypoints: list[Object]) -> None:
         curves.write_bezier(curve, dict.fromkeys(curves.BEZIER_FIELDS, point), closed=False)
 
 
-def state(owner: Any, shape: Shape) -> object:
+def state(owner: Any, shape: WaypointPath) -> object:
     drawn = _drawn(owner.data)
     is_shared = owner.data.users - owner.data.use_fake_user > 1
     return (drawn["layout"], _reads(owner, shape), is_shared, is_reshaped(owner)) if drawn else None
@@ -118,7 +118,7 @@ def _drawn(curve: Any) -> Any:
     return curve.get(_DRAWN, {})
 
 
-def _reads(owner: Any, shape: Shape) -> bool:
+def _reads(owner: Any, shape: WaypointPath) -> bool:
     """Whether the drivers are there, and read these objects."""
     wired = list(_drawn(owner.data)["objects"].values())
     return wiring.wired_to(owner.data) == owner and wired == shape.objects

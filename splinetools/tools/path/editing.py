@@ -15,8 +15,8 @@ from ...engine.recipe import Recipe, recipe_of
 from ...engine.settings import Settings, choice, owner, whole
 from . import empties
 from .settings import TABLE, BuildPath, Place, places
-from .shape import Shape
 from .tool import PATH, discard, objects_of
+from .waypoints import WaypointPath
 
 Rows = list[dict[str, Any]]
 
@@ -31,7 +31,7 @@ class OfPath(Settings):
                 f'"{self.path.name}" has no waypoints. Edit its points in edit mode, or choose a path '
                 "that was built through empties."
             )
-        PATH.tidy(recipe)
+        PATH.sync(recipe)
         return recipe
 
     def rows(self) -> Rows:
@@ -78,7 +78,7 @@ def insert_waypoint(settings: AtWaypoint) -> Object:
     """Make a new waypoint on the path, half way to the next one, or beyond the end."""
     rows = settings.rows()
     index, recipe = settings.row_in(rows), settings.recipe()
-    path = Path(Shape(recipe.settings).spline())
+    path = Path(WaypointPath(recipe.settings).spline())
     marks = np.append(path.waypoints, path.length)
     if index == len(rows) - 1 and not path.closed:
         frame = path.frames(path.length)
@@ -154,5 +154,7 @@ def sort_waypoints(settings: SortWaypoints) -> None:
     if settings.by == "NAME":
         rows.sort(key=lambda row: natural_key(row["waypoints"].name))
     else:
-        rows = [rows[index] for index in nearest_neighbour_order(Shape(settings.recipe().settings).points)]
+        rows = [
+            rows[index] for index in nearest_neighbour_order(WaypointPath(settings.recipe().settings).points)
+        ]
     settings.store(rows, 0)

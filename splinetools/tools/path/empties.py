@@ -12,7 +12,7 @@ from ...blender.sampling import current_matrices
 from ...core.arrays import Floats, norm, transform, unit
 from .curves import bezier_fields
 from .settings import BY_HAND, BuildPath, Place
-from .shape import Shape
+from .waypoints import WaypointPath
 
 _MADE = "splinetools_waypoint"
 HANDLE_COLUMNS = ("left_handles", "right_handles")
@@ -88,7 +88,7 @@ def with_handles(settings: BuildPath) -> BuildPath:
         if not want and is_made(columns[side][row])
     ]
     if missing:
-        shape = Shape(settings.changed(kind="CUBIC"))
+        shape = WaypointPath(settings.changed(kind="CUBIC"))
         spline = shape.spline()
         fields = bezier_fields(spline.control, spline.closed)
         for side, row in missing:

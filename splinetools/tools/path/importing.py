@@ -25,10 +25,10 @@ from ...engine.tool import Tool
 from . import curves
 from .building import make_path, new_curve
 from .findings import figures_of, warn_if_backwards
-from .settings import MOST_WAYPOINTS, BuildPath, closed_setting, tangents_setting
+from .settings import MAX_WAYPOINTS, BuildPath, closed_setting, tangents_setting
 
 _COLUMNS = {"points": (-1, 3), "widths": (-1, 2), "rolls": (-1,), "times": (-1,), "stops": (-1,)}
-_MOST_DRAWN = 500_000
+_MAX_DRAWN = 500_000
 """Steps of the curve that Blender draws. The tools do not use them."""
 
 
@@ -119,7 +119,7 @@ class ImportTool(Tool[ImportPath]):
         curve = objects.own_data(recipe.owner)
 
         def write() -> None:
-            curve.resolution_u = max(1, min(12, _MOST_DRAWN // len(control)))
+            curve.resolution_u = max(1, min(12, _MAX_DRAWN // len(control)))
             curve.splines.clear()
             curves.write_bezier(curve, fields, settings.closed, straight=settings.kind == "LINEAR")
             recipe.remember(contents=_contents(curve))
@@ -211,9 +211,9 @@ def import_path(settings: ImportPath) -> Object:
 
 def _as_waypoints(settings: ImportPath) -> BuildPath:
     track = settings.load()
-    if len(track.points) > MOST_WAYPOINTS:
+    if len(track.points) > MAX_WAYPOINTS:
         raise SplineToolsError(
-            f"{len(track.points):,} empties are past the limit of {MOST_WAYPOINTS:,}. "
+            f"{len(track.points):,} empties are past the limit of {MAX_WAYPOINTS:,}. "
             "Raise simplify, or import without empties."
         )
     left, right = (None, None) if track.widths is None else track.widths.T

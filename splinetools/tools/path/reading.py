@@ -8,7 +8,7 @@ import numpy as np
 from bpy.types import ID, Object
 
 from ...blender import context, rollback
-from ...blender.memo import remembered
+from ...blender.cache import cached
 from ...blender.motion import is_animated
 from ...blender.sampling import current_matrices, evaluated_frames, world_matrices
 from ...core.digest import digest
@@ -18,8 +18,8 @@ from ...engine.recipe import recipe_of
 from ...engine.settings import REQUIRED, Settings, reference, whole
 from . import drawn
 from .settings import TABLE
-from .shape import Shape
 from .tool import PATH, objects_of, shape_of
+from .waypoints import WaypointPath
 
 
 def spline_setting() -> Any:
@@ -52,7 +52,9 @@ def path_as_it_stands(path: Object) -> Path:
     shape = _waypoint_shape(path)
     if shape is None:
         return Path(drawn.spline_of(path, 0, np.array(path.matrix_world)))
-    as_drawn = Shape(shape.settings, locate=lambda objects: np.array([each.matrix_world for each in objects]))
+    as_drawn = WaypointPath(
+        shape.settings, locate=lambda objects: np.array([each.matrix_world for each in objects])
+    )
     return Path(as_drawn.spline())
 
 
@@ -77,13 +79,13 @@ def paths_on_frames(path: Object, frames: Sequence[float], spline: int | None = 
         yield standing
 
 
-def _waypoint_shape(path: Object) -> Shape | None:
+def _waypoint_shape(path: Object) -> WaypointPath | None:
     """None for a curve that was drawn, imported or reshaped by hand."""
     recipe = recipe_of(path, PATH)
     return shape_of(recipe) if recipe and not PATH.edited_by_hand(recipe) else None
 
 
-def _shape_of(path: Any, spline: int | None) -> Shape | None:
+def _shape_of(path: Any, spline: int | None) -> WaypointPath | None:
     if shape := _waypoint_shape(path):
         if spline:
             raise SplineToolsError(f'"{path.name}" has only spline 0. Leave the spline setting out.')
@@ -111,7 +113,7 @@ def path_inputs(path: Object) -> list[ID | None]:
     return list(PATH.inputs(recipe)) if recipe else drawn.inputs(path)
 
 
-@remembered
+@cached
 def path_state(path: Object, spline: int | None = None) -> str:
     """For a fingerprint: changes when the path is edited, and not with the frame."""
     recipe, shape = recipe_of(path, PATH), _waypoint_shape(path)

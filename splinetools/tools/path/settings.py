@@ -29,7 +29,7 @@ from ...engine.settings import (
 )
 from ...engine.settings.references import find_block
 
-MOST_WAYPOINTS = 10_000
+MAX_WAYPOINTS = 10_000
 TABLE = "rows"
 HANDLES = {
     "AUTO": "Automatic: The path's tangent rule places the handles",
@@ -71,9 +71,9 @@ class Places(Column):
         if isinstance(value, Collection):
             objects = list(value.all_objects)
             value = in_natural_order([each for each in objects if each.type == "EMPTY"] or objects)
-        if hasattr(value, "__len__") and len(value) > MOST_WAYPOINTS:
+        if hasattr(value, "__len__") and len(value) > MAX_WAYPOINTS:
             raise SplineToolsError(
-                f"{len(value):,} are past the limit of {MOST_WAYPOINTS:,}. "
+                f"{len(value):,} are past the limit of {MAX_WAYPOINTS:,}. "
                 "Use fewer, or import the points from a file, without empties."
             )
         return super().check(value)

@@ -7,7 +7,7 @@ import bpy
 import numpy as np
 from bpy.types import ID, Object
 
-from ...blender import context, memo, objects, rollback
+from ...blender import cache, context, objects, rollback
 from ...blender.motion import is_animated, motion_inputs, motion_state
 from ...core.bezier import runs_backwards
 from ...core.errors import SplineToolsError, warn
@@ -17,7 +17,7 @@ from ...engine.tool import Tool
 from . import drawing, empties, wiring
 from .findings import figures_of, listed, warn_if_backwards
 from .settings import COLUMNS, TABLE, BuildPath
-from .shape import Shape
+from .waypoints import WaypointPath
 
 _OBJECT_COLUMNS = ("waypoints", *empties.HANDLE_COLUMNS)
 
@@ -37,7 +37,7 @@ class PathTool(Tool[BuildPath]):
         if settings is not stored:
             recipe.write(settings)
         recipe.keep_array("handles", empties.align_handles(settings, recipe.array("handles")))
-        shape = Shape(settings)
+        shape = WaypointPath(settings)
         spline = shape.spline()
         Path(spline)  # Refuses one of no length.
         _warn_of(shape)
@@ -47,7 +47,7 @@ class PathTool(Tool[BuildPath]):
         drawing.draw(owner, shape, spline)
         recipe.remember(children=[row for row, each in enumerate(settings.waypoints) if each.parent == owner])
 
-    @memo.remembered
+    @cache.cached
     def read(self, recipe: Recipe[BuildPath]) -> dict[str, Any]:
         return super().read(recipe)
 
@@ -58,7 +58,7 @@ class PathTool(Tool[BuildPath]):
         super().write(recipe, values)
         setattr(recipe.stored, f"{TABLE}_index", max(0, min(active, len(values["waypoints"]) - 1)))
 
-    @memo.remembered
+    @cache.cached
     def inputs(self, recipe: Recipe[BuildPath]) -> Iterable[ID | None]:
         return [recipe.owner.data, *motion_inputs(recipe.owner, *objects_of(recipe))]
 
@@ -76,7 +76,7 @@ class PathTool(Tool[BuildPath]):
     def edited_by_hand(self, recipe: Recipe[BuildPath]) -> bool:
         return drawing.is_reshaped(recipe.owner)
 
-    def tidy(self, recipe: Recipe[BuildPath]) -> None:
+    def sync(self, recipe: Recipe[BuildPath]) -> None:
         self._copy_children(recipe)
         self._drop_deleted(recipe)
         settings = recipe.settings
@@ -117,7 +117,7 @@ class PathTool(Tool[BuildPath]):
         recipe.write(BuildPath(**values))
         recipe.remember(children=[])
         discard(recipe.owner, before - set(objects_of(recipe)))
-        if len(kept) < 2 or (~Shape(recipe.settings).skipped).sum() < 2:
+        if len(kept) < 2 or (~WaypointPath(recipe.settings).skipped).sum() < 2:
             drawing.draw_remains(recipe.owner, list(values["waypoints"]))
 
     def remove(self, recipe: Recipe[BuildPath]) -> None:
@@ -135,15 +135,15 @@ class PathTool(Tool[BuildPath]):
         rollback.on_success(lambda: drawing.release(recipe.owner))
 
     def figures(self, recipe: Recipe[BuildPath]) -> dict[str, Any]:
-        return figures_of(Path(Shape(recipe.settings).spline()))
+        return figures_of(Path(WaypointPath(recipe.settings).spline()))
 
 
 PATH = PathTool()
 
 
-@memo.remembered
-def shape_of(recipe: Recipe[BuildPath]) -> Shape:
-    return Shape(recipe.settings)
+@cache.cached
+def shape_of(recipe: Recipe[BuildPath]) -> WaypointPath:
+    return WaypointPath(recipe.settings)
 
 
 def objects_of(recipe: Recipe[BuildPath]) -> list[Object]:
@@ -161,7 +161,7 @@ def discard(owner: Object, unused: Iterable[Object]) -> None:
     objects.delete(*objects.deleted_among(unused))
 
 
-def _warn_of(shape: Shape) -> None:
+def _warn_of(shape: WaypointPath) -> None:
     settings = shape.settings
     repeats = [f'"{settings.waypoints[row].name}"' for row in np.flatnonzero(shape.skipped).tolist()]
     if repeats:
@@ -169,5 +169,5 @@ def _warn_of(shape: Shape) -> None:
     if not wiring.can_drive(shape) and shape.moves:
         warn(
             f"The curve will not move with its animated waypoints, though a follower does. Only linear and "
-            f"cubic paths of up to {wiring.MOST_DRIVEN} waypoints move. Use one of those."
+            f"cubic paths of up to {wiring.MAX_DRIVEN} waypoints move. Use one of those."
         )

@@ -14,20 +14,20 @@ from ...blender import drivers
 from ...blender.sampling import current_matrices
 from ...core import expr, tangents
 from ...core.expr import Scalar, Vec
-from .shape import Shape
+from .waypoints import WaypointPath
 
-MOST_DRIVEN = 300
+MAX_DRIVEN = 300
 """Blender's own work on drivers grows faster than their number."""
 
 _VALUES = "splinetools_values"
 _Formulas = Iterator[tuple[str, int, Scalar]]
 
 
-def can_drive(shape: Shape) -> bool:
-    return shape.settings.kind != "BEZIER" and len(shape.settings.waypoints) <= MOST_DRIVEN
+def can_drive(shape: WaypointPath) -> bool:
+    return shape.settings.kind != "BEZIER" and len(shape.settings.waypoints) <= MAX_DRIVEN
 
 
-def wire(owner: Object, shape: Shape) -> None:
+def wire(owner: Object, shape: WaypointPath) -> None:
     values = _Values(owner.data)
     inverse, origin = _inverse_of(owner, values), drivers.location(owner)
 
@@ -103,7 +103,7 @@ def _inverse_of(owner: Object, values: _Values) -> list[Vec]:
 
 
 def _on_curve(
-    shape: Shape, kept: list[int], points: list[Vec], placed: dict[tuple[int, int], Vec]
+    shape: WaypointPath, kept: list[int], points: list[Vec], placed: dict[tuple[int, int], Vec]
 ) -> _Formulas:
     settings = shape.settings
     rule = "LINEAR" if settings.kind == "LINEAR" else settings.tangents

@@ -17,15 +17,15 @@ from .bones import pose_bones
 from .channels import bone_path
 from .plan import own_constraints
 
-MOST_KEYED_POSES = 2_000_000
+MAX_KEYED_POSES = 2_000_000
 
 
 def bake_bones(armature: Object, names: list[str], frames: range) -> None:
     _require_keys_would_play(armature, names)
-    if len(frames) * len(names) > MOST_KEYED_POSES:
+    if len(frames) * len(names) > MAX_KEYED_POSES:
         raise SplineToolsError(
             f"Freezing {len(names)} bones over {len(frames):,} frames is past the limit of "
-            f"{MOST_KEYED_POSES:,} poses. Choose fewer frames, or a larger step."
+            f"{MAX_KEYED_POSES:,} poses. Choose fewer frames, or a larger step."
         )
     times = key_frames(frames)
     solved: dict[str, list[Any]] = {name: [] for name in names}

@@ -10,7 +10,7 @@ from mathutils import Matrix
 from ...blender import context, objects, rollback
 from ...blender.motion import is_animated
 from ...blender.sampling import evaluated_frames
-from ...engine.recipe import Recipe, recipes_of
+from ...engine.recipe import AnyRecipe, recipes_of
 
 
 def posed_matrices(armature: Object) -> dict[str, Any]:
@@ -27,7 +27,7 @@ def posed_matrices(armature: Object) -> dict[str, Any]:
 
 
 def make(
-    recipe: Recipe[Any], setting: str, name: str | None, place: Any, size: float, turn: Any = None
+    recipe: AnyRecipe, setting: str, name: str | None, place: Any, size: float, turn: Any = None
 ) -> Object:
     """Puts an empty into a setting: the one that the rig made before, unless that has found other uses."""
     empty: Any = recipe.linked(setting)
@@ -48,7 +48,7 @@ def make(
     return made
 
 
-def delete_unused(recipe: Recipe[Any], keeping: Collection[Object | None]) -> None:
+def delete_unused(recipe: AnyRecipe, keeping: Collection[Object | None]) -> None:
     for setting, empty in recipe.links():
         if empty not in keeping:
             recipe.link(setting, None)
@@ -56,7 +56,7 @@ def delete_unused(recipe: Recipe[Any], keeping: Collection[Object | None]) -> No
                 objects.delete(empty)
 
 
-def _is_spare(recipe: Recipe[Any], empty: Any) -> bool:
+def _is_spare(recipe: AnyRecipe, empty: Any) -> bool:
     """Whether nothing but this rig uses it."""
     users = bpy.data.user_map(subset=[empty])[empty] - {recipe.owner}
     if any(not isinstance(user, bpy.types.Collection | bpy.types.Scene) for user in users):

@@ -42,7 +42,7 @@ def _limb_with(armature: Object, bone: str) -> Recipe[IK]:
     real_bone(armature, bone)
     recipes = recipes_of(armature, INVERSE_KINEMATICS)
     for recipe in recipes:
-        recipe.tool.tidy(recipe)
+        recipe.tool.sync(recipe)
     for recipe in sorted(recipes, key=lambda each: each.stored.bone != bone):
         if bone in (each.name for each in recipe.settings.limb.bones):
             return recipe

@@ -8,7 +8,7 @@ from bpy.types import ID, Object
 
 from ...blender import drivers, keys, rollback
 from ...core.errors import SplineToolsError, warn
-from ...engine.recipe import Recipe, recipes_of
+from ...engine.recipe import AnyRecipe, Recipe, recipes_of
 from ...engine.settings import Bone, Settings
 from ...engine.tool import Tool
 from . import baking, bones, empties, wiring
@@ -46,15 +46,15 @@ class RigSettings(Settings):
 R = TypeVar("R", bound=RigSettings)
 
 
-def rigs_of(armature: Object) -> list[Recipe[Any]]:
+def rigs_of(armature: Object) -> list[AnyRecipe]:
     return [recipe for recipe in recipes_of(armature) if isinstance(recipe.tool, RigTool)]
 
 
-def helpers(recipe: Recipe[Any]) -> dict[str, str]:
+def helpers(recipe: AnyRecipe) -> dict[str, str]:
     return bones.helpers_of(recipe.owner, recipe.recall("rig", 0))
 
 
-def constraints(recipe: Recipe[Any]) -> list[tuple[Any, Any]]:
+def constraints(recipe: AnyRecipe) -> list[tuple[Any, Any]]:
     """The real bones that the rig turns, each with its constraint."""
     rig, label = recipe.recall("rig"), _label(recipe)
     return [
@@ -66,13 +66,13 @@ def constraints(recipe: Recipe[Any]) -> list[tuple[Any, Any]]:
     ]
 
 
-def leading_constraint(recipe: Recipe[Any]) -> Any:
+def leading_constraint(recipe: AnyRecipe) -> Any:
     """The one whose influence is the rig's. None before the first build."""
     roles = ((each, wiring.helper_read_by(each)) for _, each in constraints(recipe))
     return next((each for each, tag in roles if tag and tag[1] in (AIM, SWIVEL)), None)
 
 
-def _label(recipe: Recipe[Any]) -> str:
+def _label(recipe: AnyRecipe) -> str:
     return f"Spline Tools {recipe.tool.label} {recipe.key}"
 
 
@@ -99,7 +99,7 @@ class RigTool(Tool[R]):
             if getattr(given, f"{goal}_bone") and getattr(getattr(given, goal), "type", "") != "ARMATURE":
                 raise SplineToolsError(f"{goal}_bone needs an armature as the {goal}. Give one.")
         for recipe in recipes_of(given.armature, self):
-            self.tidy(recipe)
+            self.sync(recipe)
             if recipe.stored.bone == given.bone:
                 recipe.write(settings)
                 return recipe
@@ -172,7 +172,7 @@ class RigTool(Tool[R]):
     def inputs(self, recipe: Recipe[R]) -> list[ID | None]:
         return [recipe.owner.data, keys.action_of(recipe.owner)]
 
-    def tidy(self, recipe: Recipe[R]) -> None:
+    def sync(self, recipe: Recipe[R]) -> None:
         """Follows bones that were renamed."""
         tracker = pose_bones(recipe.owner).get(helpers(recipe).get(NAMES, ""))
         built = recipe.recall("names", {})
@@ -204,7 +204,7 @@ class RigTool(Tool[R]):
             leader.influence = values["influence"]
 
     def remove(self, recipe: Recipe[R]) -> None:
-        _take_off(recipe)
+        _remove(recipe)
         empties.delete_unused(recipe, keeping=())
 
     def freeze(self, recipe: Recipe[R], frames: range) -> None:
@@ -213,7 +213,7 @@ class RigTool(Tool[R]):
         rigs = rigs_of(recipe.owner)
         baking.bake_bones(recipe.owner, [bone.name for each in rigs for bone, _ in constraints(each)], frames)
         for each in rigs:
-            _take_off(each)
+            _remove(each)
             each.forget()
 
 
@@ -223,11 +223,11 @@ def _summary(constraint: Any) -> str:
     return str([getattr(value, "name", value) for value in settings.values()])
 
 
-def _wiring_of(recipe: Recipe[Any]) -> wiring.Wiring:
+def _wiring_of(recipe: AnyRecipe) -> wiring.Wiring:
     return wiring.read(recipe.owner, list(helpers(recipe).values()), constraints(recipe))
 
 
-def _take_off(recipe: Recipe[Any]) -> None:
+def _remove(recipe: AnyRecipe) -> None:
     armature = recipe.owner
     bones.require_changeable(armature)
     old = _wiring_of(recipe)
@@ -244,14 +244,14 @@ def _take_off(recipe: Recipe[Any]) -> None:
     _delete_helpers(recipe, keeping=set())
 
 
-def _delete_helpers(recipe: Recipe[Any], keeping: set[str]) -> None:
+def _delete_helpers(recipe: AnyRecipe, keeping: set[str]) -> None:
     armature = recipe.owner
     names = [name for role, name in helpers(recipe).items() if role not in keeping]
     if names and not _shares_helpers(recipe):
         rollback.on_success(lambda: bones.delete(armature, names))
 
 
-def _shares_helpers(recipe: Recipe[Any]) -> bool:
+def _shares_helpers(recipe: AnyRecipe) -> bool:
     """A linked duplicate has constraints and drivers of its own, on the same bones."""
     armature, rig = recipe.owner, recipe.recall("rig")
     if rest_bones(armature).id_data.users == 1:

@@ -8,13 +8,13 @@ import numpy as np
 
 from ...core.arrays import Floats, norm
 from ...core.path import Path
-from ...engine.recipe import Recipe, recipe_of
+from ...engine.recipe import AnyRecipe, recipe_of
 from ...tools.path import PATH, path_as_it_stands, waypoints_of
 from ..tools.rig import measured
 
-MOST_STEPS = 20_000
-MOST_HANDLES = 1_000
-MOST_NUMBERS = 300
+MAX_STEPS = 20_000
+MAX_HANDLES = 1_000
+MAX_NUMBERS = 300
 
 
 @dataclass
@@ -36,14 +36,14 @@ def path_marks(owner: Any) -> Marks:
             corners = np.vstack([points, points[:1]]) if recipe.stored.closed else points
             marks.lines["handle"] = _between(corners[:-1], corners[1:])
         marks.dots["point"] = points
-        every = math.ceil(len(points) / MOST_NUMBERS)
+        every = math.ceil(len(points) / MAX_NUMBERS)
         marks.labels = [(str(row + 1), points[row]) for row in range(0, len(points), every)]
     return marks
 
 
 def _along(path: Path, with_handles: bool) -> Marks:
     marks = Marks()
-    distances = path.stations if len(path.stations) <= MOST_STEPS else np.linspace(0, path.length, MOST_STEPS)
+    distances = path.stations if len(path.stations) <= MAX_STEPS else np.linspace(0, path.length, MAX_STEPS)
     points = path.positions(distances)
     marks.lines["curve"] = _between(points[:-1], points[1:])
 
@@ -56,7 +56,7 @@ def _along(path: Path, with_handles: bool) -> Marks:
     marks.lines["arrow"] = np.vstack([_between(tips.position, barb) for barb in barbs])
 
     control = path.spline.control
-    if with_handles and len(control) <= MOST_HANDLES:
+    if with_handles and len(control) <= MAX_HANDLES:
         marks.lines["handle"] = control.reshape(-1, 3)
         marks.dots = {
             "handle": control[:, 1:3].reshape(-1, 3),
@@ -65,7 +65,7 @@ def _along(path: Path, with_handles: bool) -> Marks:
     return marks
 
 
-def rig_marks(recipe: Recipe[Any]) -> Marks:
+def rig_marks(recipe: AnyRecipe) -> Marks:
     if reach := measured(recipe):
         half = 0.25 * (reach.hinge - reach.ball).length * reach.axis
         lines = {"axis": np.array([reach.hinge - half, reach.hinge + half])}

@@ -3,7 +3,7 @@
 from typing import Any, ClassVar
 
 from ...core.errors import SplineToolsError
-from ...engine.recipe import Recipe
+from ...engine.recipe import AnyRecipe
 from ..fields import Extras
 from ..operators import CommandOperator
 from ..panels import draw_settings
@@ -36,7 +36,7 @@ class AlongPath(CommandOperator):
 
 
 def draw_along_path(
-    layout: Any, recipe: Recipe[Any], first: tuple[str, ...] = (), extras: Extras | None = None
+    layout: Any, recipe: AnyRecipe, first: tuple[str, ...] = (), extras: Extras | None = None
 ) -> None:
     """The result may well hide its path in the viewport, so a button selects that."""
     path = recipe.stored.path

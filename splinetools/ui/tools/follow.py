@@ -5,7 +5,7 @@ from typing import Any
 from bpy.types import UIList
 
 from ...blender import context
-from ...engine.recipe import Recipe, recipe_of
+from ...engine.recipe import AnyRecipe, Recipe, recipe_of
 from ...tools.follow import FOLLOW, bake_follow
 from ...tools.follow.baking import LEADER
 from ...tools.follow.settings import TIMETABLE
@@ -46,11 +46,11 @@ class ExtendRange(RecipeOperator):
     bl_label = "Extend Scene's Frame Range"
     icon = "PREVIEW_RANGE"
 
-    def change(self, recipe: Recipe[Any]) -> None:
+    def change(self, recipe: AnyRecipe) -> None:
         context.scene().frame_start, context.scene().frame_end = _range_to_play(recipe)
 
 
-def _range_to_play(recipe: Recipe[Any]) -> tuple[int, int]:
+def _range_to_play(recipe: AnyRecipe) -> tuple[int, int]:
     """The scene's range, widened to hold the keys. It cannot start before frame 0."""
     scene, figures = context.scene(), recipe.tool.figures(recipe)
     first = max(0, min(scene.frame_start, figures.get("frame_start", scene.frame_start)))
@@ -105,7 +105,7 @@ class FollowPanel(ToolPanel):
                 (_draw_follower if recipe.tool is FOLLOW else _draw_plain_keys)(body, recipe)
 
 
-def _draw_follower(layout: Any, recipe: Recipe[Any]) -> None:
+def _draw_follower(layout: Any, recipe: AnyRecipe) -> None:
     figures = recipe.tool.figures(recipe)
     if "top_speed" in figures:  # The fields that are left on Auto do not say what came of them.
         seconds = (figures["frame_end"] - figures["frame_start"]) / context.frame_rate()
@@ -119,7 +119,7 @@ def _draw_follower(layout: Any, recipe: Recipe[Any]) -> None:
     draw_along_path(layout, recipe, BakeFollow.first, extras)
 
 
-def _draw_timetable(layout: Any, recipe: Recipe[Any]) -> None:
+def _draw_timetable(layout: Any, recipe: AnyRecipe) -> None:
     if recipe.stored.timing != "WAYPOINTS":
         return
     if not (body := sub_panel(layout, "splinetools timetable", "Timetable", closed=False)):
@@ -133,7 +133,7 @@ def _draw_timetable(layout: Any, recipe: Recipe[Any]) -> None:
     body.template_list(Timetable.bl_idname, recipe.key, stored, TIMETABLE, stored, f"{TIMETABLE}_index")
 
 
-def _draw_plain_keys(layout: Any, recipe: Recipe[Any]) -> None:
+def _draw_plain_keys(layout: Any, recipe: AnyRecipe) -> None:
     if leader := recipe.linked(LEADER):
         text.hint(layout, f'It goes with "{leader.name}", which has the settings')
         SelectObject.button(layout, leader, "Select Leader")

@@ -5,7 +5,7 @@ from typing import Any
 from ...blender import objects
 from ...core.errors import SplineToolsError
 from ...engine import live
-from ...engine.recipe import Recipe
+from ...engine.recipe import AnyRecipe
 from ...engine.settings import Setting
 from ...tools.ocean import add_float, add_ocean
 from ...tools.ocean.modifier import input_for, ocean_modifier
@@ -98,7 +98,7 @@ class OceanPanel(ToolPanel):
                 draw_settings(body, recipe, AddOcean.first, without, _modifier_fields(recipe))
 
 
-def _modifier_fields(recipe: Recipe[Any]) -> dict[str, Drawer]:
+def _modifier_fields(recipe: AnyRecipe) -> dict[str, Drawer]:
     modifier = ocean_modifier(recipe.owner)
     if modifier is None:
         return {"mode": lambda layout, setting: None}

@@ -7,7 +7,7 @@ import bpy
 from ...core.errors import SplineToolsError
 from ...engine import live
 from ...engine.commands import changing_scene
-from ...engine.recipe import Recipe
+from ...engine.recipe import AnyRecipe
 from ...engine.settings import Bone, Setting
 from ...tools.rig import add_gaze, add_ik, add_pole
 from ...tools.rig.ik import Reach, reach_of
@@ -158,7 +158,7 @@ def _standing_place(context: Any) -> Any:
     return top if is_hit and normal.z > 0 else cursor
 
 
-def shown_rigs(selection: Selection) -> list[Recipe[Any]]:
+def shown_rigs(selection: Selection) -> list[AnyRecipe]:
     """Those of a selected armature, the picked bone's first, or else those that aim at the active object."""
     if rigs := selection.recipes("add_gaze", "add_ik"):
         picked = _chosen_bone(rigs[0].owner)
@@ -170,7 +170,7 @@ def shown_rigs(selection: Selection) -> list[Recipe[Any]]:
     return [rig for rig in rigs if any(getattr(rig.stored, name, None) == goal for name in _GOALS)]
 
 
-def measured(recipe: Recipe[Any]) -> Reach | None:
+def measured(recipe: AnyRecipe) -> Reach | None:
     """None for a gaze, and for a limb that is not working just now."""
     armature: Any = recipe.owner
     if (
@@ -214,7 +214,7 @@ class RigPanel(ToolPanel):
                 draw_settings(body, recipe, operator.first, elsewhere=influence)
 
 
-def _draw_goals(layout: Any, recipe: Recipe[Any]) -> None:
+def _draw_goals(layout: Any, recipe: AnyRecipe) -> None:
     row = layout.row(align=True)
     goals = {name: getattr(recipe.stored, name) for name in _GOALS if hasattr(recipe.stored, name)}
     for name, goal in goals.items():
@@ -224,7 +224,7 @@ def _draw_goals(layout: Any, recipe: Recipe[Any]) -> None:
             AddPole.button(row, armature=recipe.owner.name, bone=recipe.stored.bone)
 
 
-def _draw_reach(layout: Any, recipe: Recipe[Any]) -> None:
+def _draw_reach(layout: Any, recipe: AnyRecipe) -> None:
     if reach := measured(recipe):
         column = layout.column(align=True)
         labelled(column, "Limb Spans").label(text=text.measure((reach.effector - reach.ball).length))

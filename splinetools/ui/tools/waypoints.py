@@ -8,7 +8,7 @@ from bpy.types import Menu, UIList
 
 from ...blender import objects
 from ...core.errors import SplineToolsError
-from ...engine.recipe import Recipe, recipe_of
+from ...engine.recipe import AnyRecipe, recipe_of
 from ...engine.settings import props
 from ...tools.path import (
     PATH,
@@ -29,7 +29,7 @@ _ACTIVE_ROW = "splinetools_waypoint"
 _MAIN_COLUMNS = ("handles", "rolls", "widths")
 
 
-def active_row(recipe: Recipe[Any], selection: Selection) -> int:
+def active_row(recipe: AnyRecipe, selection: Selection) -> int:
     """That of the active object, if it is a waypoint or a handle. One object may be in several rows."""
     rows, active = recipe.stored.rows, selection.active
     stored = min(int(recipe.stored.rows_index), len(rows) - 1)
@@ -147,7 +147,7 @@ class WaypointList(UIList):
         """Filtering or sorting the rows would hide the order, which is what the list is for."""
 
 
-def draw_waypoints(layout: Any, recipe: Recipe[Any], selection: Selection) -> None:
+def draw_waypoints(layout: Any, recipe: AnyRecipe, selection: Selection) -> None:
     layout = sub_panel(layout, "splinetools waypoints", "Waypoints", closed=False)
     if layout is None:
         return
@@ -167,7 +167,7 @@ def draw_waypoints(layout: Any, recipe: Recipe[Any], selection: Selection) -> No
         _draw_row(layout, recipe, active_row(recipe, selection))
 
 
-def _draw_row(layout: Any, recipe: Recipe[Any], index: int) -> None:
+def _draw_row(layout: Any, recipe: AnyRecipe, index: int) -> None:
     row = recipe.stored.rows[index]
     unused = set() if recipe.stored.kind == "CUBIC" else {"handles"}
     if unused or row.handles not in BY_HAND:

@@ -15,7 +15,7 @@ _answers: dict[object, Any] | None = None
 
 
 @contextmanager
-def remembering() -> Iterator[None]:
+def scope() -> Iterator[None]:
     global _answers
     outer = _answers
     _answers = {} if outer is None else outer
@@ -25,13 +25,13 @@ def remembering() -> Iterator[None]:
         _answers = outer
 
 
-def forget() -> None:
+def clear() -> None:
     if _answers:
         _answers.clear()
 
 
-def remembered(read: Callable[P, R]) -> Callable[P, R]:
-    """Keeps its answers while `remembering`. The caller must not change them."""
+def cached(read: Callable[P, R]) -> Callable[P, R]:
+    """Keeps its answers within a `scope`. The caller must not change them."""
 
     @wraps(read)
     def recall(*args: P.args, **kwargs: P.kwargs) -> R:

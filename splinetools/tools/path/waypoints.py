@@ -16,7 +16,7 @@ from ...core.spline import Spline, segments_through
 from .settings import BY_HAND, BuildPath
 
 
-class Shape:
+class WaypointPath:
     """What stays the same from frame to frame. `spline` adds where the objects are."""
 
     def __init__(

@@ -5,7 +5,7 @@ from contextlib import suppress
 import pytest
 
 import splinetools as st
-from splinetools.blender import memo, rollback
+from splinetools.blender import cache, rollback
 from splinetools.engine import live
 from splinetools.engine.recipe import recipe_of
 from splinetools.tools.path import PATH, path_as_it_stands
@@ -16,7 +16,7 @@ from tests.support import add_empties, update
 def line():
     empties = add_empties([(0, 0, 0), (3, 0, 0)])
     path = st.build_path(empties, kind="LINEAR")
-    with live.paused(), memo.remembering():
+    with live.paused(), cache.scope():
         yield path, empties
 
 

@@ -50,7 +50,7 @@ def note_lasting_change() -> None:
 
 
 def take() -> Work:
-    """And starts afresh."""
+    """Returns the log and clears it."""
     global _work
     taken, _work = _work, Work()
     return taken

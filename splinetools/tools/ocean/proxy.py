@@ -1,6 +1,6 @@
-"""The course: an empty that moves as a floating object would without the water.
+"""The proxy: an empty that moves as a floating object would without the water.
 
-The probe cannot read the object itself, which depends on the probe. So the course shares the object's
+The probe cannot read the object itself, which depends on the probe. So the proxy shares the object's
 parent and actions, and has copies of its values, drivers and constraints.
 """
 
@@ -31,27 +31,27 @@ def _copy(source: Any, target: Any, names: tuple[str, ...]) -> None:
             setattr(target, name, getattr(source, name))
 
 
-def retrace(body: Any, course: Any, constraints: list[Constraint]) -> None:
-    """Makes the course move as the body does under these constraints."""
-    _copy(body, course, (*PARENTING, "rotation_mode", *CHANNELS))
-    course.constraints.clear()
+def retrace(body: Any, proxy: Any, constraints: list[Constraint]) -> None:
+    """Makes the proxy move as the body does under these constraints."""
+    _copy(body, proxy, (*PARENTING, "rotation_mode", *CHANNELS))
+    proxy.constraints.clear()
     for constraint in constraints:
-        course.constraints.copy(constraint)
+        proxy.constraints.copy(constraint)
 
-    before = action_of(course)
-    was_empty = not fcurves_of(course)
-    course.animation_data_clear()
+    before = action_of(proxy)
+    was_empty = not fcurves_of(proxy)
+    proxy.animation_data_clear()
     if body.animation_data:
-        assign_action(course, action_of(body), slot_of(body))
-        _copy(body.animation_data, course.animation_data, _BLENDING)
-        _copy_tracks(body.animation_data, course.animation_data)
+        assign_action(proxy, action_of(body), slot_of(body))
+        _copy(body.animation_data, proxy.animation_data, _BLENDING)
+        _copy_tracks(body.animation_data, proxy.animation_data)
         for driver in drivers_of(body):
             if driver.data_path in CHANNELS or driver.data_path.startswith("constraints["):
-                course.animation_data.drivers.from_existing(src_driver=driver)
-    course[_SHARED] = getattr(action_of(body), "name", "")
-    if before and was_empty and not before.users:  # Only the course kept it alive.
+                proxy.animation_data.drivers.from_existing(src_driver=driver)
+    proxy[_SHARED] = getattr(action_of(body), "name", "")
+    if before and was_empty and not before.users:  # Only the proxy kept it alive.
         objects.delete(before)
-    course.update_tag(refresh={"OBJECT", "TIME"})
+    proxy.update_tag(refresh={"OBJECT", "TIME"})
 
 
 def _copy_tracks(source: Any, target: Any) -> None:
@@ -64,23 +64,23 @@ def _copy_tracks(source: Any, target: Any) -> None:
         _copy(track, twin, ("mute", "is_solo"))
 
 
-def share_action_again(body: Object, course: Object) -> None:
+def share_action_again(body: Object, proxy: Object) -> None:
     """A full copy of a scene gives the two an action each. One that the body has let go of is the user's."""
-    held = action_of(course)
-    if held and held != action_of(body) and held.users == 1 and held.name != course.get(_SHARED):
-        theirs, ours = (digest(map(fcurve_state, fcurves_of(each))) for each in (body, course))
+    held = action_of(proxy)
+    if held and held != action_of(body) and held.users == 1 and held.name != proxy.get(_SHARED):
+        theirs, ours = (digest(map(fcurve_state, fcurves_of(each))) for each in (body, proxy))
         if theirs == ours:
-            assign_action(course, action_of(body), slot_of(body))
+            assign_action(proxy, action_of(body), slot_of(body))
             objects.delete(held)
-    if (shared := action_of(course)) and shared == action_of(body):
-        course[_SHARED] = shared.name
+    if (shared := action_of(proxy)) and shared == action_of(body):
+        proxy[_SHARED] = shared.name
 
 
-def links_state(body: Object, course: Object | None) -> Iterator[object]:
+def links_state(body: Object, proxy: Object | None) -> Iterator[object]:
     """For a fingerprint: whether the two still share their data-blocks, which values alone cannot tell."""
-    if course:
+    if proxy:
         yield (
-            action_of(body) == action_of(course),
-            slot_of(body) == slot_of(course),
-            body.parent == course.parent,
+            action_of(body) == action_of(proxy),
+            slot_of(body) == slot_of(proxy),
+            body.parent == proxy.parent,
         )
