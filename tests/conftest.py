@@ -13,8 +13,22 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+# Folders, files and tests that the quick set leaves out, the longest first.
+SLOW = (
+    "tests/faults/",
+    "tests/batch/test_cli.py",
+    "tests/batch/test_circuits.py",
+    "tests/batch/test_demo.py",
+    "tests/test_extension.py",
+    "tests/batch/test_export.py",
+    "tests/test_isolation.py",
+    "tests/batch/test_saving.py::test_the_demo_",
+    "tests/batch/test_version_1.py",
+)
+
 
 def pytest_addoption(parser):
+    parser.addoption("--quick", action="store_true", help="leave out slow tests, unless tests are named")
     parser.addoption("--only-file", help="of the selected tests, run those in this file; for scripts/test")
 
 
@@ -23,10 +37,27 @@ def pytest_ignore_collect(collection_path, config):
     return True if only and not (config.rootpath / only).is_relative_to(collection_path) else None
 
 
+@pytest.hookimpl(tryfirst=True)  # Before -m selects by the marks.
 def pytest_collection_modifyitems(config, items):
+    for item in items:
+        if item.nodeid.startswith(SLOW):
+            item.add_marker(pytest.mark.slow)
+    if config.getoption("--quick") and not _names_tests(config):
+        items[:] = [item for item in items if not item.get_closest_marker("slow")]
+    if config.option.collectonly:
+        items.sort(key=_rank)
     # Files named on the command line are collected whatever pytest_ignore_collect says.
     if only := config.getoption("--only-file"):
         items[:] = [item for item in items if item.path == config.rootpath / only]
+
+
+def _names_tests(config):
+    option = config.option
+    return bool(option.file_or_dir or option.keyword or option.markexpr != "not window")
+
+
+def _rank(item):
+    return next((rank for rank, start in enumerate(SLOW) if item.nodeid.startswith(start)), len(SLOW))
 
 
 def pytest_pycollect_makemodule(module_path):
