@@ -25,24 +25,26 @@ from splinetools.engine.settings import REQUIRED
 from splinetools.engine.store import FORMAT_VERSION
 from tests.faults.stage import build, set_stage
 from tests.faults.state import played
+from tests.support import ROOT
 
 HERE = Path(__file__).parent
 INTERFACE = HERE / "interface.json"
 
 
 def interface():
-    """Each name that a program, a job file or a .blend file can lean on, with what must stay as it is."""
-    found = {
-        f"st.{name}": "" for name in ("register", "unregister", "SplineToolsError", "SplineToolsWarning")
-    }
-    for name in api.__all__:
+    """Each name that the manual shows or a file stores, with what must stay as it is."""
+    pages = [ROOT / "README.md", *(page for page in ROOT.glob("docs/*.md") if page.stem != "architecture")]
+    manual = "\n".join(page.read_text(encoding="utf-8") for page in pages)
+    shown = set(re.findall(r"(?:\bst\.|`|^### )(\w+)", manual, re.M))
+    found = {f"st.{name}": "" for name in ("register", "SplineToolsError", "SplineToolsWarning")}
+    for name in shown.intersection(api.__all__):
         found |= _callable(f"st.{name}", getattr(st, name))
     path = st.read_path(st.add_path())
     found |= {f"Path.{name}": "" for name in dir(path) if name in _PATH_MEMBERS}
     for result in (path.frames(0), path.nearest((0, 0, 0))):
         found |= {f"{type(result).__name__}.{name}": "" for name in dir(result) if name in _PATH_MEMBERS}
-    for name in dir(bpy.ops.splinetools):
-        found |= _properties(f"ops.{name}", getattr(bpy.ops.splinetools, name).get_rna_type())
+    for name, command in COMMANDS.items():
+        found |= _operator(name, command.settings.declared)
     found |= _properties("stored", bpy.types.Object.bl_rna.properties["splinetools"].fixed_type)
     for name, command in (COMMANDS | STEPS).items():
         found |= {f"job.{name}.{key}": _plain(each.default) for key, each in keys_of(command).items()}
@@ -66,10 +68,19 @@ def _plain(default):
 
 
 def _callable(name, value):
-    if getattr(value, "_is_protocol", False):
-        return {name: ""}
     parameters = enumerate(inspect.signature(value).parameters.values())
     return {name: ""} | {f"{name}({each.name})": f"{at}: {_plain(each.default)}" for at, each in parameters}
+
+
+def _operator(name, settings):
+    """The manual gives it the keywords of the function."""
+    found = {f"ops.{name}": ""}
+    for each in getattr(bpy.ops.splinetools, name).get_rna_type().properties:
+        if each.identifier in settings:
+            own = f"ops.{name}.{each.identifier}"
+            found[own] = each.type
+            found |= {f"{own}={item.identifier}": "" for item in getattr(each, "enum_items", ())}
+    return found
 
 
 def _properties(name, struct):
