@@ -7,7 +7,9 @@
    that `binding` makes of its keys, and `export` writes the scene through `outputs`.
 3. `report` holds what came of it, and `console` shows that.
 
-`saving` goes the other way, from a scene to a job.
+`receipts` tells which runs need not be done again.
+
+`saving` goes the other way, from a scene to a job. `sorting` and `comparing` tell it what steps can make.
 """
 
 from pathlib import Path

@@ -17,7 +17,7 @@ from .steps import STEPS
 from .steps.fields import OutputFile
 from .variables import fill, sole_name
 
-Find = Callable[[str, type[ID], Setting], Any]
+Find = Callable[[str, type[ID], Setting], ID]
 """Turns a name into the data-block that a setting is to get."""
 
 # What "C:\tracks\new.csv" becomes, in double quotes. No file is meant to have these in its name.
@@ -49,7 +49,7 @@ class Scope:
     """A job, with the variables of one run."""
 
     job: Job
-    given: Mapping[str, Any]
+    given: Mapping[str, object]
 
     def arguments(self, step: Step, find: Find) -> dict[str, Any]:
         """Raises one error for all the step's mistakes, a line each."""
@@ -67,11 +67,11 @@ class Scope:
             raise SplineToolsError("\n".join(problems))
         return arguments
 
-    def _argument(self, written: Any, setting: Setting, find: Find) -> Any:
+    def _argument(self, written: object, setting: Setting, find: Find) -> object:
         value = setting.from_plain(self.value(written, setting), lambda name, kind: find(name, kind, setting))
         return setting.check(value)
 
-    def value(self, written: Any, setting: Setting) -> Any:
+    def value(self, written: object, setting: Setting) -> object:
         value = fill(written, {**self.job.variables, **self.given}, not isinstance(setting, Text | Reference))
         if not isinstance(setting, File) or not isinstance(value, str):
             return value
@@ -91,4 +91,4 @@ class Scope:
                     and isinstance(setting, File)
                     and isinstance(setting, OutputFile) == written
                 ):
-                    yield step, Path(self.value(step.values[key], setting))
+                    yield step, Path(str(self.value(step.values[key], setting)))

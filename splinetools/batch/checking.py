@@ -21,14 +21,14 @@ from .binding import Scope, command_of
 from .job import Step
 
 _MAX_SHOWN = 20
-_BRING_UNKNOWN_NAMES = ("import_model", "append")
+_BRING_UNKNOWN_NAMES = ("import_model", "append", "append_scene")
 
 Names = dict[type[ID], set[str]]
 
 
 def names_among(data: Any) -> Names:
     """`data` is `bpy.data`, or the contents of a library."""
-    kinds: dict[type[ID], Any] = {Object: data.objects, Collection: data.collections}
+    kinds = {Object: data.objects, Collection: data.collections}
     return {kind: {getattr(each, "name", each) for each in blocks} for kind, blocks in kinds.items()}
 
 
@@ -84,7 +84,7 @@ class _Cast:
         self.knows_all = present is not None
         self.stems: set[str] = set()
         """What the names start with that tools choose themselves: "Road", "Track 3", "Head Target"."""
-        self.blanks: dict[tuple[str, str], Any] = {}
+        self.blanks: dict[tuple[str, str], ID] = {}
 
     def add_results(self, step: Step, scope: Scope) -> None:
         try:
@@ -109,7 +109,7 @@ class _Cast:
             self.stems.update(tool.label for tool in TOOLS.values())
             self.stems.update(form for word in words for form in (word, word.title(), Path(word).stem))
 
-    def find(self, name: str, kind: type[ID], setting: Setting) -> Any:
+    def find(self, name: str, kind: type[ID], setting: Setting) -> ID:
         # Where a name or a choice will do, an unknown word in capitals is a misspelt choice.
         is_choice = name.isupper() and not isinstance(setting, Reference | Column)
         if name not in self.names[kind] and (is_choice or not self._may_have(name, kind)):
@@ -127,20 +127,22 @@ class _Cast:
         ends = [match.start() for match in re.finditer(r"[ .]|\Z", name[:100])]
         return kind is Object and any(name[:end] in self.stems for end in ends)
 
-    def _blank(self, name: str, kind: str) -> Any:
+    def _blank(self, name: str, kind: str) -> ID:
         if (name, kind) not in self.blanks:
             self.blanks[name, kind] = self._new_blank(name, kind)
         return self.blanks[name, kind]
 
-    def _new_blank(self, name: str, kind: str) -> Any:
+    def _new_blank(self, name: str, kind: str) -> ID:
         if kind == "COLLECTION":
             collection = bpy.data.collections.new(name)
-            collection.objects.link(self._blank("Member", "MESH"))
+            member = self._blank("Member", "MESH")
+            assert isinstance(member, Object)
+            collection.objects.link(member)
             return collection
         if kind == "CURVE":
             return bpy.data.objects.new(name, bpy.data.curves.new(name, "CURVE"))
-        kinds: dict[str, Any] = {"ARMATURE": bpy.data.armatures, "CAMERA": bpy.data.cameras}
-        return bpy.data.objects.new(name, kinds.get(kind, bpy.data.meshes).new(name))
+        makers = {"ARMATURE": bpy.data.armatures.new, "CAMERA": bpy.data.cameras.new}
+        return bpy.data.objects.new(name, makers.get(kind, bpy.data.meshes.new)(name))
 
     def close(self) -> None:
         blanks = list(self.blanks.values())

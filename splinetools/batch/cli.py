@@ -39,22 +39,19 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 class _Parser(argparse.ArgumentParser):
+    def __init__(self, prog: str, description: str | None = None, **_: object) -> None:
+        layout = argparse.RawDescriptionHelpFormatter
+        super().__init__(prog, None, description, _EPILOG, formatter_class=layout, allow_abbrev=False)
+
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"error: {message}\nSee {self.prog} --help.\n")
 
 
 def _parse(arguments: list[str]) -> argparse.Namespace:
-    style: dict[str, Any] = {
-        "epilog": _EPILOG,
-        "formatter_class": argparse.RawDescriptionHelpFormatter,
-        "allow_abbrev": False,
-    }
-    parser = _Parser(
-        "splinetools", description="Build, check and export Blender scenes from job files.", **style
-    )
+    parser = _Parser("splinetools", description="Build, check and export Blender scenes from job files.")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
     for name, summary in _SUMMARIES.items():
-        _add_options(commands.add_parser(name, help=summary, description=summary, **style), name == "demo")
+        _add_options(commands.add_parser(name, help=summary, description=summary), name == "demo")
     child = commands.add_parser("work")  # How the command calls itself; not for users.
     child.add_argument("ticket", type=Path)
     child.add_argument("--verbose", action="store_true")
@@ -96,7 +93,7 @@ def _add_options(parser: argparse.ArgumentParser, is_demo: bool) -> None:
     if not is_demo:
         add("--jobs", "N", "how many runs go side by side (default: 1)", type=_positive(int), default=1)
         parser.add_argument(
-            "--skip-done", action="store_true", help="skip a run whose outputs are newer than its inputs"
+            "--skip-done", action="store_true", help="skip a run that was done, if nothing has changed since"
         )
         parser.add_argument(
             "--overwrite", action="store_true", help="let a run's output replace its own input"

@@ -2,6 +2,7 @@
 
 import time
 from argparse import Namespace
+from contextlib import suppress
 from pathlib import Path
 
 import bpy
@@ -16,6 +17,7 @@ from .console import Progress, say, say_error, silenced
 from .job import Job, read_job
 from .plan import Run, identity, plan_runs, refuse_clashes
 from .pool import work_as_child, work_in_children
+from .receipts import is_done
 from .report import FAILED, SKIPPED, RunRecord, count, write_report
 from .worker import Worker
 
@@ -39,6 +41,10 @@ def carry_out(options: Namespace) -> int:
             say(f"{job.file.name} is sound: {_several(len(job.steps), 'step')}, {_several(len(runs), 'run')}")
         else:
             records = [RunRecord.of(run) for run in runs]
+            with suppress(SplineToolsError):  # Or after a crash, an earlier report would tell of success.
+                _report(
+                    options, records, 1, start, ["The command is still running, or it crashed or was killed."]
+                )
             _work(job, runs, records, options)
         status = int(count(records, FAILED) > 0)
     except SplineToolsError as error:
@@ -46,15 +52,21 @@ def carry_out(options: Namespace) -> int:
         status, errors = 2, str(error).split("\n")
     except KeyboardInterrupt:
         status, errors = interrupts.exit_status(), ["Interrupted."]
+    try:
+        _report(options, records, status, start, errors)
+    except SplineToolsError as error:
+        say_error(str(error))
+        return status or 1
+    return status
+
+
+def _report(
+    options: Namespace, records: list[RunRecord], status: int, start: float, errors: list[str]
+) -> None:
     if options.report:
         facts = {"job": str(options.job.absolute()), "blender": bpy.app.version_string, "exit_status": status}
-        try:
-            seconds = round(time.monotonic() - start, 3)
-            write_report(options.report, records, **facts, seconds=seconds, errors=errors)
-        except SplineToolsError as error:
-            say_error(str(error))
-            return status or 1
-    return status
+        seconds = round(time.monotonic() - start, 3)
+        write_report(options.report, records, **facts, seconds=seconds, errors=errors)
 
 
 def _several(number: int, noun: str) -> str:
@@ -101,7 +113,7 @@ def _checked_runs(options: Namespace) -> tuple[Job, list[Run]]:
             if len(runs) == 1 or (run is runs[0] and not is_thorough):  # The job's mistake, not the input's.
                 raise
             raise SplineToolsError(f"{error} (for {run.name})") from None
-        run.wants_figures = options.report is not None
+        run.wants_figures, run.skips_done = options.report is not None, options.skip_done
         run.reads = [run.job, *filter(None, [run.blend, run.variables.get("file") if options.each else None])]
         run.reads += [str(file) for _, file in scope.files(written=False)]
         run.writes = [*run.outs, *(str(file) for _, file in scope.files(written=True))]
@@ -114,7 +126,7 @@ def _work(job: Job, runs: list[Run], records: list[RunRecord], options: Namespac
     due = []
     try:
         for run, record in zip(runs, records, strict=True):
-            if options.skip_done and run.is_done():
+            if run.skips_done and is_done(run):
                 record.status, record.outputs = SKIPPED, run.writes
                 progress.update(record)
             else:

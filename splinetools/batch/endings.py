@@ -1,6 +1,8 @@
 """Whether a file was written to its end.
 
 On a full disk, Blender can cut a compressed .blend, a picture or a film short and still report success.
+Reading it back proves nothing, since Blender also accepts each of them with its last bytes missing. Nor does
+the free space, which another run may have given back since. So each format's own ending is looked for.
 """
 
 import os

@@ -5,7 +5,6 @@ import re
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from ..core.errors import SplineToolsError, suggest
 from ..core.textfile import read_text
@@ -21,7 +20,7 @@ class Step:
     number: int
     """From 1."""
     tool: str
-    values: dict[str, Any]
+    values: dict[str, object]
 
     def __str__(self) -> str:
         return f"step {self.number} ({self.tool[:40]})"
@@ -31,7 +30,7 @@ class Step:
 class Job:
     file: Path
     steps: list[Step]
-    variables: dict[str, Any]
+    variables: dict[str, object]
     export_step: int | None
     """Frames from one shape key to the next in an export."""
 
@@ -44,7 +43,7 @@ def read_job(file: Path) -> Job:
         raise SplineToolsError(f"{file.name}: {error}") from None
 
 
-def _parse(text: str, is_json: bool) -> Any:
+def _parse(text: str, is_json: bool) -> object:
     if not text.strip():
         raise SplineToolsError("it is empty, so it has no steps. Write some, or choose another file.")
     is_json = is_json or bool(re.match(r"\s*(\{|\[\s*\{)", text))
@@ -64,8 +63,8 @@ def _parse(text: str, is_json: bool) -> Any:
     return data
 
 
-def _without_twins(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    table: dict[str, Any] = {}
+def _without_twins(pairs: list[tuple[str, object]]) -> dict[str, object]:
+    table: dict[str, object] = {}
     for key, value in pairs:
         if key in table:
             raise SplineToolsError(f'the key "{key[:40]}" is given twice in one place. Delete one.')
@@ -92,7 +91,7 @@ def _likely_cause(line: str) -> str:
     return next(found, f"Mend this line: {line.strip()[:80]}" if line.strip() else "Mend it.")
 
 
-def _require_plain(value: Any, depth: int = 0) -> None:
+def _require_plain(value: object, depth: int = 0) -> None:
     if depth > _DEEPEST:
         raise SplineToolsError("its lists are nested too deeply. Flatten them.")
     if isinstance(value, dict | list):
@@ -107,10 +106,11 @@ def _require_plain(value: Any, depth: int = 0) -> None:
         )
 
 
-def _job(file: Path, data: Any) -> Job:
+def _job(file: Path, data: object) -> Job:
     data = {"step": data} if isinstance(data, list) else data
     if not isinstance(data, dict):
         raise SplineToolsError('this is no job. Give a list of steps under the key "step".')
+    data = _with_plain_keys(data)
     version = _count(data, "version", f"Give {FORMAT_VERSION}, or leave it out.") or 1
     if version > FORMAT_VERSION:
         raise SplineToolsError(
@@ -132,7 +132,7 @@ def _job(file: Path, data: Any) -> Job:
     return Job(file, [_step(number, each) for number, each in enumerate(steps, 1)], variables, export_step)
 
 
-def _count(data: dict[str, Any], key: str, mend: str) -> int | None:
+def _count(data: dict[str, object], key: str, mend: str) -> int | None:
     """From 1 to 1000. Programs that write JSON may spell 2 as 2.0 or "2"."""
     if data.get(key) is None:
         return None
@@ -142,8 +142,21 @@ def _count(data: dict[str, Any], key: str, mend: str) -> int | None:
     return int(digits)
 
 
-def _step(number: int, data: Any) -> Step:
-    if not isinstance(data, dict) or not isinstance(data.get("tool"), str):
+def _step(number: int, data: object) -> Step:
+    values = _with_plain_keys(data) if isinstance(data, dict) else {}
+    if not isinstance(tool := values.pop("tool", None), str):
         raise SplineToolsError(f'step {number} names no tool. Give it one, as in tool = "extrude".')
-    values = {key: value for key, value in data.items() if key != "tool" and value is not None}
-    return Step(number, data["tool"], values)
+    if isinstance(of := values.get("of"), str) and "{" not in of:
+        values["of"] = _plain_name(of)
+    if isinstance(settings := values.get("settings"), dict):
+        values["settings"] = _with_plain_keys(settings)
+    return Step(number, _plain_name(tool), {key: value for key, value in values.items() if value is not None})
+
+
+def _plain_name(written: str) -> str:
+    """Tools and keys may be written in any case, and with spaces or hyphens: "Bake Follow"."""
+    return "_".join(written.lower().replace("-", " ").split())
+
+
+def _with_plain_keys(table: dict[str, object]) -> dict[str, object]:
+    return _without_twins([(_plain_name(key), value) for key, value in table.items()])

@@ -2,10 +2,13 @@
 
 import glob
 import os
+import tempfile
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import product
 from pathlib import Path
+from unicodedata import normalize
 
 from ..core.errors import SplineToolsError, suggest
 from ..core.ordering import natural_key
@@ -27,19 +30,10 @@ class Run:
     variables: dict[str, str]
     outs: list[str]
     wants_figures: bool = False
+    skips_done: bool = False
     reads: list[str] = field(default_factory=list)
     writes: list[str] = field(default_factory=list)
     """The outs, and what steps write."""
-
-    def is_done(self) -> bool:
-        """Whether all its outputs are there, and none is older than an input."""
-        try:
-            written, read = ([Path(each).stat() for each in files] for files in (self.writes, self.reads))
-        except OSError:
-            return False
-        if not written or any(os.path.samestat(a, b) for a in written for b in read):
-            return False
-        return min(each.st_mtime_ns for each in written) >= max(each.st_mtime_ns for each in read)
 
 
 def plan_runs(
@@ -118,6 +112,7 @@ def identity(file: str | Path) -> object:
 
 
 def refuse_clashes(runs: Sequence[Run], report: Path | None, may_overwrite: bool) -> None:
+    _refuse_twins([*(file for run in runs for file in run.writes), *([str(report)] if report else [])])
     readers: dict[object, set[int]] = {}
     for index, run in enumerate(runs):
         for file in run.reads:
@@ -144,3 +139,29 @@ def refuse_clashes(runs: Sequence[Run], report: Path | None, may_overwrite: bool
                 raise SplineToolsError(
                     f"{file} is an input. Name another output, or allow it with --overwrite."
                 )
+
+
+def _refuse_twins(outputs: Iterable[str]) -> None:
+    """Files that are not there yet have no identity. Many disks ignore case, and how accents are stored."""
+    spellings: dict[str, list[Path]] = {}
+    for file in dict.fromkeys(map(os.path.realpath, outputs)):
+        alike = spellings.setdefault(normalize("NFD", file).casefold(), [])
+        for other in alike:
+            if _would_be_one_file(other, Path(file)):
+                raise SplineToolsError(
+                    f"{other} and {file} are one file on this disk. Give each output a name of its own."
+                )
+        alike.append(Path(file))
+
+
+def _would_be_one_file(first: Path, second: Path) -> bool:
+    """Tries the two names out, in a scratch folder on their disk."""
+    for home, other in zip(first.parents, second.parents, strict=True):
+        if os.path.isdir(home):  # noqa: PTH112
+            if identity(home) != identity(other):
+                return False
+            # A folder that cannot be written fails its run, with the reason.
+            with suppress(OSError), tempfile.TemporaryDirectory(prefix=".trial-", dir=home) as scratch:
+                Path(scratch, first.relative_to(home)).mkdir(parents=True)
+                return Path(scratch, second.relative_to(other)).exists()
+    return False

@@ -27,6 +27,7 @@ from .worker import Worker
 
 _PACKAGE = __name__.removesuffix(".batch.pool")
 _POLL_SECONDS = 0.05
+_RELEASE_SECONDS = 5
 
 
 def work_in_children(
@@ -78,6 +79,8 @@ class _Child:
             self.end(f"Stopped after {timeout:g} s. Raise --timeout, or make the job smaller.")
         else:
             self._read_record()
+            if self.record.status != RUNNING:
+                self._release()
             self.record.status = RUNNING  # Until the process is gone.
             return False
         return True
@@ -85,7 +88,8 @@ class _Child:
     def end(self, reason: str) -> None:
         """`reason` fails the run, unless it had come to its own end."""
         self.process.kill()
-        self.process.communicate()
+        self.process.wait()
+        self._release()
         self._read_record()
         if self.record.status == RUNNING:
             self.record.fail(reason)
@@ -93,6 +97,11 @@ class _Child:
             for file in self.run.writes:
                 discard_partials(Path(file))
         self.record.seconds = round(time.monotonic() - self.start, 3)
+
+    def _release(self) -> None:
+        """Ends the child's watch on this process."""
+        if self.process.stdin:
+            self.process.stdin.close()
 
     def _read_record(self) -> None:
         with suppress(OSError):  # There is none yet.
@@ -114,9 +123,12 @@ def _own_environment() -> dict[str, str]:
 
 
 def work_as_child(ticket: Path, verbose: bool) -> int:
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+    run, finished = Run(**json.loads(ticket.read_text())), threading.Event()
+    watcher = threading.Thread(target=_end_with_parent, args=(finished,), daemon=True)
 
     def keep(record: RunRecord) -> None:
+        if record.status != RUNNING:
+            finished.set()
         partial = ticket.with_suffix(".partial")
         partial.write_text(record.to_json())
         for _ in range(20):  # Windows refuses while the parent is reading.
@@ -125,13 +137,18 @@ def work_as_child(ticket: Path, verbose: bool) -> int:
                 return
             time.sleep(_POLL_SECONDS / 5)
 
-    run = Run(**json.loads(ticket.read_text()))
     record = RunRecord.of(run)
-    Worker(run, record, keep, verbose).work()
+    watcher.start()
+    try:
+        Worker(run, record, keep, verbose).work()
+    finally:
+        # The parent lets go once it has read the last record, which a full disk may keep from it.
+        watcher.join(_RELEASE_SECONDS)
     return int(record.status != OK)
 
 
-def _end_with_parent() -> None:
+def _end_with_parent(finished: threading.Event) -> None:
     """The parent holds the other end of standard input, which closes even if it is killed."""
     os.read(0, 1)
-    os._exit(1)
+    if not finished.is_set():
+        os._exit(1)

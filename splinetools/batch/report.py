@@ -4,7 +4,6 @@ import json
 import math
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -23,7 +22,7 @@ class StepRecord:
     status: str = RUNNING
     seconds: float = 0.0
     made: list[str] = field(default_factory=list)
-    figures: dict[str, Any] = field(default_factory=dict)
+    figures: dict[str, object] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
 
@@ -71,7 +70,7 @@ def count(records: list[RunRecord], status: str) -> int:
     return sum(record.status == status for record in records)
 
 
-def write_report(file: Path, records: list[RunRecord], **facts: Any) -> None:
+def write_report(file: Path, records: list[RunRecord], **facts: object) -> None:
     counts = {"succeeded": OK, "failed": FAILED, "skipped": SKIPPED, "not_run": NOT_RUN}
     report = {
         "version": FORMAT_VERSION,
@@ -84,7 +83,7 @@ def write_report(file: Path, records: list[RunRecord], **facts: Any) -> None:
         outputs.commit()
 
 
-def _plain(value: Any) -> Any:
+def _plain(value: object) -> object:
     """Without numpy's types, and without NaN, which strict JSON readers refuse."""
     if isinstance(value, np.generic | np.ndarray):
         value = value.tolist()

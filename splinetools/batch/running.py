@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
 
 import bpy
 from bpy.types import ID, Object
@@ -21,7 +20,7 @@ from .outputs import Outputs
 from .steps.fields import OutputFile
 
 
-def run_job(file: Path | str, variables: Mapping[str, Any] | None = None) -> list[Object]:
+def run_job(file: Path | str, variables: Mapping[str, object] | None = None) -> list[Object]:
     """Runs a job file in the current scene, and returns the objects that it made.
 
     If a step fails, the scene is left as it was.
@@ -60,6 +59,8 @@ class Builder:
         result = command.function(**arguments)
 
         made = [e for e in bpy.data.objects if e.session_uid not in before and not objects.is_helper(e)]
+        if isinstance(result, dict):  # From another file, by the names that they have there.
+            self.named |= {name: each for name, each in result.items() if objects.exists(each)}
         if result in made and (name := arguments.get("name", "")):
             self.named[name] = result
             if result.name != name:
@@ -74,12 +75,12 @@ class Builder:
         changed = [recipe for recipe in recipes if recipe.tool.name == arguments.get("tool", step.tool)]
         return made, new or changed[-1:]
 
-    def _find(self, name: str, kind: type[ID], setting: Setting) -> Any:
-        found = self.named.get(name) if kind is Object else None
+    def _find(self, name: str, kind: type[ID], setting: Setting) -> ID:
+        found: ID | None = self.named.get(name) if kind is Object else None
         if found is None or not objects.exists(found):
             found = find_block(name, kind)
         types = getattr(setting, "types", ())
-        if types and found.type not in types:
+        if isinstance(found, Object) and types and found.type not in types:
             # The name of an imported model stands for its one armature, curve or mesh.
             parts = [each for each in found.children_recursive if each.type in types]
             return parts[0] if len(parts) == 1 and found.type == "EMPTY" else found

@@ -1,165 +1,151 @@
-"""Writes the scene's recipes as a job that builds them again.
+"""Writes the scene as a job that builds it again.
 
-Plain empties become steps. The user's other objects cannot be put into words, so they go into a .blend beside
-the job, which its first steps bring in.
+Plain empties and untouched results become steps. The rest cannot be put into words, so it goes into a .blend
+beside the job, which its first steps bring in.
 """
 
 import json
 import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
 
 import bpy
-from bpy.types import ID, Collection, Object
+from bpy.types import ID, Object
 from mathutils import Matrix
 
-from ..blender import context, objects
-from ..blender.motion import dependencies, is_animated
+from ..blender import context
+from ..blender.drivers import drivers_of
+from ..blender.keys import fcurves_of
 from ..blender.sampling import current_matrices
-from ..core.errors import SplineToolsError, warn
+from ..core.errors import SplineToolsError
 from ..core.ordering import natural_key
 from ..engine import live
 from ..engine.commands import COMMANDS
 from ..engine.recipe import AnyRecipe, recipes_of
-from ..engine.settings import File, Owner
+from ..engine.settings import File
 from ..engine.settings.values import as_typed
 from ..export.recipes import is_made_by_a_tool, references_of
-from ..tools.ocean.settings import PRESETS
-from ..tools.ocean.tool import OCEAN
 from .job import FORMAT_VERSION
 from .outputs import Outputs, cannot_write, write_text
+from .sorting import arguments_of, sort_objects
+from .steps.editing import PLAIN
 from .variables import escaped
 
-Plain = dict[str, Any]
+Plain = dict[str, object]
 
 
 def save_job(file: Path | str) -> list[Path]:
-    """Saves the scene's recipes as a job, in JSON if the file ends with .json and else in TOML.
+    """Saves the scene as a job, in JSON if the file ends with .json and else in TOML.
 
     Returns the files that were written.
     """
-    file = Path(file).absolute()
+    file, scene = Path(file).absolute(), context.scene()
     live.catch_up()
-    recipes = _in_order([recipe for each in context.scene().objects for recipe in recipes_of(each)])
-    if not recipes:
-        raise SplineToolsError("The scene has nothing from Spline Tools to save. Use one of the tools first.")
-    used = [block for recipe in recipes for block in (recipe.owner, *references_of(recipe))]
-    collections = _by_name({each for each in used if isinstance(each, Collection)})
-    members = [member for collection in collections for member in collection.all_objects]
-    inputs = _with_relatives([*(each for each in used if isinstance(each, Object)), *members])
-    # What an object in the .blend hangs on must be in there with it.
-    anchors = {*members, *dependencies(each for each in inputs if not _is_plain_empty(each))}
-    empties = [each for each in inputs if each not in anchors]
-    others = _by_name(set(inputs) - set(empties))
-
+    if not scene.objects:
+        raise SplineToolsError("The scene has nothing to save. Use one of the tools first.")
+    parts = sort_objects()
+    live.catch_up()
     steps = [_scene_step()]
     with Outputs() as outputs:
-        if others:
+        if parts.whole or parts.followers or scene.world or scene.collection.children:
             library = file.with_name(f"{file.stem}.inputs.blend")
-            _write_library(outputs, library, {*others, *collections})
-            names = {"objects": others, "collections": collections}
-            steps.append({"tool": "append", "file": library.name})
-            steps[-1] |= {key: [each.name for each in blocks] for key, blocks in names.items() if blocks}
+            _write_library(outputs, library)
+            lists = {"without": parts.made, "without_results": parts.followers}
+            names = {key: [each.name for each in _by_name(some)] for key, some in lists.items() if some}
+            steps.append({"tool": "append_scene", "file": library.name, "scene": scene.name, **names})
+        empties = [each for each in _by_name(parts.made) if not recipes_of(each)]
         for each, matrix in zip(empties, current_matrices(empties), strict=True):
-            steps.append(
-                {"tool": "add_object", "kind": "EMPTY", "name": each.name, **_placement(matrix.tolist())}
-            )
-        for recipe in recipes:
-            if recipe.tool.name in COMMANDS:  # Plain baked keys are a leader's work, or are in the .blend.
+            place = _placement(Matrix(matrix.tolist())) | _home(each)
+            steps.append({"tool": "add_object", "kind": "EMPTY", "name": each.name, **place})
+        steps += [step for each in _by_name(parts.whole) for step in _edits_for(each)]
+        for recipe in _in_order(parts.made | parts.followers):
+            if recipe.tool.name in COMMANDS:  # The keys of a group's members are their leader's work.
                 steps += _steps_for(recipe, file.parent)
-        steps = [{key: _escaped(value) for key, value in step.items()} for step in steps]
-        write_text(outputs, file, _as_json(steps) if file.suffix.lower() == ".json" else _as_toml(steps))
+        job = [{key: _escaped(value) for key, value in step.items()} for step in steps]
+        write_text(outputs, file, _as_json(job) if file.suffix.lower() == ".json" else _as_toml(job))
         return outputs.commit()[::-1]
 
 
-def _by_name(blocks: Iterable[Any]) -> list[Any]:
+def _by_name(blocks: Iterable[Object]) -> list[Object]:
     return sorted(blocks, key=lambda each: natural_key(each.name))
 
 
-def _in_order(recipes: list[AnyRecipe]) -> list[AnyRecipe]:
-    """Each after the results that it reads."""
+def _in_order(owners: set[Object]) -> list[AnyRecipe]:
+    """Their recipes, each after those of the objects that it names. The engine keeps the rest current."""
     ordered: list[AnyRecipe] = []
-    waiting = set(recipes)
+    waiting = set(owners)
 
-    def visit(recipe: AnyRecipe) -> None:
-        if recipe in waiting:
-            waiting.remove(recipe)
-            read = dependencies(each for each in references_of(recipe) if isinstance(each, Object))
-            earlier = [each for each in recipes_of(recipe.owner) if int(each.key) < int(recipe.key)]
-            for other in (*earlier, *(r for each in read if each != recipe.owner for r in recipes_of(each))):
-                visit(other)
-            ordered.append(recipe)
+    def visit(owner: ID) -> None:
+        if isinstance(owner, Object) and owner in waiting:
+            waiting.remove(owner)
+            for recipe in recipes_of(owner):
+                for block in references_of(recipe):
+                    visit(block)
+                ordered.append(recipe)
 
-    for recipe in sorted(recipes, key=lambda each: (each.tool.order, natural_key(each.owner.name))):
-        visit(recipe)
+    for owner in _by_name(owners):
+        visit(owner)
     return ordered
 
 
-def _with_relatives(used: list[Object]) -> list[Object]:
-    """The user's own among these objects, what moves them, and what they carry, such as a rig's body."""
-    children: dict[Object | None, list[Object]] = {}
-    for each in context.scene().objects:
-        children.setdefault(each.parent, []).append(each)
-    family = list(dict.fromkeys(used))
-    for each in family:  # The list grows as it is walked.
-        family += children.pop(each, [])
-    return _by_name(
-        each for each in dependencies(family) if not is_made_by_a_tool(each) and not objects.is_helper(each)
-    )
-
-
-def _is_plain_empty(each: Object) -> bool:
-    if each.type != "EMPTY" or each.constraints or each.instance_collection or recipes_of(each):
-        return False
-    return not is_animated(each) and (each.parent is None or is_made_by_a_tool(each.parent))
-
-
-def _write_library(outputs: Outputs, library: Path, blocks: set[ID]) -> None:
+def _write_library(outputs: Outputs, library: Path) -> None:
     try:
-        bpy.data.libraries.write(str(outputs.staged(library)), blocks, path_remap="ABSOLUTE", compress=True)
+        partial = str(outputs.staged(library))
+        bpy.data.libraries.write(partial, {context.scene()}, path_remap="ABSOLUTE", compress=True)
     except (OSError, RuntimeError) as error:
         raise cannot_write(library, error) from None
 
 
 def _scene_step() -> Plain:
     scene = context.scene()
-    step = {"tool": "set_scene", "fps": context.frame_rate(), "unit_scale": context.metres_per_unit()}
+    step: Plain = {"tool": "set_scene", "fps": context.frame_rate(), "unit_scale": context.metres_per_unit()}
     return step | {"frame_start": scene.frame_start, "frame_end": scene.frame_end}
 
 
-def _placement(matrix: Any) -> Plain:
-    location, turn, scale = Matrix(matrix).decompose()
-    parts: Plain = {"location": (location, 0), "rotation": (turn.to_euler(), 0), "scale": (scale, 1)}
+def _placement(matrix: Matrix) -> Plain:
+    location, turn, scale = matrix.decompose()
+    parts = {"location": (location[:], 0), "rotation": (turn.to_euler()[:], 0), "scale": (scale[:], 1)}
     return {
-        key: [as_typed(value) + 0.0 for value in values[:]]
+        key: [as_typed(value) + 0.0 for value in values]
         for key, (values, usual) in parts.items()
-        if any(abs(value - usual) > 1e-6 * usual for value in values[:])
+        if any(abs(value - usual) > 1e-6 * usual for value in values)
     }
 
 
+def _home(each: Object) -> Plain:
+    (home,) = each.users_collection
+    return {} if home == context.scene().collection else {"collection": home.name}
+
+
 def _steps_for(recipe: AnyRecipe, folder: Path) -> Iterator[Plain]:
-    owner, tool = recipe.owner, recipe.tool
-    try:
-        values = recipe.settings.values()
-    except SplineToolsError as error:
-        raise SplineToolsError(f'The {tool.label} of "{owner.name}" cannot be saved. {error}') from None
-    if tool.edited_by_hand(recipe):
-        warn(f'"{owner.name}" was edited by hand. The job builds it without those edits.')
-    is_new = is_made_by_a_tool(owner) and recipe == recipes_of(owner)[0]
-    step: Plain = {"tool": tool.name, **({"name": owner.name} if is_new else {})}
-    usual = {name: setting.default for name, setting in tool.settings.declared.items()}
-    usual |= PRESETS[values["preset"]] if tool is OCEAN else {}
-    for name, setting in tool.settings.declared.items():
-        value = values[name]
-        if isinstance(setting, File):
-            step[name] = _relative(bpy.path.abspath(value), folder)
-        elif value is not None and value != usual[name] and not (is_new and isinstance(setting, Owner)):
-            step[name] = setting.to_plain(value)
+    owner, is_new = recipe.owner, is_made_by_a_tool(recipe.owner)
+    step: Plain = {"tool": recipe.tool.name, **({"name": owner.name} if is_new else {})}
+    for name, value in arguments_of(recipe).items():
+        setting = recipe.tool.settings.declared[name]
+        is_file = isinstance(setting, File)
+        step[name] = _relative(bpy.path.abspath(str(value)), folder) if is_file else setting.to_plain(value)
     yield step
     # A path through waypoints lies where they do, wherever its object is.
-    if is_new and "waypoints" not in step and (placement := _placement(owner.matrix_world)):
-        yield {"tool": "set_object", "object": owner.name, **placement}
+    if is_new and (place := ({} if "waypoints" in step else _placement(owner.matrix_world)) | _home(owner)):
+        yield {"tool": "set_object", "object": owner.name, **place}
+
+
+def _edits_for(owner: Object) -> Iterator[Plain]:
+    """These change nothing as they stand. They show the settings of results that come from the .blend."""
+    is_keyed = any(e.data_path.startswith("modifiers") for e in (*fcurves_of(owner), *drivers_of(owner)))
+    newest = {(each.tool, each.tool.read(each).get("bone")): each for each in recipes_of(owner)}
+    for (tool, bone), recipe in newest.items():
+        if recipe.problem or tool.name not in COMMANDS or owner.library:
+            continue
+        declared = tool.settings.declared
+        settings = {
+            name: declared[name].to_plain(value)
+            for name, value in arguments_of(recipe).items()
+            if isinstance(declared[name], PLAIN) and (declared[name].stored or not is_keyed)
+        }
+        if settings:
+            which = {"object": owner.name, "of": tool.name, **({"bone": bone} if bone else {})}
+            yield {"tool": "edit", **which, "settings": settings}
 
 
 def _relative(file: str, folder: Path) -> str:
@@ -169,7 +155,7 @@ def _relative(file: str, folder: Path) -> str:
         return Path(file).as_posix()
 
 
-def _escaped(value: Any) -> Any:
+def _escaped(value: object) -> object:
     if isinstance(value, list | tuple):
         return [_escaped(part) for part in value]
     return escaped(value) if isinstance(value, str) else value
@@ -180,12 +166,18 @@ def _as_json(steps: list[Plain]) -> str:
 
 
 def _as_toml(steps: list[Plain]) -> str:
-    """TOML spells numbers, text and lists as JSON does, but for the delete character."""
     lines = [f"version = {FORMAT_VERSION}"]
     for step in steps:
         lines += [
             "",
             "[[step]]",
-            *(f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in step.items()),
+            *(f"{key} = {_toml_value(value)}" for key, value in step.items()),
         ]
-    return "\n".join(lines).replace("\x7f", "\\u007f") + "\n"
+    return "\n".join(lines) + "\n"
+
+
+def _toml_value(value: object) -> str:
+    """TOML spells numbers, text and lists as JSON does, but for the delete character."""
+    if isinstance(value, dict):
+        return f"{{ {', '.join(f'{key} = {_toml_value(part)}' for key, part in value.items())} }}"
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")

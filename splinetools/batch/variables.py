@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Iterator, Mapping
-from typing import Any
 
 from ..core.errors import SplineToolsError, suggest
 
@@ -16,7 +15,7 @@ def escaped(text: str) -> str:
     return re.sub(r"\{[^\W\d]\w*\}", r"{\g<0>}", text)
 
 
-def names_in(value: Any) -> Iterator[str]:
+def names_in(value: object) -> Iterator[str]:
     if isinstance(value, str):
         yield from filter(None, (match[2] for match in _FIELD.finditer(value)))
     elif isinstance(value, list | dict):
@@ -24,13 +23,13 @@ def names_in(value: Any) -> Iterator[str]:
             yield from names_in(part)
 
 
-def sole_name(value: Any) -> str | None:
+def sole_name(value: object) -> str | None:
     """The variable, if the value is one and nothing else."""
     match = _FIELD.fullmatch(value) if isinstance(value, str) else None
     return match[2] if match else None
 
 
-def fill_text(text: str, variables: Mapping[str, Any]) -> str:
+def fill_text(text: str, variables: Mapping[str, object]) -> str:
     length = 0
 
     def replacement(match: re.Match[str]) -> str:
@@ -44,7 +43,7 @@ def fill_text(text: str, variables: Mapping[str, Any]) -> str:
     return _FIELD.sub(replacement, text)
 
 
-def fill(value: Any, variables: Mapping[str, Any], typed: bool) -> Any:
+def fill(value: object, variables: Mapping[str, object], typed: bool) -> object:
     """A variable that stands alone keeps its type. If `typed`, text such as 12 or true from the command line
     gets one."""
     if isinstance(value, list):
@@ -60,7 +59,7 @@ def fill(value: Any, variables: Mapping[str, Any], typed: bool) -> Any:
     return fill_text(value, variables) if isinstance(value, str) else value
 
 
-def _value_of(name: str, variables: Mapping[str, Any]) -> Any:
+def _value_of(name: str, variables: Mapping[str, object]) -> object:
     if name in variables:
         return variables[name]
     nearest = suggest(name, variables)

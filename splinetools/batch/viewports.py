@@ -1,8 +1,8 @@
 """Makes a file that was built from an empty scene open on what was built, and on nothing of this machine."""
 
-from typing import Any
-
 import bpy
+from bpy.types import SpaceFileBrowser, SpaceView3D
+from mathutils import Vector
 
 from ..blender import context
 from .steps.staging import bounds
@@ -11,23 +11,24 @@ from .steps.staging import bounds
 def aim_viewports() -> None:
     """Through the camera, or else at everything."""
     centre, radius = bounds()
-    manager: Any = bpy.context.window_manager
-    layout = (area for window in manager.windows for area in window.screen.areas)
-    for view in (area.spaces.active for area in layout if area.type == "VIEW_3D"):
-        _aim(view, centre, radius)
+    windows = (window for manager in bpy.data.window_managers for window in manager.windows)
+    for view in (area.spaces.active for window in windows for area in window.screen.areas):
+        if isinstance(view, SpaceView3D):
+            _aim(view, centre, radius)
 
 
 def clear_file_browsers() -> None:
     """Those of Blender's startup file hold the home folder of whoever ran the job."""
-    spaces: Any = (space for screen in bpy.data.screens for area in screen.areas for space in area.spaces)
+    spaces = (space for screen in bpy.data.screens for area in screen.areas for space in area.spaces)
     for space in spaces:
-        if space.type == "FILE_BROWSER" and space.params:
+        if isinstance(space, SpaceFileBrowser) and space.params:
             space.params.directory = b"/" * 1000  # Or the end of the old path would stay in the file.
             space.params.directory = b"//"
 
 
-def _aim(view: Any, centre: Any, radius: float) -> None:
-    scene: Any = context.scene()
+def _aim(view: SpaceView3D, centre: Vector, radius: float) -> None:
+    scene = context.scene()
+    assert view.region_3d
     view.region_3d.view_location, view.region_3d.view_distance = centre, 3 * radius
     view.clip_end = max(view.clip_end, 10 * radius)
     view.clip_start = view.clip_end / 1e5

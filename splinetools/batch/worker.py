@@ -22,6 +22,7 @@ from .console import silenced
 from .job import read_job
 from .outputs import Outputs, cannot_write, cause_of
 from .plan import Run
+from .receipts import indirect_inputs, stamps, write_receipt
 from .report import OK, RUNNING, RunRecord, StepRecord
 from .running import Builder
 from .viewports import aim_viewports, clear_file_browsers
@@ -33,6 +34,7 @@ class Worker:
     ) -> None:
         self.run, self.record, self.notify, self.verbose = run, record, notify, verbose
         self.results: list[tuple[StepRecord, AnyRecipe]] = []
+        self.inputs = stamps(run.reads)
 
     def work(self) -> None:
         """Whatever goes wrong ends up in the record. Only an interrupt is raised again."""
@@ -43,6 +45,7 @@ class Worker:
                 self._build_and_write(outputs)
                 interrupts.stop_if_asked()
                 record.outputs = [str(file) for file in outputs.commit()]
+            write_receipt(self.run, self.inputs)
             record.status = OK
         except KeyboardInterrupt:
             record.fail("Interrupted.")
@@ -77,6 +80,7 @@ class Worker:
         with self._doing("checking the results"):
             self._measure(self.results)  # A later step may have moved a target or a waypoint.
             _warn_of_stale_results()
+            self.inputs = stamps(indirect_inputs(self.run)) | self.inputs
         if self.run.blend is None:
             aim_viewports()
             clear_file_browsers()

@@ -6,6 +6,7 @@ Code that changes the scene says how to take the change back, right where it mak
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import partial
 from typing import TypeVar
 
 import bpy
@@ -43,6 +44,22 @@ def transaction() -> Iterator[None]:
         _open[-1].commit += this.commit
     else:
         _run(this.commit)
+
+
+class _TrialOver(Exception):
+    pass
+
+
+@contextmanager
+def trial() -> Iterator[Callable[[], None]]:
+    """A transaction that is always taken back.
+
+    It gives a function that does the steps which wait for success. That is safe if they touch only what the
+    trial made.
+    """
+    with suppress(_TrialOver), transaction():
+        yield partial(_run, _open[-1].commit)
+        raise _TrialOver
 
 
 def _run(steps: list[Callable[[], object]]) -> None:

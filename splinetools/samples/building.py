@@ -1,11 +1,10 @@
 """Puts a sample into the scene."""
 
 import math
-from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Object
+from bpy.types import ArmatureModifier, Object
 
 from ..blender import context, objects, rollback
 from ..core.arrays import Triple
@@ -24,13 +23,14 @@ def add_sample(kind: str, name: str, size: float | None = None, paint: Triple | 
     rig = _armature(name, scale) if body.groups else None
     skin = _mesh_object(f"{name} Body" if rig else name, body, scale, paint or _DEFAULT_PAINT)
     if rig:
-        skin.parent = skin.modifiers.new("Armature", "ARMATURE").object = rig
-    made: Object = rig or skin
-    return made
+        modifier = skin.modifiers.new("Armature", "ARMATURE")
+        assert isinstance(modifier, ArmatureModifier)
+        skin.parent = modifier.object = rig
+    return rig or skin
 
 
-def _mesh_object(name: str, body: Body, scale: float, paint: Triple) -> Any:
-    mesh: Any = rollback.created(bpy.data.meshes.new(name))
+def _mesh_object(name: str, body: Body, scale: float, paint: Triple) -> Object:
+    mesh = rollback.created(bpy.data.meshes.new(name))
     mesh.from_pydata((np.array(body.vertices) * scale).tolist(), [], body.faces)
     finishes = sorted(set(body.finishes), key=lambda finish: (finish != PAINT, finish))
     for finish in finishes:
@@ -44,16 +44,17 @@ def _mesh_object(name: str, body: Body, scale: float, paint: Triple) -> Any:
     return made
 
 
-def _armature(name: str, scale: float) -> Any:
-    rig: Any = objects.new_object(name, rollback.created(bpy.data.armatures.new(name)))
-    rig.data.display_type = "STICK"
+def _armature(name: str, scale: float) -> Object:
+    armature = rollback.created(bpy.data.armatures.new(name))
+    rig = objects.new_object(name, armature)
+    armature.display_type = "STICK"
     layer_objects = context.view_layer().objects
     active, layer_objects.active = layer_objects.active, rig
     bpy.ops.object.mode_set(mode="EDIT")
     for bone_name, (parent, head, tail) in SKELETON.items():
-        made = rig.data.edit_bones.new(bone_name)
+        made = armature.edit_bones.new(bone_name)
         made.head, made.tail = np.multiply([head, tail], scale).tolist()
-        made.parent = rig.data.edit_bones.get(parent)
+        made.parent = armature.edit_bones.get(parent)
     bpy.ops.object.mode_set(mode="OBJECT")
     layer_objects.active = active
     return rig

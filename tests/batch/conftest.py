@@ -24,7 +24,8 @@ class Outcome:
 
 
 @pytest.fixture(autouse=True)
-def _in_a_folder_of_its_own(tmp_path, monkeypatch):
+def _in_a_folder_of_its_own(tmp_path, tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("BLENDER_USER_DATAFILES", str(tmp_path_factory.mktemp("user")))
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PWD", str(tmp_path))  # Blender 4.2 goes by that.
 

@@ -1,5 +1,7 @@
+import json
 import os
 import signal
+import sys
 import time
 from pathlib import Path
 
@@ -237,3 +239,43 @@ def test_a_terminal_gets_a_bar(start, job, monkeypatch):
     os.close(terminal)
     assert "\r[######" in shown
     assert shown.splitlines()[-1] == "1 succeeded, 0 failed"
+
+
+def test_an_earlier_report_does_not_outlive_a_crash(cli, job, monkeypatch):
+    call = ("run", job(CUBE), "--report", "report.json")
+    assert cli(*call).report["exit_status"] == 0
+    monkeypatch.setattr("splinetools.batch.worker._open", lambda _: sys.exit(70))
+    with pytest.raises(SystemExit):
+        cli(*call)
+    assert json.loads(Path("report.json").read_text())["exit_status"] == 1
+
+
+@pytest.mark.parametrize("name", ["a.png", "a.mp4"])
+def test_a_render_into_a_folder_with_braces(cli, job, name):
+    picture = step("render", file=name, width=16, height=16, samples=1)
+    assert (
+        cli("run", job(step("set_scene", frame_end=2), CUBE, picture, file="a{x}y #}/job.json")).status == 0
+    )
+    assert files() == [f"a{{x}}y #}}/{name}", "a{x}y #}/job.json"]
+
+
+@pytest.mark.parametrize("twins", [("A.glb", "a.glb"), ("Out/a.glb", "out/a.glb")])
+def test_outputs_that_differ_in_case_are_refused_where_the_disk_ignores_it(cli, job, twins, monkeypatch):
+    call = ("check", job(CUBE), "--out", twins[0], "--out", twins[1])
+    assert cli(*call).status == (2 if Path("JOB.json").exists() else 0)
+
+    def exists_in_any_case(path):
+        return str(path).lower() in {str(each).lower() for each in Path.cwd().rglob("*")}
+
+    monkeypatch.setattr(Path, "exists", exists_in_any_case)
+    outcome = cli(*call)
+    assert (outcome.status, "one file on this disk" in outcome.err) == (2, True)
+    assert os.listdir() == ["job.json"]  # noqa: PTH208
+
+
+def test_tools_and_keys_may_be_written_in_any_case(cli, job):
+    tube = {"Tool": "EXTRUDE", "Path": "Line", "NAME": "Tube"}
+    wider = step("Edit", object="Tube", of="Extrude", settings={"Width": 4})
+    assert cli("run", job(LINE | {"tool": "Build Path"}, tube, wider)).status == 0
+    assert np.ptp(vertices(bpy.data.objects["Tube"])[:, 1]) == pytest.approx(4)
+    assert "twice" in cli("run", job(CUBE | {"Name": "Other"})).err

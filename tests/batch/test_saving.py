@@ -8,8 +8,9 @@ import splinetools as st
 from splinetools.batch import DEMO
 from splinetools.batch.running import run_job
 from splinetools.batch.saving import save_job
+from splinetools.blender.keys import find_fcurve
 from tests.batch.samples import CUBE, LINE, POINTS, TUBE, step
-from tests.support import add_empties, snapshot, update, vertices
+from tests.support import add_empties, add_object, snapshot, update, vertices
 
 
 def shapes(names):
@@ -107,7 +108,7 @@ def test_a_boat_that_follows_a_path(cli, build):
 
 def test_a_storm_that_is_only_as_high_as_a_breeze(cli):
     st.add_ocean(preset="STORM", height=0.4, resolution=32, name="Sea")
-    assert_builds_again(cli, ["Sea"])
+    assert assert_builds_again(cli, ["Sea"]) == ["saved.toml"]
 
 
 def test_poses_from_python_stay_as_keys(cli, build):
@@ -134,3 +135,137 @@ def test_the_demo_builds_again(cli):
 def test_an_empty_scene_is_refused():
     with pytest.raises(st.SplineToolsError, match="nothing"):
         save_job("saved.toml")
+
+
+def named(name):
+    return bpy.data.objects[name]
+
+
+def key(holder, path, **frames):
+    for frame, value in frames.items():
+        setattr(holder, path, value)
+        holder.keyframe_insert(path, frame=int(frame[1:]))
+
+
+def give_bevel(road):
+    road.modifiers.new("Bevel", "BEVEL").width = 0.02
+
+
+def give_keys(road):
+    key(road, "location", f1=(0, 0, 0), f20=(0, 0, 3))
+
+
+def give_constraint(road):
+    road.constraints.new("COPY_LOCATION").target = add_object("Anchor", location=(1, 2, 3))
+
+
+def give_parent(road):
+    road.parent = add_object("Anchor", location=(1, 2, 3))
+
+
+def move_a_vertex(road):
+    road.data.vertices[0].co.z += 2
+    road.data.update()
+
+
+def give_shape_key(road):
+    road.shape_key_add()
+    lifted = road.shape_key_add()
+    lifted.data[0].co.z, lifted.value = 5, 1
+
+
+def move_a_point_of_the_path(_road):
+    named("Line").data.splines[0].bezier_points[0].tilt = 0.5
+
+
+@pytest.mark.parametrize(
+    "work",
+    [
+        give_bevel,
+        give_keys,
+        give_constraint,
+        give_parent,
+        move_a_vertex,
+        give_shape_key,
+        move_a_point_of_the_path,
+    ],
+)
+def test_work_on_a_result_is_kept(cli, build, work):
+    build(LINE, step("extrude", path="Line", profile="ROAD", name="Road"))
+    work(named("Road"))
+    update()
+    assert_builds_again(cli, ["Road"])
+    assert sorted(bpy.data.objects.keys()) == sorted(bpy.context.scene.objects.keys())
+    assert len(bpy.data.scenes) == 1
+
+
+def test_a_material_and_a_bevel_on_the_road_and_keys_on_the_sea(cli, build):
+    build(LINE, step("extrude", path="Line", profile="ROAD", name="Road", width=5))
+    named("Road").data.materials[0] = bpy.data.materials.new("Mine")
+    give_bevel(named("Road"))
+    sea = st.add_ocean(name="Sea", resolution=32, size=20)
+    for frame, height in ((1, 0.2), (20, 1.5)):
+        st.edit(sea, height=height)
+        sea.keyframe_insert(height_path(sea), frame=frame)
+    assert_builds_again(cli, ["Road", "Sea"])
+    assert named("Road").material_slots[0].material.name == "Mine"
+    assert st.settings_of(named("Sea"))["height"] == pytest.approx(1.5)
+
+    job = Path("saved.toml")
+    job.write_text(job.read_text().replace("width = 5.0", "width = 50"))
+    assert cli("run", job).status == 0
+    assert np.ptp(vertices(named("Road"))[:, 1]) == pytest.approx(50, rel=0.1)
+    assert named("Road").modifiers["Bevel"].width == pytest.approx(0.02)
+
+
+def height_path(sea):
+    modifier = sea.modifiers[0]
+    socket = modifier.node_group.interface.items_tree["Height"].identifier
+    within = f".properties.inputs.{socket}.value" if hasattr(modifier, "properties") else f'["{socket}"]'
+    return modifier.path_from_id() + within
+
+
+def test_an_edit_of_the_tools_own_material_is_kept(cli, build):
+    def shader():
+        nodes = named("Tube").data.materials[0].node_tree.nodes
+        return next(each for each in nodes if each.type == "BSDF_PRINCIPLED")
+
+    build(LINE, TUBE)
+    shader().inputs["Metallic"].default_value = 0.75
+    assert_builds_again(cli, ["Tube"])
+    assert shader().inputs["Metallic"].default_value == 0.75
+
+
+def test_keys_edited_by_hand_and_frozen_things_are_kept(cli, build):
+    follow = step("bake_follow", path="Line", duration=1)
+    build(LINE, CUBE, CUBE | {"name": "Cold"}, follow | {"object": "Box"}, follow | {"object": "Cold"})
+    st.freeze(named("Cold"))
+    find_fcurve(named("Box"), "location", 0).keyframe_points[0].co.y += 3
+    assert_builds_again(cli, ["Box", "Cold"])
+
+
+def test_the_rest_of_the_scene_is_kept(cli, build):
+    props = CUBE | {"collection": "Props"}
+    staging = [step("set_scene", sky="#ff0000"), step("add_sun"), step("add_camera", name="Eye")]
+    build(LINE, TUBE, step("set_object", object="Tube", collection="Roads"), props, *staging)
+    bpy.context.scene.render.resolution_x = 123
+    named("Sun").hide_set(True)
+    bpy.context.view_layer.layer_collection.children["Props"].exclude = True
+    before = sorted(bpy.data.objects.keys())
+    assert_builds_again(cli, ["Tube"])
+    scene = bpy.context.scene
+    assert sorted(bpy.data.objects.keys()) == before
+    assert (scene.camera.name, scene.world.color[:], scene.render.resolution_x) == ("Eye", (1, 0, 0), 123)
+    assert (named("Sun").hide_get(), named("Box").visible_get()) == (True, False)
+    assert [each.name for each in named("Tube").users_collection] == ["Roads"]
+    assert 'tool = "extrude"' in Path("saved.toml").read_text()
+
+
+def test_a_saved_job_runs_in_the_scene_that_it_came_from(build):
+    build(LINE, TUBE | {"width": 3}, CUBE, step("bake_follow", object="Box", path="Line"))
+    give_bevel(named("Tube"))
+    save_job("saved.toml")
+    st.edit(named("Tube"), width=1)
+    run_job("saved.toml")
+    assert [st.settings_of(named(name))["width"] for name in ("Tube", "Tube.001")] == [1, 3]
+    assert st.settings_of(named("Box.001"))["path"] == named("Line.001")

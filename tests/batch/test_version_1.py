@@ -10,17 +10,17 @@ import numpy as np
 import pytest
 
 import splinetools as st
-from splinetools.batch.steps import STEPS
-from splinetools.engine.commands import COMMANDS
 from tests.batch.samples import CUBE
+from tests.released.record import INTERFACE
 from tests.support import positions, vertices
 
 FOLDER = Path(__file__).with_name("version_1")
 JOB = tomllib.loads((FOLDER / "job.toml").read_text())
 
 
-def test_it_has_every_step():
-    assert {step["tool"] for step in JOB["step"]} == {*COMMANDS, *STEPS}
+def test_it_has_every_released_step():
+    released = {name.split(".")[1] for name in json.loads(INTERFACE.read_text()) if name.startswith("job.")}
+    assert {step["tool"] for step in JOB["step"]} == released
 
 
 @pytest.mark.parametrize("file", ["job.toml", "job.json"])

@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 from bpy.types import Object
 
 from ...blender import context, rollback
 from ...blender.keys import FIRST_FRAME, LAST_FRAME, Keys, find_fcurve, replace_keys
-from ...core.arrays import Triple
+from ...core.arrays import Floats, Triple
 from ...core.errors import SplineToolsError
 from ...core.interpolate import monotone_slopes
 from ...engine.settings import REQUIRED, Settings, Unit, Whole, bone, flag, owner
@@ -51,7 +50,7 @@ class AddKeys(Settings):
 def add_keys(settings: AddKeys) -> None:
     """Key the location, rotation or scale of an object or a bone."""
     target = settings.object
-    holder: Any = pose_bone(target, settings.bone) if settings.bone else target
+    holder = pose_bone(target, settings.bone) if settings.bone else target
     if settings.rotations:
         rollback.assign(holder, "rotation_mode", "XYZ")
     frames = np.array(settings.frames, float)
@@ -60,14 +59,14 @@ def add_keys(settings: AddKeys) -> None:
         for index, values in enumerate(np.array(getattr(settings, name) or np.empty((0, 0))).T):
             keys = Keys.through(frames, values, _slopes(frames, values) if settings.smooth else None)
             replace_keys(target, path, index, keys, settings.bone or "Object Transforms")
-            fcurve: Any = find_fcurve(target, path, index)
-            if settings.repeat and not fcurve.modifiers:
+            fcurve = find_fcurve(target, path, index)
+            if settings.repeat and fcurve and not fcurve.modifiers:
                 fcurve.modifiers.new("CYCLES")
     scene = context.scene()
     rollback.assign(scene, "frame_end", max(scene.frame_end, settings.frames[-1]))
 
 
-def _slopes(frames: Any, values: Any) -> Any:
+def _slopes(frames: Floats, values: Floats) -> tuple[Floats, Floats]:
     """Level at the ends and at each extreme, so that no value is overshot."""
     slopes = np.zeros(len(frames))
     if len(frames) > 2:

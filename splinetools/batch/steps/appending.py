@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import bpy
 from bpy.types import Object
@@ -26,7 +25,7 @@ class Append(Settings):
 
 
 @step(Append)
-def append(settings: Append) -> None:
+def append(settings: Append) -> dict[str, Object]:
     """Bring objects from a .blend, as they were before any of the tools worked on them."""
     file = Path(settings.file)
     with arrivals(file) as new, bpy.data.libraries.load(str(file)) as (contents, wanted):  # type: ignore[func-returns-value, attr-defined]
@@ -43,7 +42,10 @@ def append(settings: Append) -> None:
         if each not in placed:
             root.objects.link(each)
     context.view_layer().update()
+    pairs = zip(settings.objects, wanted.objects, strict=True)
+    named = {name: each for name, each in pairs if not is_made_by_a_tool(each)}
     _strip(arrived, set(wanted.objects) | (placed & set(arrived)))
+    return named
 
 
 def _strip(arrived: list[Object], named: set[Object]) -> None:
@@ -61,7 +63,7 @@ def _strip(arrived: list[Object], named: set[Object]) -> None:
         each for each in set(arrived) - kept - made if users[each] & kept and not objects.is_helper(each)
     }:
         kept |= needed
-    for parent in {each.parent for each in kept} & made:
+    for parent in made.intersection(each.parent for each in kept):
         _hand_over_children(parent, kept)
     leaving = [each for each in arrived if each not in kept]
     for each in leaving:
@@ -81,7 +83,7 @@ def _remove(recipe: AnyRecipe, named: set[Object]) -> None:
     recipe.remove()
 
 
-def _hand_over_children(parent: Any, kept: set[Object]) -> None:
+def _hand_over_children(parent: Object, kept: set[Object]) -> None:
     """An empty takes the place of a result that carried objects, so that they and their keys stay put."""
     stand_in = objects.new_object(f"{parent.name[:50]} Parent")
     stand_in.rotation_mode, stand_in.matrix_basis = parent.rotation_mode, parent.matrix_basis

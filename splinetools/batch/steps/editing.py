@@ -10,6 +10,9 @@ from ...engine.tool import TOOLS
 from .fields import table
 from .table import step
 
+PLAIN = (Number, Choice, Flag, Vector)
+"""The kinds of setting that name nothing else."""
+
 
 class Edit(results.Results):
     settings: dict[str, Any] = table(None, "The settings to change, by their keys in the tool's own step")
@@ -25,16 +28,23 @@ class Edit(results.Results):
                 raise SplineToolsError(
                     f'there is no setting "{name[:40]}" to change. {suggest(name, declared)}'
                 )
-            if self.tool and isinstance(declared[name], Number | Choice | Flag | Vector):
+            if self.tool and isinstance(declared[name], PLAIN):
                 declared[name].checked(value)
 
 
 @step(Edit)
 def edit(settings: Edit) -> None:
     """Change settings of a result that is already in the scene, and rebuild it."""
-    declared = settings.recipes()[-1].tool.settings.declared
+    recipe = settings.recipes()[-1]
+    declared, now = recipe.tool.settings.declared, recipe.tool.read(recipe)
     changes = {
         name: declared[name].from_plain(value, find_block) if name in declared else value
         for name, value in settings.settings.items()
     }
+    is_same = (
+        isinstance(declared.get(name), PLAIN) and name in now and declared[name].checked(value) == now[name]
+        for name, value in changes.items()
+    )
+    if all(is_same) and not recipe.problem:  # A rebuild could only lose what was done by hand.
+        return
     results.edit(settings.object, settings.tool, settings.bone, **changes)

@@ -15,8 +15,8 @@ class FileOfKind(File):
     _: KW_ONLY
     suffixes: tuple[str, ...]
 
-    def check(self, value: Any) -> Any:
-        file = super().check(value)
+    def check(self, value: object) -> str:
+        file: str = super().check(value)
         if Path(file).suffix.lower() not in self.suffixes:
             raise SplineToolsError(f'"{Path(file).name[:80]}" is of no known kind. Give {self.accepts()}.')
         return file
@@ -32,7 +32,7 @@ class OutputFile(FileOfKind):
 
 @dataclass(frozen=True)
 class Color(Setting):
-    def check(self, value: Any) -> Any:
+    def check(self, value: object) -> tuple[float, ...]:
         if not isinstance(value, str):
             return tuple(
                 Number(0, "", min=0).check(part) for part in Vector(None, "", unit=Unit.NONE).check(value)
@@ -48,7 +48,7 @@ class Color(Setting):
 
 @dataclass(frozen=True)
 class Table(Setting):
-    def check(self, value: Any) -> Any:
+    def check(self, value: object) -> dict[str, object]:
         if not isinstance(value, dict):
             raise refuse(value, f"Give {self.accepts()}.")
         return value
@@ -63,7 +63,7 @@ color = declarer(Color)
 table = declarer(Table)
 
 
-def list_of(default: Any, description: str, item: Setting) -> Any:
+def list_of(default: object, description: str, item: Setting) -> Any:
     return column(default, description, item, table="")
 
 

@@ -1,9 +1,11 @@
 """`import_model`, and the care of whatever comes in from another file."""
 
+import json
+import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from urllib.parse import unquote
 
 import bpy
 from bpy.types import ID, Object
@@ -29,6 +31,8 @@ _KINDS = (
     "node_groups",
     "cameras",
     "lights",
+    "worlds",
+    "scenes",
 )
 _IMPORTERS = {
     ".glb": ("import_scene", "gltf"),
@@ -39,19 +43,33 @@ _IMPORTERS = {
 
 
 @contextmanager
-def arrivals(file: Path) -> Iterator[list[Any]]:
+def arrivals(file: Path) -> Iterator[list[ID]]:
     """Afterwards the list holds the new data-blocks, which a failure deletes."""
 
     def blocks() -> list[ID]:
         return [block for kind in _KINDS for block in getattr(bpy.data, kind)]
 
-    before, new = set(blocks()), list[Any]()
+    before, new = set(blocks()), list[ID]()
     try:
         yield new
     except (RuntimeError, OSError) as error:
         raise SplineToolsError(f"{file.name} cannot be read: {cause_of(error)}. Export it again.") from None
     finally:
         new += [rollback.created(block) for block in blocks() if block not in before]
+
+
+def companions(file: Path) -> list[Path]:
+    """The files that a model keeps its data and its materials in."""
+    names: list[str] = []
+    with suppress(OSError, ValueError):  # Its import says what is wrong with it.
+        if file.suffix.lower() == ".gltf":
+            model = json.loads(file.read_bytes())
+            uris = (each.get("uri", "data:") for key in ("buffers", "images") for each in model.get(key, ()))
+            names = [unquote(uri) for uri in uris if not uri.startswith("data:")]
+        elif file.suffix.lower() == ".obj":
+            found = re.findall(rb"^mtllib +(.+)", file.read_bytes(), re.MULTILINE)
+            names = [f"{file.stem}.mtl", *(each.decode().strip(' "\r') for each in found)]
+    return [file.parent / name for name in names]
 
 
 class _Model(Settings):
@@ -87,7 +105,7 @@ def import_model(settings: ImportModel) -> Object:
     return holder
 
 
-def _stretch_keys(part: Any, stretch: float) -> None:
+def _stretch_keys(part: Object, stretch: float) -> None:
     for block in filter(None, (part, getattr(part.data, "shape_keys", None))):
         for fcurve in fcurves_of(block):
             keys = Keys.of(fcurve)

@@ -1,10 +1,9 @@
 """Where an object is, what carries it and whether it shows; and `set_object`, which changes that."""
 
 from functools import partial
-from typing import Any
 
 import bpy
-from bpy.types import Collection, Object
+from bpy.types import Collection, Object, PoseBone
 from mathutils import Euler, Matrix
 
 from ...blender import context, objects, rollback
@@ -33,7 +32,7 @@ class Placement(Settings):
 
     def apply(self, target: Object) -> Object:
         if self.parent:
-            self._parent(target)
+            self._parent(target, self.parent)
         for name in ("location", "scale"):
             if getattr(self, name):
                 rollback.assign(target, name, getattr(self, name))
@@ -49,8 +48,7 @@ class Placement(Settings):
                 _hide(each, self.hidden)
         return target
 
-    def _parent(self, target: Any) -> None:
-        parent: Any = self.parent
+    def _parent(self, target: Object, parent: Object) -> None:
         if parent == target or parent in target.children_recursive:
             raise SplineToolsError(f'"{parent.name}" cannot carry "{target.name}", which it moves with.')
         rollback.assign(target, "parent", parent)
@@ -71,8 +69,8 @@ def _hide(target: Object, hidden: bool) -> None:
         target.hide_set(hidden)
 
 
-def pose_bone(armature: Object, name: str) -> Any:
-    bones: Any = armature.pose.bones if armature.pose else {}
+def pose_bone(armature: Object, name: str) -> PoseBone:
+    bones = {each.name: each for each in armature.pose.bones} if armature.pose else {}
     if name not in bones:
         raise SplineToolsError(f'"{armature.name}" has no bone "{name[:80]}". {suggest(name, bones.keys())}')
     return bones[name]
@@ -96,7 +94,7 @@ def _move(target: Object, home: Collection) -> None:
     for other in before:
         if other != home:
             other.objects.unlink(target)
-            rollback.on_failure(lambda other=other: other.objects.link(target))  # type: ignore[misc]
+            rollback.on_failure(partial(other.objects.link, target))
 
 
 class _OfObject(Settings):

@@ -1,12 +1,10 @@
 """`render`: a still, or a preview film."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import bpy
-from bpy.types import Object
+from bpy.types import Object, Scene
 
 from ...blender import context, rollback
 from ...core.errors import SplineToolsError
@@ -60,8 +58,8 @@ class Render(Settings):
 @step(Render)
 def render(settings: Render) -> None:
     """Render a picture or a preview film. The scene's own settings stay as they are."""
-    scene: Any = context.scene()
-    with _for_a_while():
+    scene = context.scene()
+    with rollback.trial():
         _set_up(scene, settings)
         _fill_in_camera_and_light(scene, settings)
         try:
@@ -70,22 +68,7 @@ def render(settings: Render) -> None:
             raise SplineToolsError(f"The render failed: {cause_of(error)}.") from None
 
 
-class _Over(Exception):
-    pass
-
-
-@contextmanager
-def _for_a_while() -> Iterator[None]:
-    """A transaction that is always taken back."""
-    try:
-        with rollback.transaction():
-            yield
-            raise _Over
-    except _Over:
-        pass
-
-
-def _assign(holder: Any, **values: Any) -> None:
+def _assign(holder: object, **values: object) -> None:
     for name, value in values.items():
         rollback.assign(holder, name, value)
 
@@ -96,7 +79,7 @@ def _set_up(scene: Any, settings: Render) -> None:
     eevee = "BLENDER_EEVEE_NEXT" if bpy.app.version < (5, 0) else "BLENDER_EEVEE"
     _assign(output, engine={"WORKBENCH": "BLENDER_WORKBENCH", "EEVEE": eevee}.get(engine, engine))
     _assign(output, resolution_x=settings.width, resolution_y=settings.height, resolution_percentage=100)
-    _assign(output, filepath=settings.file, use_file_extension=False, use_overwrite=True)
+    _assign(output, filepath=_literal(settings.file), use_file_extension=False, use_overwrite=True)
     _assign(scene.eevee, taa_render_samples=settings.samples)
     if engine == "CYCLES":
         _assign(scene.cycles, samples=settings.samples, use_denoising=_can_denoise())
@@ -114,6 +97,11 @@ def _set_up(scene: Any, settings: Render) -> None:
         scene.frame_set(settings.frame)
 
 
+def _literal(file: str) -> str:
+    """From 4.5, Blender reads braces in an output path as a template."""
+    return file.replace("{", "{{").replace("}", "}}") if bpy.app.version >= (4, 5) else file
+
+
 def _can_denoise() -> bool:
     """Some Linux distributions build Blender without the denoiser."""
     import _cycles  # type: ignore[import-not-found]
@@ -121,7 +109,7 @@ def _can_denoise() -> bool:
     return bool(_cycles.with_openimagedenoise)
 
 
-def _fill_in_camera_and_light(scene: Any, settings: Render) -> None:
+def _fill_in_camera_and_light(scene: Scene, settings: Render) -> None:
     if settings.camera:
         _assign(scene, camera=settings.camera)
     elif not scene.camera:

@@ -1,11 +1,10 @@
 """Steps for the scene's own settings, its camera and its light."""
 
 import math
-from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Object, World
+from bpy.types import Object, SunLight, TrackToConstraint, World
 from mathutils import Vector
 
 from ...blender import context, nodes, objects, rollback
@@ -80,9 +79,9 @@ def set_scene(settings: SetScene) -> None:
 
 
 def new_sky(rgb: Triple, horizon: Triple | None = None) -> World:
-    world: Any = rollback.created(bpy.data.worlds.new("Sky"))
+    world = rollback.created(bpy.data.worlds.new("Sky"))
     world.color = horizon or rgb
-    with Tree.of_material(world) as tree:
+    with Tree.of_material(world) as tree:  # type: ignore[arg-type]
         shade: object = (*rgb, 1.0)
         if horizon:
             height = tree.node("ShaderNodeTexCoord").out(nodes.Vector, "generated").z
@@ -91,8 +90,7 @@ def new_sky(rgb: Triple, horizon: Triple | None = None) -> World:
                 nodes.Color
             )
         tree.node("ShaderNodeOutputWorld", tree.node("ShaderNodeBackground", shade).out(nodes.Shader))
-    made: World = world
-    return made
+    return world
 
 
 class SetCollection(Settings):
@@ -128,7 +126,7 @@ class AddCamera(Placement):
 def add_camera(settings: AddCamera) -> Object:
     """Add the scene's camera. With no location, it sees all that the scene holds so far."""
     name = settings.name or "Camera"
-    data: Any = rollback.created(bpy.data.cameras.new(name))
+    data = rollback.created(bpy.data.cameras.new(name))
     centre, radius = bounds()
     camera = objects.new_object(name, data)
     render = context.scene().render
@@ -140,7 +138,8 @@ def add_camera(settings: AddCamera) -> Object:
     settings.apply(camera)
     data.lens, data.clip_end = settings.lens, max(1000.0, 2 * ((camera.location - centre).length + radius))
     if settings.target:
-        track: Any = camera.constraints.new("TRACK_TO")
+        track = camera.constraints.new("TRACK_TO")
+        assert isinstance(track, TrackToConstraint)
         track.target, track.track_axis, track.up_axis = settings.target, "TRACK_NEGATIVE_Z", "UP_Y"
     elif not settings.rotation:
         ahead = camera.location + Vector((0, -1, 0)) if settings.parent else centre
@@ -176,7 +175,8 @@ class AddSun(Settings):
 def add_sun(settings: AddSun) -> Object:
     """Add sunlight."""
     name = settings.name or "Sun"
-    light: Any = rollback.created(bpy.data.lights.new(name, "SUN"))
+    light = rollback.created(bpy.data.lights.new(name, "SUN"))
+    assert isinstance(light, SunLight)
     light.energy, light.color = settings.strength, settings.color
     sun = objects.new_object(name, light)
     sun.rotation_euler = (math.pi / 2 - settings.elevation, 0, settings.direction + math.pi / 2)

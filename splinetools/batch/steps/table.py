@@ -1,8 +1,8 @@
-"""Declares a step as `scene.commands` declares a command, but without an operator or a public name."""
+"""Declares a step as `engine.commands` declares a command, but without an operator or a public name."""
 
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from ... import api  # noqa: F401 (importing the tools enters their commands)
 from ...engine.commands import Command, changing_scene
@@ -16,7 +16,7 @@ STEPS: dict[str, Command] = {}
 def step(settings: type[S]) -> Callable[[Callable[[S], R]], Callable[[S], R]]:
     def enter(work: Callable[[S], R]) -> Callable[[S], R]:
         @wraps(work)
-        def function(**values: Any) -> R:
+        def function(**values: object) -> R:
             with changing_scene():
                 return work(settings(**values))
 
