@@ -11,7 +11,7 @@ from ..blender import context, objects
 from ..engine.recipe import AnyRecipe, recipes_of
 from ..engine.settings import Owner
 from ..export.recipes import is_made_by_a_tool, references_of
-from ..tools.follow.baking import LEADER
+from ..tools.follow.group import LEADER
 from ..tools.follow.tool import FOLLOW
 from ..tools.ocean.settings import PRESETS
 from ..tools.ocean.tool import OCEAN

@@ -11,8 +11,8 @@ from mathutils import Euler
 from ..core import rotations
 from ..core.arrays import Floats, across, cross, unit
 from ..core.errors import SplineToolsError
+from .dependencies import changes_over_time, space_of
 from .keys import fcurves_of
-from .motion import is_animated
 from .sampling import current_matrices, world_matrices
 
 PARENTING = ("parent", "parent_type", "parent_bone", "parent_vertices", "matrix_parent_inverse")
@@ -55,7 +55,7 @@ def parent_spaces(child: Object, frames: Sequence[float] | Floats) -> Floats | N
     try:
         for name in PARENTING:
             setattr(stand_in, name, getattr(child, name))
-        if is_animated(child.parent) or "VERTEX" in child.parent_type:
+        if changes_over_time(space_of(child)):
             return world_matrices([stand_in], frames)[:, 0]
         return np.repeat(current_matrices([stand_in]), len(frames), axis=0)
     finally:

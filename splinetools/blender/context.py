@@ -1,15 +1,36 @@
 """The scene that the tools work in, and its measures."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import bpy
 
+_working_in: list[bpy.types.Scene] = []
 
-def scene() -> bpy.types.Scene:
+
+def active_scene() -> bpy.types.Scene:
     current = bpy.context.scene
     assert current is not None
     return current
+
+
+def scene() -> bpy.types.Scene:
+    """The one whose measures, frame range and collections apply. Objects are evaluated in the active one."""
+    return _working_in[-1] if _working_in else active_scene()
+
+
+@contextmanager
+def working_in(chosen: bpy.types.Scene) -> Iterator[None]:
+    _working_in.append(chosen)
+    try:
+        yield
+    finally:
+        _working_in.pop()
+
+
+def current_frame() -> float:
+    return active_scene().frame_current_final
 
 
 def view_layer() -> bpy.types.ViewLayer:
@@ -28,11 +49,16 @@ def all_evaluated(originals: Iterable[bpy.types.Object]) -> list[Any]:
     return [each.evaluated_get(depsgraph) if depsgraph else each for each in originals]
 
 
+def measures_of(chosen: bpy.types.Scene) -> tuple[float, float]:
+    """Its frames a second, and its metres a unit."""
+    # Both are 32-bit floats: rounding gives back the 1.001 that the user chose.
+    rate = chosen.render.fps / round(chosen.render.fps_base, 6)
+    return rate, float(f"{chosen.unit_settings.scale_length:.7g}")
+
+
 def frame_rate() -> float:
-    render = scene().render
-    # fps_base is a 32-bit float: rounding gives back the 1.001 that the user chose.
-    return render.fps / round(render.fps_base, 6)
+    return measures_of(scene())[0]
 
 
 def metres_per_unit() -> float:
-    return float(f"{scene().unit_settings.scale_length:.7g}")
+    return measures_of(scene())[1]

@@ -9,14 +9,18 @@ from bpy.types import ID, Action, FCurve
 
 from ..core.arrays import Bools, Floats
 from . import objects, rollback
+from .rna import Struct
 
 FIRST_FRAME, LAST_FRAME = -1_048_574, 1_048_574
+MAX_TAG = 2**23
+_TAG_COLUMN, _TAG_STEP = 12, 2.0**-60
+"""A key has no custom properties. So a tag is a tiny amplitude, which only Elastic interpolation reads."""
 
 _HAS_SLOTS = bpy.app.version >= (4, 4, 0)
 _POINTS = ("co", "handle_left", "handle_right")
 _ENUMS = ("interpolation", "handle_left_type", "handle_right_type", "easing", "type")
 _SCALARS = ("back", "amplitude", "period")
-_LINEAR, _BEZIER = 1, 2
+_LINEAR, _BEZIER, _ELASTIC = 1, 2, 7
 _FREE, _AUTO_CLAMPED = 0, 4
 _NEW_KEY = np.array(
     [0, 0, 0, 0, 0, 0, _BEZIER, _AUTO_CLAMPED, _AUTO_CLAMPED, 0, 0, 0, 0, 0], dtype=np.float32
@@ -53,6 +57,20 @@ class Keys:
         """Blender works out other handles anew whenever the curve is edited or given a modifier."""
         rows = self.rows.copy()
         rows[:, 7:9] = _FREE
+        return type(self)(rows)
+
+    def tagged(self, tag: int) -> Self:
+        """Changes these keys, and returns them."""
+        self.rows[:, _TAG_COLUMN] = tag * _TAG_STEP
+        return self
+
+    def has_tag(self, tag: int) -> Bools:
+        matches: Bools = (self.rows[:, _TAG_COLUMN] == np.float32(tag * _TAG_STEP)) & bool(tag)
+        return matches
+
+    def later(self, frames: float) -> Self:
+        rows = self.rows.copy()
+        rows[:, 0:6:2] += frames
         return type(self)(rows)
 
     @classmethod
@@ -108,6 +126,13 @@ def read_column(fcurve: FCurve, name: str) -> Floats:
     )
     points.foreach_get(name, values.ravel())
     return np.asarray(values)
+
+
+def tag_keys(fcurve: FCurve, first: float, last: float, tag: int) -> None:
+    present = Keys.of(fcurve)
+    chosen = present.within(first, last) & (present.rows[:, 6] != _ELASTIC)
+    amplitudes = np.where(chosen, tag * _TAG_STEP, present.rows[:, _TAG_COLUMN])
+    fcurve.keyframe_points.foreach_set("amplitude", amplitudes.astype(np.float32))
 
 
 def action_of(block: ID) -> Action | None:
@@ -171,13 +196,18 @@ def shares_action(block: ID) -> bool:
     )
     # The glTF importer stashes each action in a strip of its own object as well.
     for user in (block, *(other for other in bpy.data.objects if objects.is_helper(other))):
-        harmless += sum(strip.action == action for strip in _strips(user))
+        harmless += sum(strip.action == action for strip in strips_of(user, muted=True))
     return action.library is not None or action.users - action.use_fake_user - harmless > 1
 
 
-def _strips(block: Any) -> list[Any]:
-    tracks = block.animation_data.nla_tracks if block.animation_data else ()
-    return [strip for track in tracks for strip in track.strips]
+def strips_of(block: ID, muted: bool = False) -> list[Struct]:
+    """Its NLA strips, with those inside meta strips. Those on muted tracks only if asked for."""
+    animation = getattr(block, "animation_data", None)
+    tracks = animation.nla_tracks if animation else ()
+    strips = [strip for track in tracks if muted or not track.mute for strip in track.strips]
+    for strip in strips:  # The list grows as it is walked.
+        strips += strip.strips
+    return strips
 
 
 def own_action(block: Any) -> Action:

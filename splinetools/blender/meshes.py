@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
@@ -23,6 +23,8 @@ _FIELDS: dict[str, tuple[str, type, int]] = {
     "INT32_2D": ("value", np.int32, 2),
     "FLOAT2": ("vector", np.float32, 2),
     "FLOAT_VECTOR": ("vector", np.float32, 3),
+    "FLOAT_COLOR": ("color", np.float32, 4),
+    "BYTE_COLOR": ("color", np.float32, 4),
     "FLOAT4X4": ("value", np.float32, 16),
 }
 """For each type of attribute: its property, the one numpy type that is copied fast, and its width."""
@@ -117,6 +119,30 @@ def contents(mesh: Any) -> str:
     return digest(_outline(mesh, empty), sums)
 
 
+class Layer(NamedTuple):
+    """One attribute, with its values."""
+
+    name: str
+    kind: str
+    domain: str
+    values: Any
+
+
+def layers_of(geometry: Any) -> list[Layer]:
+    """The attributes of a mesh or a point cloud, by name, but for what is selected or hidden."""
+    return [
+        Layer(
+            name, each.data_type, each.domain, read_attribute(geometry, name, each.data_type, len(each.data))
+        )
+        for name, each in sorted(geometry.attributes.items())
+        if each.data_type in _FIELDS and (not name.startswith(".") or name in (".edge_verts", ".corner_vert"))
+    ]
+
+
+def attribute_sums(geometry: Any) -> list[object]:
+    return [(each.name, _checksum(each.values.astype(np.float32))) for each in layers_of(geometry)]
+
+
 def _outline(mesh: Any, empty: Empty) -> list[object]:
     layers = sorted(name for name in set(mesh.attributes.keys()) - _SHADING if not name.startswith("."))
     materials = _checksum(read_attribute(mesh, "material_index", "INT", len(mesh.polygons), empty))
@@ -142,7 +168,7 @@ def _evaluated_mesh(source: Object) -> Iterator[Mesh | None]:
             source = source.copy()
             stack.callback(bpy.data.objects.remove, source)
             source.hide_viewport = False
-            frames = evaluated_frames([source], [context.scene().frame_current_final])
+            frames = evaluated_frames([source], [context.current_frame()])
             depsgraph = next(stack.enter_context(closing(frames)))
         evaluated = source.evaluated_get(depsgraph)
         stack.callback(evaluated.to_mesh_clear)

@@ -1,15 +1,18 @@
 """Making and deleting objects, without operators and without touching the selection."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import bpy
-from bpy.types import ID, Collection, Object
+from bpy.types import ID, Collection, Material, NodeTree, Object
 
+from ..core.digest import digest
 from ..core.errors import SplineToolsError
-from . import context, rollback, undo_log
+from . import context, rna, rollback, undo_log
+from .rna import Struct
 
 _HELPER = "splinetools_helper"
+_AS_MADE = "splinetools_as_made"
 
 
 def new_object(name: str, data: ID | None = None, beside: Object | None = None) -> Object:
@@ -43,6 +46,46 @@ def is_helper(block: ID) -> bool:
     return bool(block.get(_HELPER))
 
 
+def mark_as_stock(block: Material | NodeTree) -> None:
+    """For what a tool has just built. It goes with its last user, unless it has been renamed or edited."""
+    mark_as_helper(block)
+    block[_AS_MADE] = look_of(block)
+
+
+def look_of(block: Struct) -> str:
+    tree = getattr(block, "node_tree", block)
+    colour = rna.plain(getattr(block, "diffuse_color", None))
+    return digest(block.name.partition(".")[0], colour, tree and rna.node_settings(tree))
+
+
+def look_of_new(name: str, paint: Callable[[Material], object]) -> str:
+    material = bpy.data.materials.new(name)
+    try:
+        paint(material)
+        return look_of(material)
+    finally:
+        bpy.data.materials.remove(material)
+
+
+def note_look(block: Material, look: str) -> None:
+    """For a stock material from a release that kept no record of how it was made."""
+    if not block.get(_AS_MADE):
+        block[_AS_MADE] = look
+
+
+def discard_if_unused(block: ID) -> None:
+    """Lets go of a material or a node group."""
+    rollback.on_success(lambda: _delete_now([block] if _is_spare(block) else []))
+
+
+def _is_spare(block: Struct) -> bool:
+    if block.users or not isinstance(block, Material | NodeTree):
+        return not block.users
+    if is_helper(block) and (made := block.get(_AS_MADE)) and made != look_of(block):
+        block.use_fake_user = True  # It is the user's work now, which Blender would drop at the next save.
+    return is_helper(block) and not block.use_fake_user
+
+
 def delete(*blocks: ID | None) -> None:
     """Deletes data-blocks once the transaction has succeeded, with the data that only they used."""
     rollback.on_success(lambda: _delete_now([block for block in blocks if block and exists(block)]))
@@ -53,22 +96,22 @@ def _delete_now(blocks: list[ID]) -> None:
         undo_log.note_lasting_change()
         used = {part for block in blocks for part in _parts(block) if part} - set(blocks)
         bpy.data.batch_remove(blocks)
-        blocks = [part for part in used if exists(part) and part.users == 0]
+        blocks = [part for part in used if exists(part) and _is_spare(part)]
 
 
 def _parts(block: Any) -> list[ID | None]:
-    """What goes with a data-block. Materials and node groups go only if a tool made them."""
+    """What may go with a data-block."""
     shared = [*getattr(block, "materials", ())]
     shared += [getattr(modifier, "node_group", None) for modifier in getattr(block, "modifiers", ())]
     shared += [getattr(node, "node_tree", None) for node in getattr(block, "nodes", ())]
     action = getattr(getattr(block, "animation_data", None), "action", None)
-    return [getattr(block, "data", None), action, *(part for part in shared if part and is_helper(part))]
+    return [getattr(block, "data", None), action, *shared]
 
 
 def deleted_among(objects: Iterable[Object]) -> set[Object]:
     """Those that the user has deleted. While a recipe points at one, Blender keeps it in no collection."""
     wanted = {each for each in objects if not each.visible_get()}  # Mostly none, which saves a long walk.
-    missing = wanted - set(context.scene().objects) if wanted else wanted
+    missing = wanted - set(context.active_scene().objects) if wanted else wanted
     return {each for each in missing if not each.users_collection and not each.library}
 
 
@@ -91,8 +134,19 @@ def exists(block: ID) -> bool:
         return False
 
 
-def is_editable(block: ID) -> bool:
+def is_local(block: ID) -> bool:
     return block.library is None and block.override_library is None
+
+
+def is_editable(block: ID) -> bool:
+    """An overridden object takes keys, constraints and recipes. Other overridden data takes too little."""
+    return is_local(block) or (isinstance(block, Object) and block.library is None)
+
+
+def unlock(owner: Object) -> None:
+    """Blender resets the changes to an override that the user has not made editable."""
+    if owner.override_library and owner.override_library.is_system_override:
+        rollback.assign(owner.override_library, "is_system_override", False)
 
 
 def require_editable(block: ID) -> None:
@@ -100,6 +154,7 @@ def require_editable(block: ID) -> None:
         raise SplineToolsError(
             f'"{block.name}" is linked from another file, so it cannot be changed here. '
             "Make it local (Object > Relations > Make Local), or work in its own file."
+            + (" Or override it (Object > Library Override > Make)." if isinstance(block, Object) else "")
         )
 
 
@@ -107,6 +162,8 @@ def own_data(owner: Object) -> Any:
     """The object's data, copied first if other objects use it too."""
     data = owner.data
     assert data is not None
+    if data.override_library:
+        require_editable(data)
     if data.users - data.use_fake_user > 1 or data.library:
         rollback.assign(owner, "data", rollback.created(data.copy()))
     return owner.data

@@ -11,11 +11,16 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Depsgraph, Object
+from bpy.types import Depsgraph, Object, Scene
 
 from ..core.arrays import Floats
+from ..core.errors import SplineToolsError
 from . import context, progress
+from .dependencies import Part, closure, is_rigid_body, shape_of, simulations_of
 from .motion import is_animated
+from .rna import Struct
+
+_NAME = "Spline Tools sampling"
 
 
 def evaluated_frames(objects: Iterable[Object], frames: Iterable[float]) -> Generator[Depsgraph, None, None]:
@@ -23,15 +28,13 @@ def evaluated_frames(objects: Iterable[Object], frames: Iterable[float]) -> Gene
 
     Run it to its end, or close it: until then the scratch scene exists.
     """
-    home = context.scene()
-    scratch: Any = bpy.data.scenes.new("Spline Tools sampling")
+    objects, home = list(dict.fromkeys(objects)), context.scene()
+    scratch = _scratch_scene(home, with_rigid_bodies=any(map(is_rigid_body, _parts_of(objects))))
     # Depending on an object has it evaluated, geometry included, even while it is hidden.
-    anchor: Any = bpy.data.objects.new("Spline Tools sampling", None)
+    anchor: Struct = bpy.data.objects.new(_NAME, None)
     try:
-        scratch.render.fps, scratch.render.fps_base = home.render.fps, home.render.fps_base
-        scratch.unit_settings.scale_length = home.unit_settings.scale_length
         scratch.collection.objects.link(anchor)
-        for each in dict.fromkeys(objects):
+        for each in objects:
             constraint = anchor.constraints.new("COPY_LOCATION")
             constraint.target, constraint.influence = each, 0.0
             if each.data:
@@ -43,12 +46,43 @@ def evaluated_frames(objects: Iterable[Object], frames: Iterable[float]) -> Gene
         bpy.data.batch_remove([anchor, scratch])
 
 
+def _parts_of(objects: list[Object]) -> list[Part]:
+    has_world = context.scene().rigidbody_world is not None
+    return closure(part for each in objects for part in (Part(each), shape_of(each))) if has_world else []
+
+
+def _scratch_scene(home: Scene, with_rigid_bodies: bool) -> Struct:
+    if not with_rigid_bodies:
+        scratch = bpy.data.scenes.new(_NAME)
+        scratch.render.fps, scratch.render.fps_base = home.render.fps, home.render.fps_base
+        scratch.unit_settings.scale_length = home.unit_settings.scale_length
+        return scratch
+    copy: Struct = home.copy()  # Only a copy has the scene's baked simulation.
+    for members in (copy.collection.children, copy.collection.objects):
+        for each in list(members):
+            members.unlink(each)
+    for layer in copy.view_layers[1:]:
+        copy.view_layers.remove(layer)
+    return copy
+
+
+def require_baked(parts: Iterable[Part]) -> None:
+    """Only a baked simulation can be read on any frame."""
+    for part in closure(parts):
+        if not all(each.is_baked for each in simulations_of(part, context.scene())):
+            raise SplineToolsError(
+                f'The simulation that moves "{part.block.name}" is not baked, so its motion is unknown. '
+                "Bake it, in the Cache panel of the Rigid Body World or of its physics."
+            )
+
+
 def world_matrices(objects: Sequence[Object], frames: Sequence[float] | Floats) -> Floats:
     """Shaped (frames, objects, 4, 4)."""
     matrices = np.repeat(current_matrices(objects)[None], len(frames), axis=0)
     moving = [index for index, each in enumerate(objects) if is_animated(each)]
     if moving:
-        matrices[:, moving] = _sampled([objects[index] for index in moving], frames)
+        require_baked(Part(objects[index]) for index in moving)
+        matrices[:, moving] = sampled_matrices([objects[index] for index in moving], frames)
     return matrices
 
 
@@ -57,13 +91,11 @@ def current_matrices(objects: Sequence[Object]) -> Floats:
     matrices = _as_array([each.matrix_world for each in context.all_evaluated(objects)])
     stale = [index for index, each in enumerate(objects) if not each.visible_get() and not each.hide_get()]
     if stale:
-        matrices[stale] = _sampled(
-            [objects[index] for index in stale], [context.scene().frame_current_final]
-        )[0]
+        matrices[stale] = sampled_matrices([objects[index] for index in stale], [context.current_frame()])[0]
     return matrices
 
 
-def _sampled(objects: Sequence[Object], frames: Sequence[float] | Floats) -> Floats:
+def sampled_matrices(objects: Sequence[Object], frames: Sequence[float] | Floats) -> Floats:
     matrices = np.empty((len(frames), len(objects), 4, 4))
     with closing(evaluated_frames(objects, frames)) as depsgraphs:
         for row, depsgraph in enumerate(depsgraphs):

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import wraps
 from typing import Any, ParamSpec, TypeVar
 
-from ..blender import context, rollback
+from ..blender import rollback, undo_log
 from ..core.errors import SplineToolsError, collected_warnings, warn
 from . import live, store
 from .settings import Settings
@@ -43,8 +43,8 @@ def changing_scene() -> Iterator[None]:
         raise SplineToolsError(
             "Spline Tools is not enabled. Enable it, or call splinetools.register() first."
         )
-    context.view_layer().update()
-    live.recheck()
+    with undo_log.noting():
+        live.catch_up()
     with live.paused(), rollback.transaction():
         with collected_warnings() as warnings:
             yield

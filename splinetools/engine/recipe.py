@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Generic
@@ -9,12 +10,17 @@ from typing import Any, Generic
 import numpy as np
 from bpy.types import ID, Object
 
-from ..blender import cache, objects, rollback, undo_log
+from ..blender import cache, context, edits, objects, rollback, undo_log
 from ..core.arrays import Floats
 from ..core.digest import digest
 from ..core.errors import SplineToolsError, collected_warnings, warn
+from . import graph, home
+from .inputs import Input, digest_of
 from .store import FORMAT_VERSION
 from .tool import TOOLS, S, Tool
+
+_FIRST_ON_OVERRIDE = 1000
+"""The keys of an override's own recipes start here, clear of any that its library may gain."""
 
 
 def stored_items(owner: Object) -> Any:
@@ -43,12 +49,16 @@ class Recipe(Generic[S]):
 
     @staticmethod
     def add(owner: Object, tool: Tool[S], settings: S) -> "Recipe[S]":
+        objects.unlock(owner)
         items = stored_items(owner)
-        recipe = Recipe(owner, tool, str(max((int(item.name) for item in items), default=0) + 1))
+        least = _FIRST_ON_OVERRIDE if owner.override_library else 0
+        recipe = Recipe(owner, tool, str(max(least, *(int(item.name) for item in items), 0) + 1))
         item = items.add()
         item.name, item.tool, item.version = recipe.key, tool.name, FORMAT_VERSION
         rollback.on_failure(recipe._erase)
         recipe._store(settings.values())
+        home.note_scene(recipe)
+        home.note_unlinked(recipe, settings.values(), before={})
         return recipe
 
     @property
@@ -69,23 +79,40 @@ class Recipe(Generic[S]):
 
     @property
     @cache.cached
+    def values(self) -> dict[str, Any]:
+        """Its settings as they are stored, unchecked."""
+        return self.tool.read(self)
+
+    @property
+    def references(self) -> list[ID]:
+        """The data-blocks that its settings name, besides its owner."""
+        entries = (
+            each
+            for value in self.values.values()
+            for each in (value if isinstance(value, tuple) else [value])
+        )
+        return [each for each in entries if isinstance(each, ID) and each != self.owner]
+
+    @property
+    @cache.cached
     def settings(self) -> S:
         """Read and checked. Raises if they are no longer of use."""
         if self.item.version > FORMAT_VERSION:
             raise SplineToolsError(
                 f'"{self.owner.name}" was made by a newer Spline Tools. Update the add-on.'
             )
-        return self.tool.settings(**self.tool.read(self))
+        return self.tool.settings(**self.values)
 
     def write(self, settings: S) -> None:
         self.write_values(settings.values())
 
     def write_values(self, values: dict[str, Any]) -> None:
         """Unchecked, for `sync`, which must work while some other setting is of no use."""
-        before = self.tool.read(self)
+        before = self.values
         undo_log.note_lasting_change()
         rollback.on_failure(lambda: self._store(before))
         self._store(values)
+        home.note_unlinked(self, values, before)
 
     def _store(self, values: dict[str, Any]) -> None:
         self.tool.write(self, values)
@@ -102,19 +129,66 @@ class Recipe(Generic[S]):
         return str(self.item.notes).splitlines()
 
     def build(self) -> None:
-        with collected_warnings() as notes, cache.scope():
+        """Makes the result, or makes it again in place."""
+        with context.working_in(home.scene_of(self)), cache.scope():
             self.tool.sync(self)
+            # `sync` may have handed it to another tool.
+            (recipe,) = (each for each in recipes_of(self.owner) if each.key == self.key)
+            home.require_inputs(recipe)
+            graph.refuse_ring(recipe)
+            recipe.make()
+
+    def make(self) -> None:
+        """As `build`, for a caller that has made its checks."""
+        objects.unlock(self.owner)
+        with collected_warnings() as notes, cache.scope():
             self.tool.build(self)
             fingerprint = self.fingerprint()
         self.set(fingerprint=fingerprint, problem="", notes="\n".join(notes))
         self.owner.update_tag()
+        edits.note(self.owner, *filter(None, [self.owner.data]))
         for note in notes:
             warn(note)
 
+    @cache.cached
+    def inputs(self) -> list[Input]:
+        return list(self.tool.inputs(self))
+
+    def inputs_or_none(self) -> list[Input]:
+        """While its settings are of no use. The edit that mends them will come through the owner."""
+        try:
+            return self.inputs()
+        except SplineToolsError:
+            return []
+
+    def watched(self) -> list[ID]:
+        """The data-blocks whose edits may make it stale."""
+        found: list[ID] = [self.owner]
+        with suppress(SplineToolsError):
+            found += self.references
+            found += [block for each in self.inputs() for block in each.watched() if block]
+        return found
+
+    @cache.cached
+    def settings_digest(self) -> str:
+        """By name, and without those at their default, so that a new setting changes no fingerprint.
+
+        Data-blocks count as inputs, and not by their names, so that renaming one changes nothing.
+        """
+        declared = self.tool.settings.declared
+        chosen = (name for name, value in self.values.items() if not declared[name].is_default(value))
+        return digest((name, _without_names(self.values[name])) for name in sorted(chosen))
+
     def fingerprint(self) -> str:
-        """Data-blocks count by their `state`, not their names, so that renaming one changes nothing."""
-        values = self.tool.read(self)
-        return digest(_without_names(tuple(values.values())), self.tool.state(self))
+        return digest(self.settings_digest(), digest_of(self.inputs()))
+
+    def hand_to(self, tool: str, values: dict[str, Any]) -> "AnyRecipe":
+        """Makes it another tool's recipe, with these settings and all that it remembers. It is then stale."""
+        undo_log.note_lasting_change()
+        self.set(tool=tool, fingerprint="")
+        successor = Recipe(self.owner, TOOLS[tool], self.key)
+        successor._store(values)
+        return successor
 
     def remove(self) -> None:
         """Takes the result off, and deletes the recipe."""
@@ -130,6 +204,8 @@ class Recipe(Generic[S]):
 
     def _erase(self) -> None:
         items = stored_items(self.owner)
+        if self.owner.override_library and int(self.key) < _FIRST_ON_OVERRIDE:
+            return  # The library's own item cannot go. With no tool, it does nothing.
         items.remove(items.find(self.key))
         if not items:
             self.owner.property_unset("splinetools")
@@ -165,11 +241,13 @@ class Recipe(Generic[S]):
         before = self.linked(key)
         rollback.on_failure(lambda: self.link(key, before))
         links = self.item.links
-        if key in links:
-            links.remove(links.find(key))
         if block is not None:
-            link = links.add()
+            link = links.get(key) or links.add()
             link.name, link.block = key, block
+        elif key in links and self.owner.override_library:  # It cannot drop its library's items.
+            links[key].block = None
+        elif key in links:
+            links.remove(links.find(key))
 
     def linked(self, key: str) -> Any:
         link = self.item.links.get(key)

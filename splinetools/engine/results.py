@@ -7,6 +7,7 @@ from bpy.types import Object
 from ..blender import context, objects
 from ..core.errors import SplineToolsError, suggest
 from .commands import changing_scene, command
+from .graph import in_order
 from .recipe import AnyRecipe, recipes_of
 from .settings import Settings, Unit, bone, frame, owner, text, whole
 from .tool import TOOLS
@@ -25,7 +26,8 @@ class Results(Settings):
         found = recipes_of(self.object, TOOLS[self.tool] if self.tool else None)
         for recipe in found:
             recipe.tool.sync(recipe)
-        found = [each for each in found if self.bone is None or each.tool.read(each).get("bone") == self.bone]
+        found = [each for each in found if each.exists]
+        found = [each for each in found if self.bone is None or each.values.get("bone") == self.bone]
         if not found:
             where = f' on the bone "{self.bone}"' if self.bone else ""
             raise SplineToolsError(
@@ -49,7 +51,7 @@ def remove(which: Results) -> None:
 @command(Results)
 def rebuild(which: Results) -> None:
     """Build the result again from its settings, overwriting any edits made to it by hand."""
-    for recipe in sorted(which.recipes(), key=lambda each: each.tool.order):
+    for recipe in in_order(which.recipes()):
         recipe.build()
 
 
@@ -74,7 +76,7 @@ def freeze(settings: Freeze) -> None:
     A tool gets a range whose `stop - 1` is the last frame, which the step may not land on.
     """
     frames = settings.frames()
-    for recipe in sorted(Results(settings.object).recipes(), key=lambda each: each.tool.order):
+    for recipe in in_order(Results(settings.object).recipes()):
         if recipe.exists:  # A tool may freeze all its recipes on the object in one go.
             recipe.tool.freeze(recipe, frames)
         if recipe.exists:
@@ -84,14 +86,14 @@ def freeze(settings: Freeze) -> None:
 def settings_of(object: Object, tool: str | None = None, bone: str | None = None) -> dict[str, Any]:
     """The settings of the object's newest result, or of the one that `tool` and `bone` pick."""
     recipe = Results(object, tool, bone).recipes()[-1]
-    return recipe.tool.read(recipe)
+    return recipe.values
 
 
 def edit(object: Object, tool: str | None = None, bone: str | None = None, **changes: Any) -> None:
     """Changes settings of the result that `settings_of` would pick, and rebuilds it."""
     with changing_scene():
         recipe = Results(object, tool, bone).recipes()[-1]
-        values = recipe.tool.read(recipe)
+        values = recipe.values
         for name in changes.keys() - values.keys():
             raise SplineToolsError(f'{recipe.tool.name} keeps no setting "{name}". {suggest(name, values)}')
         if recipe.tool.edited_by_hand(recipe):

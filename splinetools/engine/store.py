@@ -8,7 +8,10 @@ import bpy
 from .settings import Column, Setting, Settings, props
 from .tool import TOOLS
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+
+_OVERRIDABLE = {"LIBRARY_OVERRIDABLE"}
+_INSERTABLE = {*_OVERRIDABLE, "USE_INSERTION"}
 
 _classes: list[type] = []
 
@@ -24,6 +27,7 @@ def register(on_edit: Callable[[Any, Any], None]) -> None:
             "problem": props.StringProperty(),
             "notes": props.StringProperty(),
             "memory": props.StringProperty(),
+            "home": props.StringProperty(),
             "links": props.CollectionProperty(type=link),
             **{
                 name: props.PointerProperty(type=_settings_group(name, tool.settings, on_edit))
@@ -32,7 +36,7 @@ def register(on_edit: Callable[[Any, Any], None]) -> None:
         },
     )
     # A collection, unlike a pointer, can be read without leaving data on the object.
-    bpy.types.Object.splinetools = props.CollectionProperty(type=recipe)  # type: ignore[attr-defined]
+    bpy.types.Object.splinetools = props.CollectionProperty(type=recipe, override=_INSERTABLE)  # type: ignore[attr-defined]
 
 
 def unregister() -> None:
@@ -43,6 +47,15 @@ def unregister() -> None:
 
 def is_registered() -> bool:
     return bool(_classes)
+
+
+def drop_legacy_copy(owner: bpy.types.Object) -> None:
+    """Blender 5 copies an older file's recipes to a store of its own, and leaves the custom property too.
+
+    That would keep deleted objects in the file, and bring a removed recipe back in Blender 4.
+    """
+    if bpy.app.version >= (5, 0) and owner.library is None and "splinetools" in owner:
+        del owner["splinetools"]
 
 
 def _settings_group(name: str, settings: type[Settings], on_edit: Callable[[Any, Any], None]) -> Any:
@@ -69,6 +82,8 @@ def _after_edit(setting: Setting, settings: type[Settings], on_edit: Callable[[A
 
 
 def _group(name: str, properties: dict[str, Any]) -> Any:
+    for each in properties.values():  # Or a library override would not keep it.
+        each.keywords["override"] = _INSERTABLE if each.function is props.CollectionProperty else _OVERRIDABLE
     group = type(f"SPLINETOOLS_PG_{name}", (bpy.types.PropertyGroup,), {"__annotations__": properties})
     bpy.utils.register_class(group)
     _classes.append(group)

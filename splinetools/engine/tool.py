@@ -7,9 +7,12 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
 from bpy.types import ID
 
+from ..blender.dependencies import Part, shape_of
+from .memory import Report
 from .settings import Settings
 
 if TYPE_CHECKING:
+    from .inputs import Input
     from .recipe import Recipe
 
 S = TypeVar("S", bound=Settings)
@@ -24,8 +27,6 @@ class Tool(Generic[S]):
     """That of the public function. Files store it."""
     label: ClassVar[str]
     settings: type[S]
-    order: ClassVar[int] = 50
-    """Tools with a lower number are rebuilt first."""
     makes_object: ClassVar[bool] = False
     """Whether the recipe's owner is always the tool's own work, so that `remove` deletes it."""
 
@@ -42,16 +43,13 @@ class Tool(Generic[S]):
     def freeze(self, recipe: Recipe[S], frames: range) -> None:
         """Turns what is live into plain data. Afterwards the recipe and its helpers are deleted."""
 
-    def inputs(self, recipe: Recipe[S]) -> Iterable[ID | None]:
-        """The data-blocks, besides the owner and those in the settings, whose edits may change `state`."""
+    def inputs(self, recipe: Recipe[S]) -> Iterable[Input]:
+        """All that the result reads, besides its settings."""
         return ()
 
-    def state(self, recipe: Recipe[S]) -> object:
-        """Everything besides the settings that the result depends on, in a form that `digest` takes.
-
-        When it changes, the result is rebuilt. It must not change with the frame.
-        """
-        return None
+    def outputs(self, recipe: Recipe[S]) -> Iterable[Part]:
+        """The parts of the scene that the result decides. Whatever reads one of them is built after it."""
+        return [shape_of(recipe.owner)]
 
     def edited_by_hand(self, recipe: Recipe[S]) -> bool:
         """If so, the result is only marked out of date, until the user asks for a rebuild."""
@@ -86,4 +84,4 @@ class Tool(Generic[S]):
 
     def figures(self, recipe: Recipe[S]) -> dict[str, Any]:
         """Figures worth checking, for a batch report."""
-        return dict(recipe.recall("figures", {}))
+        return Report.of(recipe).figures

@@ -13,7 +13,7 @@ from typing import Any
 import bpy
 from bpy.types import ID
 
-from ..blender import objects, undo_log
+from ..blender import edits, handlers, objects, undo_log
 from ..core.arrays import Floats
 from . import live
 from .recipe import AnyRecipe, recipes_of
@@ -45,22 +45,23 @@ _reads_everything = False
 
 
 def register() -> None:
-    for handlers, hook in _hooks():
-        handlers.append(hook)
+    handlers.add(_hooks())
 
 
 def unregister() -> None:
-    for handlers, hook in _hooks():
-        handlers.remove(hook)
+    handlers.remove(_hooks())
 
 
-def _hooks() -> list[tuple[Any, Any]]:
-    on = bpy.app.handlers
-    around = [(on.undo_pre, _before), (on.redo_pre, _before), (on.undo_post, _after), (on.redo_post, _after)]
-    return [*around, (on.load_pre, _start_afresh)]
+def _hooks() -> handlers.Hooks:
+    return {
+        "undo_pre": _before,
+        "redo_pre": _before,
+        "undo_post": _after,
+        "redo_post": _after,
+        "load_pre": _start_afresh,
+    }
 
 
-@bpy.app.handlers.persistent  # type: ignore[untyped-decorator]
 def _before(*_: object) -> None:
     global _step, _reads_everything
     work = undo_log.take()
@@ -71,10 +72,10 @@ def _before(*_: object) -> None:
         _step = _Step(work.rebuilt, {key: known for key, each in _recipes() if (known := _written(each))})
 
 
-@bpy.app.handlers.persistent  # type: ignore[untyped-decorator]
 def _after(*_: object) -> None:
     global _step
     step, _step = _step, _Step()
+    edits.note_everything()
     if step.has_switched_off:
         _set_global_undo(True)
         live.mark_all_dirty()
@@ -90,7 +91,6 @@ def _after(*_: object) -> None:
             live.mark_dirty(recipe.owner)
 
 
-@bpy.app.handlers.persistent  # type: ignore[untyped-decorator]
 def _start_afresh(*_: object) -> None:
     global _reads_everything
     _reads_everything = False

@@ -12,6 +12,6 @@ def is_made_by_a_tool(owner: Object) -> bool:
 
 def references_of(recipe: AnyRecipe) -> list[ID]:
     """The data-blocks that its settings name, besides its owner."""
-    values = recipe.tool.read(recipe).values()
+    values = recipe.values.values()
     parts = (part for value in values for part in (value if isinstance(value, tuple) else [value]))
     return [part for part in parts if isinstance(part, ID) and part != recipe.owner]

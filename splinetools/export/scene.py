@@ -10,10 +10,10 @@ from bpy.types import Object
 
 from ..blender import context, objects
 from ..core.errors import SplineToolsError, warn
+from ..engine.graph import dependants_first
 from ..engine.recipe import recipes_of
 from ..engine.results import freeze
 from ..tools.ocean.tool import OCEAN
-from .recipes import references_of
 
 _MAX_POSITIONS = 10_000_000
 """In the shape keys of one mesh, unless the job sets the step: 120 MB of a .glb."""
@@ -31,8 +31,7 @@ def prepare(step: int | None) -> None:
         each.hide_viewport = each.hide_select = False
         each.hide_set(False)
     owners = [each for each in shown if recipes_of(each) and each.type != "CURVE"]
-    # What floats is frozen while its water is still live.
-    for owner in sorted(owners, key=lambda each: (-max(r.tool.order for r in recipes_of(each)), each.name)):
+    for owner in dependants_first(owners):
         _freeze(owner, step)
     shown = [each for each in shown if objects.exists(each)]
     shown += _make_instances_real([each for each in owners if objects.exists(each)])
@@ -62,7 +61,7 @@ def _rendered(layer: Any) -> list[Object]:
 
 def _guides_of(owner: Object) -> list[Object]:
     """The empties that only steer its results: waypoints, handles, targets and poles."""
-    named = [block for recipe in recipes_of(owner) for block in references_of(recipe)]
+    named = [block for recipe in recipes_of(owner) for block in recipe.references]
     empties = [each for each in named if isinstance(each, Object) and each.type == "EMPTY"]
     return [each for each in empties if not recipes_of(each) and not each.instance_collection]
 

@@ -2,7 +2,7 @@
 
 import bpy
 
-from . import lists, menus, overlay, polling
+from . import lists, menus, overlay
 from .tools import extrude, follow, jobs, ocean, path, results, rig, waypoints
 
 # Panels appear in the order in which they are registered.
@@ -11,7 +11,7 @@ CLASSES = [
     for module in (path, waypoints, follow, extrude, rig, ocean, results, jobs, lists, menus)
     for each in module.CLASSES
 ]
-_HOOKS = (waypoints, menus, overlay, polling)
+_HOOKS = (waypoints, menus, overlay)
 
 
 def register() -> None:

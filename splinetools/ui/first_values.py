@@ -7,6 +7,7 @@ import numpy as np
 from ..blender import context
 from ..core.arrays import running_sum
 from ..core.follow.timetable import stops_of
+from ..engine.memory import Report
 from ..engine.recipe import AnyRecipe
 from ..engine.settings import Number
 from ..tools.path import read_path
@@ -28,7 +29,7 @@ def first_value(setting: Number, recipe: AnyRecipe | None) -> float:
     """`recipe` is the result as it now is, if there is one."""
     known: dict[str, float] = {name: each / context.metres_per_unit() for name, each in _IN_METRES.items()}
     known |= _PLAIN | {"frame_start": context.scene().frame_start, "frame_end": context.scene().frame_end}
-    if recipe and (measure := _MEASURES.get(recipe.tool.name)) and (figures := recipe.recall("figures")):
+    if recipe and (measure := _MEASURES.get(recipe.tool.name)) and (figures := Report.of(recipe).figures):
         known |= measure(recipe.stored, figures)
     return known.get(setting.name, 1)
 
@@ -79,7 +80,7 @@ def first_entry(item: Number, recipe: AnyRecipe, rows: Any, index: int) -> float
 
 def _passing_frame(recipe: AnyRecipe, arrivals: Any, holds: Any, index: int) -> float:
     """The time on the move is shared out by distance."""
-    figures, stored = recipe.recall("figures"), recipe.stored
+    figures, stored = Report.of(recipe).figures, recipe.stored
     first = figures["frame_start"]
     lap_end = first + (figures["frame_end"] - first) / stored.laps / (1 + stored.ping_pong) - holds[-1]
     arrivals[[0, -1]] = np.where(np.isnan(arrivals[[0, -1]]), (first, lap_end), arrivals[[0, -1]])

@@ -7,7 +7,7 @@ from typing import Any
 import bpy
 from bpy.types import Object
 
-from ..engine import live
+from ..blender import edits
 from ..engine.recipe import AnyRecipe, recipe_of, recipes_of, stored_items
 from ..engine.tool import TOOLS
 from ..tools.path import in_natural_order, paths_of
@@ -112,11 +112,11 @@ def _path_through(candidates: list[Any]) -> Any:
     """That of the first waypoint among them. Each search walks the scene, so it holds until the next edit."""
     for each in candidates[:_MAX_SEARCHED]:
         edit, name = _searched.get(each.session_uid, (None, ""))
-        if edit != live.last_edit():
+        if edit != edits.last_edit():
             if len(_searched) > _MAX_SEARCHED:
                 _searched.clear()
             name = next((path.name for path in paths_of(each)), "")
-            _searched[each.session_uid] = live.last_edit(), name
+            _searched[each.session_uid] = edits.last_edit(), name
         if name and (path := bpy.data.objects.get(name)):
             return path
     return None

@@ -2,9 +2,10 @@ import bpy
 import numpy as np
 import pytest
 
-from splinetools.blender.nodes import Float, Geometry, Shader, Tree, release_group, shared_group
+from splinetools.blender.nodes import Float, Geometry, Shader, Tree, shared_group
 from splinetools.blender.nodes import maths as m
 from splinetools.blender.nodes.modifiers import ModifierInput, add_modifier
+from splinetools.blender.objects import delete
 
 POINTS = np.array([(1.0, 2.0, 3.0), (-0.5, 0.25, 4.0)])
 
@@ -78,7 +79,7 @@ def test_a_shared_group_is_built_once_and_released_with_its_last_user():
     assert len(bpy.data.node_groups) == before + 2
     group = modifier.node_group
     modifier.id_data.modifiers.remove(modifier)
-    release_group(group)
+    delete(group)
     assert len(bpy.data.node_groups) == before
 
 

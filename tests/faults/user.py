@@ -16,6 +16,7 @@ import bpy
 import splinetools as st
 from splinetools.blender.motion import is_animated
 from splinetools.engine import live
+from splinetools.engine.graph import in_order
 from splinetools.engine.recipe import recipes_of
 from splinetools.tools.follow.layers import layers_of
 from splinetools.tools.path import path_moves
@@ -132,7 +133,7 @@ class User:
         """Whatever does not say that it is out of date is just what a rebuild gives."""
         before, unused = self.outlines(), orphans()
         recipes = [recipe for each in bpy.context.scene.objects for recipe in recipes_of(each)]
-        for recipe in sorted(recipes, key=lambda each: each.tool.order):
+        for recipe in in_order(recipes):
             same = recipes_of(recipe.owner, recipe.tool)
             if recipe.tool.name != "bake" and not any(r.problem or r.tool.edited_by_hand(r) for r in same):
                 st.rebuild(recipe.owner, recipe.tool.name)

@@ -12,6 +12,7 @@ lives in this package.
 `modifiers` the inputs of a Geometry Nodes modifier.
 """
 
+from .groups import is_shared_group, shared_group
 from .sockets import (
     Boolean,
     Collection,
@@ -27,7 +28,7 @@ from .sockets import (
     String,
     Vector,
 )
-from .tree import Node, Tree, is_shared_group, release_group, shared_group
+from .tree import Node, Tree
 
 __all__ = [
     "Boolean",
@@ -46,6 +47,5 @@ __all__ = [
     "Tree",
     "Vector",
     "is_shared_group",
-    "release_group",
     "shared_group",
 ]

@@ -5,10 +5,12 @@ from typing import Any
 
 import bpy
 
+from ...core.errors import SplineToolsError
 from .. import objects, rollback
 from ..drivers import undrive
 from ..keys import Keys, drop_empty_animation, fcurves_of, set_keys
-from .tree import is_shared_group, release_group
+from ..rna import Struct
+from .groups import find_input, inputs_of, is_shared_group
 
 
 def add_modifier(obj: bpy.types.Object, name: str, group: bpy.types.NodeTree) -> bpy.types.NodesModifier:
@@ -37,8 +39,8 @@ def remove_modifier(obj: bpy.types.Object, modifier: Any) -> None:
         if keyed:
             drop_empty_animation(obj)
         obj.modifiers.remove(modifier)
-        if group and objects.is_helper(group):
-            release_group(group)
+        if group:
+            objects.discard_if_unused(group)
 
     for shown in ("show_viewport", "show_render"):
         rollback.assign(modifier, shown, False)
@@ -48,11 +50,27 @@ def remove_modifier(obj: bpy.types.Object, modifier: Any) -> None:
 class ModifierInput:
     """One input. A menu's value is the label of its choice."""
 
-    def __init__(self, modifier: bpy.types.NodesModifier, name: str) -> None:
-        self._modifier: Any = modifier
-        self._item = inputs_of(modifier)[name]
+    def __init__(self, modifier: bpy.types.NodesModifier, name: str, item: Struct = None) -> None:
+        """`name` is the one that the input had when its group was built, whatever the user calls it now."""
+        self._modifier: Struct = modifier
+        group: Struct = modifier.node_group
+        self._item = item or find_input(group, name)
+        if self._item is None:
+            raise SplineToolsError(
+                f'The input "{name}" was deleted from the node group "{group.name}". '
+                f'Undo that, or delete the modifier "{modifier.name}" and click Rebuild.'
+            )
         self._identifier: str = self._item.identifier
         self._is_rna = hasattr(modifier, "properties")
+
+    @property
+    def attribute(self) -> str:
+        """The name of the attribute that it reads in place of its value, if any."""
+        if self._is_rna:
+            holder = self.field[0]
+            return str(holder.attribute_name) if getattr(holder, "type", "") == "ATTRIBUTE" else ""
+        is_used = self._modifier.get(f"{self._identifier}_use_attribute")
+        return str(self._modifier[f"{self._identifier}_attribute_name"]) if is_used else ""
 
     @property
     def field(self) -> tuple[Any, str]:
@@ -67,10 +85,12 @@ class ModifierInput:
         return str(owner.path_from_id(name) if self._is_rna else owner.path_from_id() + name)
 
     def get(self) -> Any:
-        value = self.field[0].value if self._is_rna else self._modifier[self._identifier]
+        value: Struct = (
+            getattr(self.field[0], "value", None) if self._is_rna else self._modifier.get(self._identifier)
+        )
         if self._item.socket_type == "NodeSocketVector":
             return tuple(value)
-        return {number: label for label, number in self._menu().items()}[value] if self._menu() else value
+        return {number: label for label, number in self._menu().items()}.get(value) if self._menu() else value
 
     def set(self, value: Any) -> None:
         if self._is_rna:
@@ -95,7 +115,7 @@ class ModifierInput:
         return {label: number for _, label, _, _, number in items}
 
 
-def inputs_of(modifier: Any) -> dict[str, Any]:
-    """The items of the group's interface that are inputs, by name."""
-    items = modifier.node_group.interface.items_tree
-    return {item.name: item for item in items if item.item_type == "SOCKET" and item.in_out == "INPUT"}
+def all_inputs(modifier: Struct) -> list[ModifierInput]:
+    """Those that hold a value. None, for a modifier that runs no node group."""
+    items = inputs_of(modifier.node_group) if getattr(modifier, "node_group", None) else ()
+    return [ModifierInput(modifier, each.name, each) for each in items if hasattr(each, "default_value")]

@@ -8,14 +8,13 @@ from typing import Any, Self, TypeVar, TypeVarTuple
 
 import bpy
 
-from .. import objects, rollback
+from .. import rollback
 from .layout import arrange
 from .sockets import Float, FloatLike, Integer, Socket, String, Vector
 
 S = TypeVar("S", bound=Socket)
 State = TypeVarTuple("State")
 
-_GROUP_KEY = "splinetools_group"
 _RENAMED_SOCKETS = {"fac": "factor"}  # as Blender 4 and Blender 5 call them
 
 
@@ -196,38 +195,3 @@ class Tree:
             self._ends[kind] = self.node(kind)
         node = self._ends[kind].node
         return next(each for each in (*node.inputs, *node.outputs) if each.identifier == item.identifier)
-
-
-def shared_group(name: str, build: Callable[[Tree], None], version: int = 1) -> bpy.types.NodeTree:
-    """The file's one copy of a geometry group, built on first use and found again even if renamed.
-
-    It goes with the last object to use it.
-    Raise `version` when `build` changes: files keep the old group for the results that use it.
-    """
-    key = f"{name} {version}"
-    for group in bpy.data.node_groups:
-        if group.get(_GROUP_KEY) == key and group.library is None:
-            return group
-    with Tree.geometry(name) as tree:
-        build(tree)
-    tree.group[_GROUP_KEY] = key
-    objects.mark_as_helper(tree.group)
-    built: bpy.types.NodeTree = tree.group
-    return built
-
-
-def is_shared_group(group: bpy.types.NodeTree | None, name: str) -> bool:
-    """Whether `shared_group` built it under that name, in any version."""
-    return group is not None and str(group.get(_GROUP_KEY, "")).rpartition(" ")[0] == name
-
-
-def release_group(group: Any) -> None:
-    """Deletes a group that nothing uses any more, and then likewise the groups that it called."""
-    if group is None or group.users:
-        return
-    called = {node.node_tree for node in group.nodes if node.type == "GROUP"} - {None}
-    names = [(each.name, each.library and each.library.filepath) for each in called]
-    bpy.data.node_groups.remove(group)
-    for name in names:
-        # Looked up afresh, since releasing one may already have deleted another.
-        release_group(bpy.data.node_groups.get(name))

@@ -9,7 +9,7 @@ property, the panel's field, the job file's key and the row in the reference.
 """
 
 from ...core.units import Unit
-from .base import REQUIRED, Setting, Settings, declarer, props
+from .base import REQUIRED, Setting, Settings, Values, declarer, props
 from .columns import Column, column
 from .frames import frame
 from .references import Bone, Owner, Reference, bone, owner, reference
@@ -33,6 +33,6 @@ from .values import (
 
 __all__ = [
     "REQUIRED", "Bone", "Choice", "Column", "File", "Flag", "Number", "Owner", "Reference", "Setting",
-    "Settings", "Text", "Unit", "Vector", "Whole", "bone", "choice", "column", "declarer", "file", "flag",
-    "frame", "number", "object_name", "owner", "props", "reference", "text", "vector", "whole",
+    "Settings", "Text", "Unit", "Values", "Vector", "Whole", "bone", "choice", "column", "declarer", "file",
+    "flag", "frame", "number", "object_name", "owner", "props", "reference", "text", "vector", "whole",
 ]  # fmt: skip

@@ -8,9 +8,11 @@ from typing import Any, ClassVar, ParamSpec, Self, dataclass_transform
 import bpy
 from bpy.types import ID, UILayout
 
-from ...core.errors import SplineToolsError
+from ...core.errors import SplineToolsError, suggest
 
 P = ParamSpec("P")
+Values = dict[str, Any]
+"""Settings by name. Each has the type that its declaration gives it."""
 REQUIRED: Any = dataclasses.MISSING
 props: Any = bpy.props  # The stubs say that these functions return nothing.
 
@@ -74,6 +76,9 @@ class Setting:
         """What a job file says for this value."""
         return value.name if isinstance(value, ID) else value
 
+    def is_default(self, value: object) -> bool:
+        return self.default is not REQUIRED and bool(value == self.default)
+
     def checked(self, value: Any) -> Any:
         if value is None and self.default is None:
             return None
@@ -115,6 +120,11 @@ class Settings:
     def __init_subclass__(cls) -> None:
         fields = dataclasses.fields(dataclass(frozen=True)(cls))  # type: ignore[arg-type]
         cls.declared = {f.name: dataclasses.replace(f.metadata["setting"], name=f.name) for f in fields}
+
+    def __new__(cls, *_: object, **given: object) -> Self:
+        for name in given.keys() - cls.declared.keys():
+            raise SplineToolsError(f'There is no setting "{name}". {suggest(name, cls.declared)}')
+        return super().__new__(cls)
 
     def __post_init__(self) -> None:
         for name, setting in self.declared.items():

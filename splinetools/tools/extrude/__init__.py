@@ -3,6 +3,7 @@
 from ...core.sweep.builtin import CircleShape, RailsShape, RibbonShape, RoadShape, SquareShape, TubesShape
 from ...core.sweep.course import Rings
 from ...core.sweep.shapes import Shape
+from . import migrations as migrations
 from .extrusion import extrude
 from .placement import place
 from .registry import register_shape, unregister_shape

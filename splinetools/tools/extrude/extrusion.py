@@ -1,15 +1,17 @@
 """The extrude tool."""
 
-from collections.abc import Iterable
+from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
-from bpy.types import ID, Object
+from bpy.types import Object
 
-from ...core.errors import SplineToolsError
+from ...blender.dependencies import Part, shape_of
 from ...core.sweep.course import Course
 from ...core.sweep.morph import MorphSection
 from ...core.sweep.sweep import SweepOptions, sweep
 from ...engine.commands import command
+from ...engine.inputs import Input, Sampled
 from ...engine.recipe import Recipe
 from ..path import path_moves
 from . import moving
@@ -27,8 +29,6 @@ class ExtrudeTool(MeshAlongPath[Extrude]):
 
     def build(self, recipe: Recipe[Extrude]) -> None:
         settings = recipe.settings
-        if recipe.owner in (settings.profile, settings.morph_to):
-            raise SplineToolsError("An extrusion cannot be its own profile. Choose another object.")
         path = self.path_for(recipe)
         course = Course(
             path, settings.start, settings.end, settings.twist, (settings.scale_start, settings.scale_end)
@@ -59,11 +59,14 @@ class ExtrudeTool(MeshAlongPath[Extrude]):
         figures = {"length": course.length, "rings": len(rings), "vertices": vertices, "faces": faces}
         recipe.remember(figures={**figures, "repaired_folds": len(swept.folds)})
 
-    def inputs(self, recipe: Recipe[Extrude]) -> Iterable[ID | None]:
-        return [*super().inputs(recipe), *(each.data for each in _drawn(self.read(recipe)))]
+    def inputs(self, recipe: Recipe[Extrude]) -> Iterator[Input]:
+        yield from super().inputs(recipe)
+        for each in _drawn(recipe.values):
+            yield Sampled([Part(each), shape_of(each)], still=partial(_drawing_state, each))
 
-    def state(self, recipe: Recipe[Extrude]) -> object:
-        return super().state(recipe), [read_drawing(each).state() for each in _drawn(self.read(recipe))]
+
+def _drawing_state(profile: Object) -> object:
+    return read_drawing(profile).state()
 
 
 def _drawn(values: dict[str, Any]) -> list[Object]:

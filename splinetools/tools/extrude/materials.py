@@ -49,9 +49,15 @@ def stock_material(name: str) -> Material:
     for found in bpy.data.materials:
         if found.get(_STOCK) == name and found.library is None:
             return found
-    material: Any = rollback.created(bpy.data.materials.new(name))
+    return _painted(rollback.created(bpy.data.materials.new(name)), name)
+
+
+def look_of_new(name: str) -> str:
+    return objects.look_of_new(name, lambda material: _painted(material, name))
+
+
+def _painted(material: Any, name: str) -> Material:
     material[_STOCK] = name
-    objects.mark_as_helper(material)
     colour, pattern = _LOOKS.get(name, ((0.8, 0.8, 0.8), None))
     material.diffuse_color, material.roughness = (*colour, 1.0), 0.8 if pattern else 0.5
     with Tree.of_material(material) as tree:
@@ -62,5 +68,6 @@ def stock_material(name: str) -> Material:
             base = mix.out(Color)
         surface = tree.node("ShaderNodeBsdfPrincipled", base_color=base, roughness=material.roughness)
         tree.node("ShaderNodeOutputMaterial", surface.out(Shader))
+    objects.mark_as_stock(material)
     made: Material = material
     return made

@@ -1,23 +1,24 @@
 """The place tool."""
 
-from collections.abc import Iterable
+from collections.abc import Iterator
 from dataclasses import astuple
-from typing import Any
 
 import numpy as np
-from bpy.types import ID, Collection, Object
+from bpy.types import Object
 
 from ...blender.axes import axes_of
+from ...blender.dependencies import Part, shape_of
 from ...blender.meshes import read_piece
 from ...blender.sampling import current_matrices
 from ...core.arrays import Floats
-from ...core.errors import SplineToolsError, warn
+from ...core.errors import warn
 from ...core.sweep import spacing
 from ...core.sweep.bending import bend
 from ...core.sweep.course import Course, nearest_index
 from ...core.sweep.piece import Piece, Repeated
 from ...core.sweep.placing import Mount, Scatter, place_copies, spread
 from ...engine.commands import command
+from ...engine.inputs import Input, Live, Sampled
 from ...engine.recipe import Recipe
 from ..path import path_moves
 from . import instances, moving
@@ -36,7 +37,6 @@ class PlaceTool(MeshAlongPath[Place]):
 
     def build(self, recipe: Recipe[Place]) -> None:
         settings = recipe.settings
-        _refuse_copying_itself(recipe.owner, settings.object)
         course = Course(self.path_for(recipe), settings.start, settings.end)
         link = moving.Link(settings.path, settings.spline, course) if path_moves(settings.path) else None
         mount = Mount(settings.side, settings.offset, settings.upright)
@@ -97,29 +97,23 @@ class PlaceTool(MeshAlongPath[Place]):
         self.store(recipe, Repeated(Piece(points), points[None]), {}, attributes)
         return len(copies.distances)
 
-    def inputs(self, recipe: Recipe[Place]) -> Iterable[ID | None]:
-        return [*super().inputs(recipe), getattr(recipe.stored.object, "data", None)]
+    def inputs(self, recipe: Recipe[Place]) -> Iterator[Input]:
+        yield from super().inputs(recipe)
+        source = recipe.settings.object
+        if recipe.settings.mode == "BEND" and isinstance(source, Object):
+            yield Sampled([Part(source), shape_of(source)], still=lambda: _piece_state(source))
+        else:
+            yield Live([shape_of(source)])
 
-    def state(self, recipe: Recipe[Place]) -> object:
-        """Instances show their source as it is, with no rebuild."""
-        settings = recipe.settings
-        if settings.mode != "BEND" or not isinstance(settings.object, Object):
-            return super().state(recipe)
-        piece, materials = read_piece(settings.object)
-        return super().state(recipe), astuple(piece), material_names(materials), _shown_as(settings.object)
+
+def _piece_state(source: Object) -> object:
+    piece, materials = read_piece(source)
+    return astuple(piece), material_names(materials), _shown_as(source)
 
 
 def _shown_as(source: Object) -> Floats:
     """Its rotation and scale."""
     return current_matrices([source])[0, :3, :3]
-
-
-def _refuse_copying_itself(owner: Object, source: Any) -> None:
-    if owner == source or (isinstance(source, Collection) and owner in source.all_objects[:]):
-        raise SplineToolsError(
-            f'The copies would be part of "{source.name}", and so copy themselves. '
-            "Move the path and the copies to another collection."
-        )
 
 
 PLACE = PlaceTool()

@@ -1,6 +1,6 @@
 """What an extrusion and a placement share: a mesh object that is made from a path, and made again."""
 
-from collections.abc import Iterable
+from collections.abc import Iterator
 from typing import Any
 
 import bpy
@@ -13,9 +13,10 @@ from ...blender.shape_keys import freeze_modifiers
 from ...core.digest import digest
 from ...core.path import Path
 from ...core.sweep.surface import MeshArrays
+from ...engine.inputs import Input
 from ...engine.recipe import Recipe
 from ...engine.tool import S, Tool
-from ..path import path_inputs, path_state, read_path
+from ..path import path_inputs, read_path
 from . import instances, moving
 from .slots import Slots, fill_slots
 from .space import into_own_space, note_move, note_path
@@ -25,7 +26,6 @@ _contents = cached(meshes.contents)  # Both the check and the rebuild ask, and i
 
 class MeshAlongPath(Tool[S]):
     makes_object = True
-    order = 40
 
     def make(self, settings: S, name: str, path: Object) -> Object:
         owner = objects.new_object(name, rollback.created(bpy.data.meshes.new(name)), beside=path)
@@ -34,10 +34,6 @@ class MeshAlongPath(Tool[S]):
 
     def sync(self, recipe: Recipe[S]) -> None:
         note_move(recipe)
-
-    @cached
-    def read(self, recipe: Recipe[S]) -> dict[str, Any]:
-        return super().read(recipe)
 
     def path_for(self, recipe: Recipe[S]) -> Path:
         """The path to build on."""
@@ -76,14 +72,8 @@ class MeshAlongPath(Tool[S]):
     def written(self, recipe: Recipe[S]) -> tuple[ID | None, tuple[str, ...]]:
         return recipe.owner.data, ("layout", "contents", "slots")
 
-    def inputs(self, recipe: Recipe[S]) -> Iterable[ID | None]:
-        path = recipe.stored.path
-        return path_inputs(path) if path else ()
-
-    @cached
-    def state(self, recipe: Recipe[S]) -> object:
-        settings: Any = recipe.settings
-        return path_state(settings.path, settings.spline)
+    def inputs(self, recipe: Recipe[S]) -> Iterator[Input]:
+        yield from path_inputs(recipe.settings.values()["path"])
 
     def freeze(self, recipe: Recipe[S], frames: range) -> None:
         """On a path that stands still, the result is plain already."""

@@ -46,4 +46,5 @@ def fill_slots(recipe: AnyRecipe, wanted: Slots) -> None:
     for role in {*given, *wanted}:
         recipe.link(f"slot {role}", links.get(role))
     recipe.remember(slots=labels)
-    objects.delete(*{each for each in before if stock_name(each) and not each.users})
+    for each in set(filter(stock_name, before)):
+        objects.discard_if_unused(each)

@@ -1,6 +1,7 @@
 """Motion along a path, and from any generator of poses, baked into plain keys."""
 
 from ...core.follow.poses import Pose
+from . import migrations as migrations
 from .baking import BAKE, bake
 from .generators import follow, lerp, wait
 from .tool import FOLLOW, bake_follow

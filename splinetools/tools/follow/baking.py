@@ -1,26 +1,27 @@
 """`bake`: any generator of poses, drained into keys."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from bpy.types import ID, Object
 
 from ...blender import context, objects
 from ...blender.axes import axes_of
+from ...blender.dependencies import Part
 from ...blender.sampling import world_matrices
 from ...core.errors import SplineToolsError
 from ...core.follow.poses import Pose, Poses, Recording, Run
 from ...core.rotations import unscaled
 from ...engine.commands import changing_scene
+from ...engine.inputs import Input, Measured, Result
 from ...engine.recipe import Recipe
 from ...engine.settings import Settings, frame, owner
 from ...engine.tool import Tool
-from ..path import path_inputs, path_state
+from ..path import path_inputs
+from . import group
 from .draining import Baking, drain
 from .keying import Reduction, keys_for
 from .layers import Layer, layers_of
-
-LEADER = "leader"
 
 
 class Baked(Settings):
@@ -33,23 +34,35 @@ class BakeTool(Tool[Baked]):
     name = "bake"
     label = "Baked Keys"
     settings = Baked
-    order = 65
 
     def build(self, recipe: Recipe[Baked]) -> None:
-        if self._paths(recipe) or not recipe.linked(LEADER):
+        if group.has_lost_leader(recipe):
+            raise SplineToolsError(
+                f'The follower that "{recipe.owner.name}" went with was deleted. '
+                "Its keys stay until you remove them."
+            )
+        if not (leader := group.leader_of(recipe)):
             raise SplineToolsError(
                 f'The keys of "{recipe.owner.name}" came from a script, and cannot be made again without it. '
                 "Run the script again."
             )
-        for leading in layers_of(recipe.linked(LEADER)):
-            if leading.recipe.key == recipe.recall(LEADER):
-                leading.recipe.build()
+        leader.build()
 
-    def inputs(self, recipe: Recipe[Baked]) -> Iterable[ID | None]:
-        return [block for path in self._paths(recipe) for block in path_inputs(path)]
+    def sync(self, recipe: Recipe[Baked]) -> None:
+        if group.has_lost_leader(recipe):
+            group.succeed(recipe)
 
-    def state(self, recipe: Recipe[Baked]) -> object:
-        return [path_state(path) for path in self._paths(recipe)]
+    def inputs(self, recipe: Recipe[Baked]) -> Iterator[Input]:
+        for path in self._paths(recipe):
+            yield from path_inputs(path)
+        if group.has_lost_leader(recipe):
+            yield Measured(lambda: "no leader")
+        if leader := group.leader_of(recipe):
+            yield Result(leader)
+
+    def outputs(self, recipe: Recipe[Baked]) -> list[Part]:
+        """A leader answers for its group. A script's keys may well have been made from their own object."""
+        return []
 
     def _paths(self, recipe: Recipe[Baked]) -> list[Any]:
         return [block for key, block in recipe.links() if key.startswith("path ")]

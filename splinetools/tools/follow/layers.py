@@ -1,14 +1,19 @@
 """A layer: the keys that one bake laid over a range of an object's frames, and what was there before."""
 
-from dataclasses import dataclass
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 from bpy.types import ID, FCurve, Object
 
 from ...blender import keys, objects, rollback
 from ...blender.keys import Keys
+from ...core.arrays import Bools
 from ...core.digest import digest
 from ...core.errors import SplineToolsError
+from ...engine.memory import Memory
 from ...engine.recipe import AnyRecipe, recipes_of
 from . import mixing
 from .keying import KeysByPath
@@ -16,6 +21,19 @@ from .keying import KeysByPath
 _GROUP = "Object Transforms"
 _SHARED_ACTION = "shared action"
 Span = tuple[float, float]
+
+
+class Keyed(Memory):
+    keyed_frames: Sequence[float] | None = None
+    rest: dict[str, list[float]] = field(default_factory=dict)
+    """For each data path that it keys, the values that the object had before any bake."""
+    keys: str = ""
+    """A digest of its keys as they were written."""
+    tag: int = 0
+    """What its keys carry, so that they are known wherever the user moves them."""
+    repeats: bool = False
+    extrapolation: str | None = None
+    """That of the object's action, before the bake changed it."""
 
 
 def layers_of(owner: Object) -> "list[Layer]":
@@ -31,14 +49,17 @@ class Layer:
         return self.recipe.owner
 
     @property
+    def facts(self) -> Keyed:
+        return Keyed.of(self.recipe)
+
+    @property
     def span(self) -> Span | None:
-        span = self.recipe.recall("keyed_frames")
+        span = self.facts.keyed_frames
         return (span[0], span[1]) if span else None
 
     @property
     def rest(self) -> dict[str, list[float]]:
-        """For each data path that it keys, the values that the object had before any bake."""
-        return dict(self.recipe.recall("rest", {}))
+        return self.facts.rest
 
     @property
     def others(self) -> "list[Layer]":
@@ -48,7 +69,7 @@ class Layer:
     def written(self) -> tuple[ID | None, tuple[str, ...]]:
         """See `Tool.written`."""
         covered = (f"{path}_{index}" for path, values in self.rest.items() for index in range(len(values)))
-        return keys.action_of(self.owner), ("keyed_frames", "keys", "rest", "repeats", *covered)
+        return keys.action_of(self.owner), ("keyed_frames", "keys", "rest", "repeats", "tag", *covered)
 
     def overlaps(self, first: float, last: float) -> bool:
         """One bake may start on the frame on which another ends."""
@@ -81,18 +102,22 @@ class Layer:
         self._note_shared_action()
         self._uncover_strips(new)
         rest = {path: self.values_at_rest(path) for path in new}
+        tag = self._tag()
+        new = {path: [each[each.within(first, last)].tagged(tag) for each in new[path]] for path in new}
         self._replace(new, (first, last))
-        self.recipe.remember(rest=rest, keyed_frames=(first, last), repeats=repeat)
+        facts = self.facts
+        facts.rest, facts.keyed_frames, facts.repeats = rest, (first, last), repeat
         if repeat:
             self._repeat()
-        self.recipe.remember(keys=self._digest(new))
+        facts.keys = _digest(new)
 
     def clear(self) -> None:
         if not self.span:
             return
         self._replace({}, self.span)
-        self.recipe.remember(rest={}, keyed_frames=None, repeats=False)
-        animation, extrapolation = self.owner.animation_data, self.recipe.recall("extrapolation")
+        facts = self.facts
+        facts.rest, facts.keyed_frames, facts.repeats = {}, None, False
+        animation, extrapolation = self.owner.animation_data, facts.extrapolation
         if extrapolation and animation and not self.others:
             rollback.assign(animation, "action_extrapolation", extrapolation)
         shared, own = self.recipe.linked(_SHARED_ACTION), keys.action_of(self.owner)
@@ -107,16 +132,64 @@ class Layer:
         """To the bake that starts there."""
         assert self.span
         first, last = self.span
-        was_edited = self.is_edited
-        own = self._present()
-        repeats = self.recipe.recall("repeats")
+        facts, was_edited = self.facts, self.is_edited or self.facts.repeats
+        own = {
+            path: [each[~each.within(last - 0.12, last)] for each in channels]
+            for path, channels in self._own_keys().items()
+        }
         self._replace(own, (first, last - 0.125))
-        self.recipe.remember(keyed_frames=(first, last - 0.125), repeats=False)
-        self.recipe.remember(keys="" if was_edited or repeats else self._digest(own))
+        facts.keyed_frames, facts.repeats = (first, last - 0.125), False
+        facts.keys = "" if was_edited else _digest(own)
 
     @property
     def is_edited(self) -> bool:
-        return bool(self.span) and self._digest(self._present()) != self.recipe.recall("keys")
+        return bool(self.span) and _digest(self._own_keys()) != self.facts.keys
+
+    def adopt_keys(self) -> None:
+        """Tags the keys that have none yet: those on its frames, or all of them moved along in time."""
+        span, present = self.span, self._present()
+        frames = [
+            float(frame) for channels in present.values() for each in channels for frame in each.frames[:1]
+        ]
+        if not span or not frames:
+            return
+
+        def shifted(by: float) -> KeysByPath:
+            back = {path: [each.later(-by) for each in channels] for path, channels in present.items()}
+            return {path: [each[each.within(*span)] for each in channels] for path, channels in back.items()}
+
+        shift = next(
+            (by for by in (0.0, min(frames) - span[0]) if _digest(shifted(by)) == self.facts.keys), 0.0
+        )
+        for path in self.rest:
+            for fcurve in filter(None, self._fcurves(path)):
+                keys.tag_keys(fcurve, span[0] + shift, span[1] + shift, self._tag())
+
+    def _tag(self) -> int:
+        """Unlike that of any keys that are there already, such as a frozen bake's, or another object's."""
+        facts = self.facts
+        if not facts.tag:
+            taken = [
+                keys.read_column(each, "amplitude").max(initial=0) for each in keys.fcurves_of(self.owner)
+            ]
+            facts.tag = (
+                zlib.crc32(digest(self.owner.name, self.recipe.key, taken).encode()) % keys.MAX_TAG + 1
+            )
+        return facts.tag
+
+    def _is_own(self, present: Keys) -> Bools:
+        """Its keys, wherever they are now, and those that the user has set among them on its frames."""
+        tagged, span = present.has_tag(self.facts.tag), self.span
+        if tagged.all() or not tagged.any() or not span:
+            return tagged
+        first, last = present.frames[tagged][[0, -1]]
+        return tagged | present.within(max(first, span[0]), min(last, span[1]))
+
+    def _own_keys(self) -> KeysByPath:
+        return {
+            path: [each[self._is_own(each)] for each in channels]
+            for path, channels in self._present().items()
+        }
 
     def _replace(self, new: KeysByPath, span: Span) -> None:
         old, rest = self.span, self.rest
@@ -126,14 +199,16 @@ class Layer:
                 present = Keys.of(fcurve)
                 if old and path in rest:
                     covered = self.recipe.array(name)
-                    present = present[~present.within(*old)]
-                    present += Keys.none() if covered is None else Keys(covered.reshape(-1, Keys.WIDTH))
-                    if fcurve and self.recipe.recall("repeats"):
+                    present = present[~self._is_own(present)]
+                    if covered is not None:
+                        before = Keys(covered.reshape(-1, Keys.WIDTH))
+                        present += before[~np.isin(before.frames, present.frames)]
+                    if fcurve and self.facts.repeats:
                         self._stop_repeating(path, index)
                 inside = present.within(*span) & (path in new)
                 self.recipe.keep_array(name, present[inside].rows)
                 laid = new[path][index] if path in new else Keys.none()
-                present = present[~inside] + laid[laid.within(*span)]
+                present = present[~inside] + laid
                 keys.set_keys(self.owner, path, index, present, _GROUP)
                 if not len(present) and path in rest:
                     values = list(getattr(self.owner, path))
@@ -145,11 +220,6 @@ class Layer:
 
     def _present(self) -> KeysByPath:
         return {path: [Keys.of(fcurve) for fcurve in self._fcurves(path)] for path in self.rest}
-
-    def _digest(self, keyed: KeysByPath) -> str:
-        span = self.span
-        assert span
-        return digest(each[each.within(*span)].signature() for path in sorted(keyed) for each in keyed[path])
 
     def _repeat(self) -> None:
         assert self.span
@@ -188,12 +258,16 @@ class Layer:
         """A new action would hold its end keys for ever, and hide the NLA strips on all other frames."""
         if self.span:
             return
-        before = next((layer.recipe.recall("extrapolation") for layer in self.others), None)
+        before = next((layer.facts.extrapolation for layer in self.others), None)
         if not keys.fcurves_of(self.owner) and mixing.strips_move(self.owner, new):
             before = self.owner.animation_data.action_extrapolation
             rollback.assign(self.owner.animation_data, "action_extrapolation", "NOTHING")
-        self.recipe.remember(extrapolation=before)
+        self.facts.extrapolation = before
 
     def _contents(self, action: Any) -> list[tuple[str, int, str]]:
         fcurves = keys.namesake_fcurves(action, keys.slot_of(self.owner))
         return sorted((each.data_path, each.array_index, digest(Keys.of(each).rows)) for each in fcurves)
+
+
+def _digest(keyed: KeysByPath) -> str:
+    return digest(each.signature() for path in sorted(keyed) for each in keyed[path])

@@ -1,8 +1,10 @@
 """Keeps each arrival and hold with its waypoint while the path's list changes."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from ...blender import cache
+from ...engine.memory import Memory
 from ...engine.recipe import AnyRecipe, recipe_of
 from ..path import waypoints_of
 from ..path.tool import PATH
@@ -13,34 +15,43 @@ _MAX_ROWS = 1000
 """For a longer path, the panel gets no empty rows to fill in."""
 
 
+class Ties(Memory):
+    tied: Sequence[int] = ()
+    """The rows whose waypoints the recipe links."""
+    home: int | None = None
+    """The row for coming home on a closed path."""
+
+
 def tie(recipe: AnyRecipe) -> None:
     """Notes whose each filled row is. A closed path's last row, for coming home, is no waypoint's."""
     untie(recipe)
-    values = recipe.tool.read(recipe)
+    values = recipe.values
     waypoints = waypoints_of(values["path"])
     filled = [row for row in _filled(values) if row < len(waypoints)]
     for row in filled:
         recipe.link(f"waypoint {row}", waypoints[row])
-    recipe.remember(tied=filled, home=len(waypoints) if waypoints else None)
+    ties = Ties.of(recipe)
+    ties.tied, ties.home = filled, len(waypoints) or None
 
 
 def untie(recipe: AnyRecipe) -> None:
-    for row in recipe.recall("tied", []):
+    ties = Ties.of(recipe)
+    for row in ties.tied:
         recipe.link(f"waypoint {row}", None)
-    recipe.remember(tied=[], home=None)
+    ties.tied, ties.home = [], None
 
 
 def follow_waypoints(recipe: AnyRecipe) -> dict[str, Any]:
     """The columns that must change for each entry to be in its waypoint's row again."""
-    values = recipe.tool.read(recipe)
-    home, filled = recipe.recall("home"), _filled(values)
+    values = recipe.values
+    home, filled = Ties.of(recipe).home, _filled(values)
     waypoints = waypoints_of(values["path"]) if values["path"] else []
     if not (filled and waypoints) or home is None:
         return {}
     rows_of = {each: row for row, each in enumerate(waypoints)}
     moves: dict[int, int | None] = {row: row for row in filled}
     moves[home] = len(waypoints)
-    for row in recipe.recall("tied"):
+    for row in Ties.of(recipe).tied:
         waypoint = recipe.linked(f"waypoint {row}")
         moves[row] = row if waypoints[row : row + 1] == [waypoint] else rows_of.get(waypoint)
     count = rows_wanted(values["path"])
@@ -69,7 +80,7 @@ def offer_rows(recipe: AnyRecipe) -> None:
     count = rows_wanted(stored.path) if stored.timing == "WAYPOINTS" and stored.spline <= 0 else 0
     if not 0 < count <= _MAX_ROWS:
         return
-    if not _filled(recipe.tool.read(recipe)):
+    if not _filled(recipe.values):
         rows.clear()
     for _ in range(count - len(rows)):
         rows.add()

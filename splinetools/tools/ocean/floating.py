@@ -4,25 +4,27 @@ Three hidden helpers do it without the add-on. The proxy moves as the object wou
 measures the water there, and the lift, a child of the probe's vertices, is what a constraint adds.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterator
 from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import ID, Object
+from bpy.types import Object
 
 from ...blender import objects, rollback
+from ...blender.dependencies import Aspect, Part, blocks_of, shape_of
 from ...blender.keys import action_of
-from ...blender.motion import dependencies, motion_inputs, motion_state
 from ...blender.nodes import shared_group
 from ...blender.nodes.modifiers import ModifierInput, add_modifier
+from ...blender.pose_keys import freeze_poses
+from ...blender.states import own_state
 from ...core.errors import SplineToolsError
 from ...engine.commands import command
+from ...engine.inputs import Input, Live, Measured
 from ...engine.recipe import Recipe, recipe_of
 from ...engine.settings import REQUIRED, Settings, Unit, number, owner, reference
 from ...engine.tool import Tool
 from .hull import hull_of, parts_of
-from .plain_keys import freeze_motion
 from .probe import TRIANGLE, build_probe
 from .proxy import links_state, retrace, share_action_again
 
@@ -45,22 +47,18 @@ class Floating(Settings):
     def check(self) -> None:
         if self.object == self.sea:
             raise SplineToolsError(f'"{self.sea.name}" cannot float on itself. Choose another object.')
-        if self.object in dependencies([self.sea]):
-            raise SplineToolsError(
-                f'"{self.sea.name}" moves with "{self.object.name}", so each would wait for the other. '
-                "Clear the parent, constraint or driver that ties the water to it."
-            )
 
 
 class FloatTool(Tool[Floating]):
     name = "add_float"
     label = "Float"
     settings = Floating
-    order = 80
 
     def build(self, recipe: Recipe[Floating]) -> None:
         body, settings = recipe.owner, recipe.settings
         proxy, probe, lift = (_helper(recipe, role) for role in ("Course", "Probe", "Lift"))
+        objects.unlock(proxy)
+        objects.unlock(probe)
         if not probe.modifiers:
             add_modifier(probe, "Probe", shared_group("Spline Tools Float", build_probe))
         if lift.parent != probe:
@@ -81,15 +79,17 @@ class FloatTool(Tool[Floating]):
         if proxy := recipe.linked("Course"):
             share_action_again(recipe.owner, proxy)
 
-    def inputs(self, recipe: Recipe[Floating]) -> Iterable[ID | None]:
-        return [*motion_inputs(recipe.owner), *parts_of(recipe.owner)]
+    def inputs(self, recipe: Recipe[Floating]) -> Iterator[Input]:
+        body, sea, probe = recipe.owner, recipe.settings.sea, recipe.linked("Probe")
+        yield Live([Part(sea), shape_of(sea), Part(body, Aspect.ORIGIN)])
+        # The proxy is a copy of what places the body.
+        yield Measured(lambda: own_state(Part(body)), blocks_of(Part(body)))
+        yield Measured(lambda: links_state(body, recipe.linked("Course")))
+        yield Measured(lambda: np.round(hull_of(body), 5) + 0.0, parts_of(body))
+        yield Measured(lambda: probe and ModifierInput(probe.modifiers[0], "Sea").get() == sea)
 
-    def state(self, recipe: Recipe[Floating]) -> object:
-        body = recipe.owner
-        probe = recipe.linked("Probe")
-        same_sea = probe and ModifierInput(probe.modifiers[0], "Sea").get() == recipe.stored.sea
-        hull = np.round(hull_of(body), 5)
-        return motion_state(body), links_state(body, recipe.linked("Course")), hull, same_sea
+    def outputs(self, recipe: Recipe[Floating]) -> list[Part]:
+        return [Part(recipe.owner)]
 
     def edited_by_hand(self, recipe: Recipe[Floating]) -> bool:
         return _constraint_of(recipe.owner) is None
@@ -103,7 +103,10 @@ class FloatTool(Tool[Floating]):
             rollback.assign(proxy.animation_data, "action", None)  # Or it might be deleted with the proxy.
 
     def freeze(self, recipe: Recipe[Floating], frames: range) -> None:
-        freeze_motion(recipe.owner, frames, _constraint_of(recipe.owner))
+        ours = _constraint_of(recipe.owner)
+        freeze_poses(
+            recipe.owner, [""], frames, lambda body: (each for each in body.constraints if each != ours)
+        )
         self.remove(recipe)
 
 

@@ -1,40 +1,125 @@
 """The mesh under the water: a new grid, or what the user's own needs."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from bpy.types import Mesh, Object
+from mathutils import Matrix
 
-from ...blender import context, rollback
-from ...blender.meshes import read_attribute
-from ...core.arrays import norm
+from ...blender import context, objects, rollback
+from ...blender.meshes import layers_of, read_attribute, write_attribute
+from ...blender.rna import Struct
+from ...core.arrays import Floats, Ints, lerp, norm
+from ...core.errors import SplineToolsError
 from .settings import MAX_SUBDIVISIONS
 
 _OUTLINE_FACES = 100_000
 
 
-def replace_with_grid(mesh: Mesh, size: float, resolution: int) -> None:
-    """Fills the mesh with a smooth square about its origin, with UVs from 0 to 1."""
+def set_grid(sea: Object, size: float, resolution: int, before: Sequence[float] | None) -> None:
+    """Makes the mesh a smooth square about its origin. What was painted or sculpted on it stretches along.
+
+    `before` is the size and the resolution that it has, if it is a grid already.
+    """
+    mesh = objects.own_data(sea)
+    if not before:
+        rollback.on_success(lambda: _fill(mesh, size, resolution))
+        return
+    old_size, count = before[0], int(before[1])
+    if count != resolution and (mesh.shape_keys or not _is_grid(mesh, count)):
+        raise SplineToolsError(
+            f'The grid of "{sea.name}" has shape keys or was cut by hand, which another resolution would '
+            f"lose. Set it back to {count}, and raise the subdivisions for a finer mesh."
+        )
+
+    def change() -> None:
+        mesh.transform(Matrix.Diagonal((size / old_size, size / old_size, 1, 1)), shape_keys=True)
+        if count != resolution:
+            _resample(sea, size, count, resolution)
+        mesh.update()
+
+    rollback.on_success(change)
+
+
+def _uvs(resolution: int) -> Floats:
     side = np.linspace(0, 1, resolution, dtype=np.float32)
-    uv = np.stack(np.meshgrid(side, side), axis=-1).reshape(-1, 2)
-    points = np.pad((uv - np.float32(0.5)) * np.float32(size), ((0, 0), (0, 1)))
+    return np.stack(np.meshgrid(side, side), axis=-1).reshape(-1, 2)
+
+
+def _points(size: float, resolution: int) -> Floats:
+    return np.pad((_uvs(resolution) - np.float32(0.5)) * np.float32(size), ((0, 0), (0, 1)))
+
+
+def _corners(resolution: int) -> Ints:
     index = np.arange(resolution**2, dtype=np.int32).reshape(resolution, resolution)
-    corners = np.stack([index[:-1, :-1], index[:-1, 1:], index[1:, 1:], index[1:, :-1]], axis=-1).ravel()
+    return np.stack([index[:-1, :-1], index[:-1, 1:], index[1:, 1:], index[1:, :-1]], axis=-1).ravel()
 
-    def fill() -> None:
-        data: Any = mesh
-        data.clear_geometry()
-        data.vertices.add(len(points))
-        data.loops.add(len(corners))
-        data.polygons.add(len(corners) // 4)
-        data.attributes["position"].data.foreach_set("vector", points.ravel())
-        data.attributes[".corner_vert"].data.foreach_set("value", corners)
-        data.polygons.foreach_set("loop_start", np.arange(0, len(corners), 4, dtype=np.uint32))
-        data.uv_layers.new(name="UVMap").uv.foreach_set("vector", uv[corners].ravel())
-        data.update(calc_edges=True)
 
-    rollback.on_success(fill)
+def _is_grid(mesh: Mesh, resolution: int) -> bool:
+    corners = read_attribute(mesh, ".corner_vert", "INT", len(mesh.loops))
+    return len(mesh.vertices) == resolution**2 and np.array_equal(corners, _corners(resolution))
+
+
+def _fill(mesh: Struct, size: float, resolution: int) -> None:
+    points, corners = _points(size, resolution), _corners(resolution)
+    mesh.clear_geometry()
+    mesh.vertices.add(len(points))
+    mesh.loops.add(len(corners))
+    mesh.polygons.add(len(corners) // 4)
+    write_attribute(mesh, "position", points, "FLOAT_VECTOR")
+    write_attribute(mesh, ".corner_vert", corners, "INT", "CORNER")
+    mesh.polygons.foreach_set("loop_start", np.arange(0, len(corners), 4, dtype=np.uint32))
+    mesh.uv_layers.new(name="UVMap").uv.foreach_set("vector", _uvs(resolution)[corners].ravel())
+    mesh.update(calc_edges=True)
+
+
+def _resample(sea: Struct, size: float, before: int, after: int) -> None:
+    mesh = sea.data
+    layers = [each for each in layers_of(mesh) if each.domain != "EDGE" and not each.name.startswith(".")]
+    weights = {group.name: np.zeros(before**2) for group in sea.vertex_groups}
+    columns = list(weights.values())
+    for vertex in mesh.vertices if weights else ():
+        for each in vertex.groups:
+            columns[each.group][vertex.index] = each.weight
+    colors = mesh.color_attributes.active_color_name, mesh.color_attributes.default_color_name
+
+    _fill(mesh, size, after)
+    for name, kind, domain, values in layers:
+        if name == "position":  # Only how far it was sculpted, so that a flat grid stays exact.
+            values = _points(size, after) + _stretched(values - _points(size, before), before, after)
+        elif domain == "FACE":
+            cells = ((np.arange(after - 1) + 0.5) * (before - 1) / (after - 1)).astype(int)
+            values = values[(cells[:, None] * (before - 1) + cells).ravel()]
+        elif domain == "CORNER":
+            on_vertices = np.empty((before**2, *values.shape[1:]), values.dtype)
+            on_vertices[_corners(before)] = values
+            values = _stretched(on_vertices, before, after)[_corners(after)]
+        else:
+            values = _stretched(values, before, after)
+        write_attribute(mesh, name, values, kind, domain)
+    mesh.color_attributes.active_color_name, mesh.color_attributes.default_color_name = colors
+    for name, column in weights.items():
+        group, stretched = (
+            sea.vertex_groups.get(name) or sea.vertex_groups.new(name=name),
+            _stretched(column, before, after),
+        )
+        for index in np.flatnonzero(stretched).tolist():
+            group.add([index], stretched[index], "REPLACE")
+
+
+def _stretched(values: Struct, before: int, after: int) -> Struct:
+    """From one value a vertex of a grid to the same for another: bilinear, or nearest for whole numbers."""
+    at = np.linspace(0, before - 1, after)
+    rows = values.reshape(before, before, -1)
+    if values.dtype.kind != "f":
+        nearest = np.rint(at).astype(int)
+        return rows[nearest][:, nearest].reshape(after**2, *values.shape[1:])
+    low = np.minimum(at.astype(int), before - 2)
+    for _ in range(2):
+        rows = lerp(rows[low], rows[low + 1], (at - low).astype(values.dtype)[:, None, None]).swapaxes(0, 1)
+    return rows.reshape(after**2, *values.shape[1:])
 
 
 def spacing_of(sea: Object) -> float:

@@ -8,12 +8,19 @@ from bpy.types import Material
 from ...blender import objects, rollback
 from ...blender.nodes import Float, Shader, Tree, Vector
 from ...blender.nodes import maths as m
+from ...engine.memory import Memory
 from ...engine.recipe import AnyRecipe
 from ..extrude.materials import stock_material, stock_name
 from .waves import FOAM
 
 _MARK = "splinetools_water"
 _DEEP = (0.004, 0.035, 0.06, 1.0)
+
+
+class Given(Memory):
+    gave_material: bool = False
+    replaced_material: str | None = None
+    """The name of the stock material that the water took the place of."""
 
 
 def is_water(material: Material | None) -> bool:
@@ -25,12 +32,19 @@ def water_material() -> Material:
     for material in bpy.data.materials:
         if is_water(material) and objects.is_editable(material):
             return material
-    material = rollback.created(bpy.data.materials.new("Water"))
+    return _painted(rollback.created(bpy.data.materials.new("Water")))
+
+
+def look_of_new_water() -> str:
+    return objects.look_of_new("Water", _painted)
+
+
+def _painted(material: Material) -> Material:
     material[_MARK] = True
-    objects.mark_as_helper(material)
     material.diffuse_color, material.roughness = (0.03, 0.16, 0.26, 1.0), 0.15
     with Tree.of_material(material) as tree:
         tree.node("ShaderNodeOutputMaterial", surface=_surface(tree))
+    objects.mark_as_stock(material)
     return material
 
 
@@ -56,13 +70,13 @@ def give_material(recipe: AnyRecipe) -> None:
     if not mesh.materials:
         mesh.materials.append(water_material())
         rollback.on_failure(mesh.materials.clear)
-        recipe.remember(gave_material=True)
+        Given.of(recipe).gave_material = True
     elif name := stock_name(before := mesh.materials[0]):
         mesh.materials[0] = water_material()
         rollback.on_failure(lambda: mesh.materials.__setitem__(0, before))
-        recipe.remember(gave_material=True, replaced_material=name)
-        if not before.users:
-            objects.delete(before)
+        given = Given.of(recipe)
+        given.gave_material, given.replaced_material = True, name
+        objects.discard_if_unused(before)
 
 
 def take_material(mesh: Any, replaced: str | None) -> None:
@@ -72,5 +86,4 @@ def take_material(mesh: Any, replaced: str | None) -> None:
         mesh.materials[0] = stock_material(replaced)
     elif len(mesh.materials) == 1:
         mesh.materials.clear()
-    if not material.users:
-        objects.delete(material)
+    objects.discard_if_unused(material)

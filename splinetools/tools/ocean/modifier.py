@@ -18,12 +18,12 @@ _GROUP = "Spline Tools Ocean"
 _SUBTYPES = {Unit.LENGTH: "DISTANCE", Unit.ANGLE: "ANGLE", Unit.FACTOR: "FACTOR"}
 
 
-def _label(name: str) -> str:
+def label_of(name: str) -> str:
     return name.replace("_", " ").title()
 
 
 def _declare(tree: Tree, setting: Setting) -> Socket:
-    label, panel = _label(setting.name), setting.group
+    label, panel = label_of(setting.name), setting.group
     details: dict[str, Any] = {"description": setting.description, "force_non_field": True}
     if isinstance(setting, Choice):
         return tree.menu(label, {name.title(): tip for name, _, tip, _ in setting.items()}, panel, **details)
@@ -61,7 +61,7 @@ def ensure_modifier(obj: Object) -> NodesModifier:
 
 
 def input_for(modifier: NodesModifier, setting: str) -> ModifierInput:
-    return ModifierInput(modifier, _label(setting))
+    return ModifierInput(modifier, label_of(setting))
 
 
 def read_inputs(modifier: NodesModifier) -> dict[str, Any]:

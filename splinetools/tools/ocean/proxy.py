@@ -12,9 +12,10 @@ from bpy.types import Constraint, Object
 
 from ...blender import objects
 from ...blender.channels import PARENTING
+from ...blender.dependencies import CHANNELS, targets_of
 from ...blender.drivers import drivers_of
-from ...blender.keys import action_of, assign_action, fcurves_of, slot_of
-from ...blender.motion import CHANNELS, fcurve_state
+from ...blender.keys import action_of, assign_action, fcurves_of, slot_of, strips_of
+from ...blender.states import fcurve_state
 from ...core.digest import digest
 
 _SHARED = "splinetools_action"
@@ -82,5 +83,11 @@ def links_state(body: Object, proxy: Object | None) -> Iterator[object]:
         yield (
             action_of(body) == action_of(proxy),
             slot_of(body) == slot_of(proxy),
-            body.parent == proxy.parent,
+            (body.parent, body.parent_bone) == (proxy.parent, proxy.parent_bone),
+            _read_by(body) >= _read_by(proxy),
         )
+
+
+def _read_by(mover: Object) -> set[object]:
+    targets = (part for each in mover.constraints for part in targets_of(each))
+    return {*targets, *(strip.action for strip in strips_of(mover))}

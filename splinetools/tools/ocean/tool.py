@@ -1,5 +1,6 @@
 """`add_ocean`, and the life of its result."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import bpy
@@ -10,10 +11,12 @@ from ...blender.nodes.modifiers import remove_modifier
 from ...blender.shape_keys import freeze_modifiers
 from ...core.errors import SplineToolsError, suggest, warn
 from ...engine.commands import command
-from ...engine.recipe import Recipe, recipe_of
+from ...engine.inputs import UNIT_SCALE, Input, Measured, Result
+from ...engine.memory import Memory
+from ...engine.recipe import Recipe, recipe_of, recipes_of
 from ...engine.tool import Tool
-from .grid import replace_with_grid, spacing_of, subdivisions_for
-from .material import give_material, take_material
+from .grid import set_grid, spacing_of, subdivisions_for
+from .material import Given, give_material, take_material
 from .modifier import (
     ensure_modifier,
     ocean_modifier,
@@ -25,11 +28,16 @@ from .settings import INPUTS, PRESETS, Ocean
 from .waves import FOAM
 
 
+class Applied(Memory):
+    preset: str | None = None
+    grid: list[float] | None = None
+    """The size and the resolution that the mesh has. None for the user's own mesh."""
+
+
 class OceanTool(Tool[Ocean]):
     name = "add_ocean"
     label = "Ocean"
     settings = Ocean
-    order = 70
 
     def read(self, recipe: Recipe[Ocean]) -> dict[str, Any]:
         modifier = ocean_modifier(recipe.owner)
@@ -39,17 +47,19 @@ class OceanTool(Tool[Ocean]):
     def write(self, recipe: Recipe[Ocean], values: dict[str, Any]) -> None:
         super().write(recipe, values)
         modifier = ensure_modifier(recipe.owner)
-        if recipe.recall("preset", values["preset"]) != values["preset"]:
+        if Applied.of(recipe).preset not in (None, values["preset"]):
             # What is changed along with the preset wins over it.
             now = read_inputs(modifier)
             values = values | {
                 n: value for n, value in PRESETS[values["preset"]].items() if values[n] == now[n]
             }
-            recipe.remember(preset=values["preset"])
+            Applied.of(recipe).preset = values["preset"]
         write_inputs(modifier, values)
 
-    def state(self, recipe: Recipe[Ocean]) -> object:
-        return context.metres_per_unit(), self.edited_by_hand(recipe), _has_shore(recipe.owner)
+    def inputs(self, recipe: Recipe[Ocean]) -> Iterator[Input]:
+        yield UNIT_SCALE
+        yield Measured(lambda: (self.edited_by_hand(recipe), _has_shore(recipe.owner)))
+        yield from (Result(each) for each in recipes_of(recipe.owner) if each.tool.makes_object)
 
     def edited_by_hand(self, recipe: Recipe[Ocean]) -> bool:
         return ocean_modifier(recipe.owner) is None
@@ -61,15 +71,15 @@ class OceanTool(Tool[Ocean]):
         sea, settings = recipe.owner, recipe.settings
         modifier = ensure_modifier(sea)
         write_gravity(modifier)
-        if settings.preset != recipe.recall("preset"):
+        if settings.preset != Applied.of(recipe).preset:
             write_inputs(modifier, PRESETS[settings.preset])
-            recipe.remember(preset=settings.preset)
+            Applied.of(recipe).preset = settings.preset
         grid = [settings.size, settings.resolution]
-        if is_grid(recipe) and grid != recipe.recall("grid"):
+        if is_grid(recipe) and grid != Applied.of(recipe).grid:
             if sea.mode == "EDIT":
                 raise SplineToolsError(f'"{sea.name}" is in Edit Mode. Leave it to change the grid.')
-            replace_with_grid(objects.own_data(sea), settings.size, settings.resolution)
-            recipe.remember(grid=grid)
+            set_grid(sea, settings.size, settings.resolution, Applied.of(recipe).grid)
+            Applied.of(recipe).grid = grid
         if not _has_shore(sea):
             groups = suggest(settings.shore, sea.vertex_groups.keys())
             warn(f'"{sea.name}" has no vertex group "{settings.shore}", so nothing is calmed. {groups}')
@@ -82,8 +92,8 @@ class OceanTool(Tool[Ocean]):
             return
         if modifier := ocean_modifier(sea):
             remove_modifier(sea, modifier)
-        if recipe.recall("gave_material"):
-            replaced = recipe.recall("replaced_material")
+        if Given.of(recipe).gave_material:
+            replaced = Given.of(recipe).replaced_material
             rollback.on_success(lambda: take_material(sea.data, replaced))
 
     def freeze(self, recipe: Recipe[Ocean], frames: range) -> None:
@@ -105,7 +115,7 @@ OCEAN = OceanTool()
 
 def is_grid(recipe: Recipe[Ocean]) -> bool:
     """Whether the tool made the object."""
-    return recipe.recall("grid") is not None
+    return Applied.of(recipe).grid is not None
 
 
 @command(Ocean)
@@ -122,13 +132,13 @@ def add_ocean(settings: Ocean) -> Object:
         settings = _fitted(settings, sea)
     recipe = recipe_of(sea, OCEAN)
     if recipe:
-        recipe.remember(preset=settings.preset)  # First, or `write` would lay it over what was given.
+        Applied.of(recipe).preset = settings.preset  # First, or `write` would lay it over what was given.
         recipe.write(settings)
     else:
         recipe = Recipe.add(sea, OCEAN, settings)
     if settings.object is None:
-        recipe.remember(grid=[])
-    recipe.remember(preset=settings.preset)
+        Applied.of(recipe).grid = []
+    Applied.of(recipe).preset = settings.preset
     give_material(recipe)
     recipe.build()
     return sea

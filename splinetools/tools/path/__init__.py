@@ -14,7 +14,6 @@ from .reading import (
     path_as_it_stands,
     path_inputs,
     path_moves,
-    path_state,
     paths_of,
     paths_on_frames,
     read_path,
@@ -26,7 +25,7 @@ from .tool import PATH
 
 __all__ = [
     "IMPORT", "PATH", "add_path", "add_waypoints", "build_path", "import_path", "in_natural_order",
-    "insert_waypoint", "move_waypoint", "path_as_it_stands", "path_inputs", "path_moves", "path_state",
+    "insert_waypoint", "move_waypoint", "path_as_it_stands", "path_inputs", "path_moves",
     "paths_of", "paths_on_frames", "read_path", "remove_waypoint", "reverse_path", "sort_waypoints",
     "spline_setting", "waypoints_of",
 ]  # fmt: skip

@@ -1,17 +1,16 @@
 """A curve that has no waypoints: what shapes it, and whether that changes with the frame."""
 
-import re
-from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
-from bpy.types import ID, Depsgraph, Object
+from bpy.types import Depsgraph, Object
 
+from ...blender.dependencies import Part, shape_of
 from ...blender.drivers import drivers_of
-from ...blender.keys import action_of, fcurves_of
-from ...blender.motion import fcurve_state, is_animated, motion_inputs, motion_state
+from ...blender.keys import fcurves_of
+from ...blender.motion import is_animated
 from ...core.arrays import Floats
 from ...core.spline import Spline
+from ...engine.inputs import Input, Measured, Sampled
 from ...engine.recipe import recipe_of
 from . import curves
 from .importing import IMPORT, with_track_data
@@ -38,28 +37,11 @@ def moves(owner: Object) -> bool:
     return bool(_shape_fcurves(owner)) or is_animated(owner, *_hooks(owner))
 
 
-def inputs(owner: Any) -> list[ID | None]:
-    blocks = [each for each in (owner.data, owner.data.shape_keys) if each]
-    return [*blocks, *map(action_of, blocks), *motion_inputs(owner, *_hooks(owner))]
-
-
-def state(owner: Any, index: int | None) -> Iterator[object]:
-    spline = curves.pick_spline(owner.data, index, owner.name)
-    fields, animated = curves.read_fields(spline), _shape_fcurves(owner)
-    for fcurve in animated:  # Keys write into the curve, and the state must not change with the frame.
-        if point := re.match(rf"splines\[{index or 0}\]\.\w+\[(\d+)\]", fcurve.data_path):
-            fields[int(point[1]) : int(point[1]) + 1] = 0
-    yield curves.options_of(spline), fields, [fcurve_state(fcurve) for fcurve in animated]
-    yield motion_state(owner, *_hooks(owner))
-    keyed = {fcurve.data_path for fcurve in animated}
-    for key in owner.data.shape_keys.key_blocks if owner.data.shape_keys else ():
-        yield (
-            key.mute,
-            key.path_from_id("value") in keyed or key.value,
-            np.array([point.co for point in key.data]),
-        )
-    imported = recipe_of(owner, IMPORT)
-    yield imported and (imported.item.fingerprint, imported.item.memory)
+def inputs(owner: Object) -> list[Input]:
+    found: list[Input] = [Sampled([Part(owner), shape_of(owner)])]
+    if imported := recipe_of(owner, IMPORT):
+        found.append(Measured(lambda: (imported.settings_digest(), imported.item.memory)))
+    return found
 
 
 def _hooks(owner: Object) -> list[Object]:

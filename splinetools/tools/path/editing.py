@@ -15,7 +15,7 @@ from ...engine.recipe import Recipe, recipe_of
 from ...engine.settings import Settings, choice, owner, whole
 from . import empties
 from .settings import TABLE, BuildPath, Place, places
-from .tool import PATH, discard, objects_of
+from .tool import PATH, Family, discard, objects_of
 from .waypoints import WaypointPath
 
 Rows = list[dict[str, Any]]
@@ -41,7 +41,7 @@ class OfPath(Settings):
         recipe = self.recipe()
         before = set(objects_of(recipe))
         recipe.write(recipe.settings.with_rows(rows))
-        recipe.remember(children=[])
+        Family.of(recipe).children = []
         recipe.build()
         discard(self.path, before - set(objects_of(recipe)))
         setattr(recipe.stored, f"{TABLE}_index", active)

@@ -5,15 +5,16 @@ from contextlib import closing
 from typing import Any
 
 import numpy as np
-from bpy.types import ID, Object
+from bpy.types import Object
 
 from ...blender import context, rollback
 from ...blender.cache import cached
+from ...blender.dependencies import Part
 from ...blender.motion import is_animated
 from ...blender.sampling import current_matrices, evaluated_frames, world_matrices
-from ...core.digest import digest
 from ...core.errors import SplineToolsError, warn
 from ...core.path import Path
+from ...engine.inputs import Input, Measured, Result, Sampled
 from ...engine.recipe import recipe_of
 from ...engine.settings import REQUIRED, Settings, reference, whole
 from . import drawn
@@ -42,7 +43,7 @@ def read_path(path: Object, spline: int | None = None) -> Path:
     if shape := _shape_of(path, spline):
         return Path(shape.spline())
     if drawn.is_deformed(path):
-        (now,) = paths_on_frames(path, [context.scene().frame_current_final], spline)
+        (now,) = paths_on_frames(path, [context.current_frame()], spline)
         return now
     return Path(drawn.spline_of(path, spline, current_matrices([path])[0]))
 
@@ -107,20 +108,17 @@ def path_moves(path: Object) -> bool:
         return is_animated(*objects_of(recipe))
 
 
-def path_inputs(path: Object) -> list[ID | None]:
-    """The data-blocks whose edits can change `path_state`."""
-    recipe = recipe_of(path, PATH)
-    return list(PATH.inputs(recipe)) if recipe else drawn.inputs(path)
-
-
 @cached
-def path_state(path: Object, spline: int | None = None) -> str:
-    """For a fingerprint: changes when the path is edited, and not with the frame."""
-    recipe, shape = recipe_of(path, PATH), _waypoint_shape(path)
-    if recipe and shape:
-        # Its fingerprint stands for its settings: paths are brought up to date before all else.
-        return digest(recipe.item.fingerprint, shape.state())
-    return digest(drawn.state(path, spline))
+def path_inputs(path: Object) -> list[Input]:
+    """What a result that is made from this path reads."""
+    recipe = recipe_of(path, PATH)
+    if recipe is None or PATH.edited_by_hand(recipe):
+        return drawn.inputs(path)
+    return [
+        Result(recipe),
+        Measured(recipe.settings_digest, [path.data]),
+        Sampled(list(map(Part, objects_of(recipe))), still=lambda: shape_of(recipe).matrices),
+    ]
 
 
 def waypoints_of(path: Object) -> list[Object]:

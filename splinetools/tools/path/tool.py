@@ -1,17 +1,21 @@
 """The recipe of a path through waypoints: how it is built, and mended when its waypoints change."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import ID, Object
+from bpy.types import Object
 
 from ...blender import cache, context, objects, rollback
-from ...blender.motion import is_animated, motion_inputs, motion_state
+from ...blender.dependencies import Part
+from ...blender.motion import is_animated
+from ...blender.sampling import current_matrices
 from ...core.bezier import runs_backwards
 from ...core.errors import SplineToolsError, warn
 from ...core.path import Path
+from ...engine.inputs import Input, Measured, Sampled
+from ...engine.memory import Memory
 from ...engine.recipe import Recipe, recipe_of
 from ...engine.tool import Tool
 from . import drawing, empties, wiring
@@ -22,11 +26,15 @@ from .waypoints import WaypointPath
 _OBJECT_COLUMNS = ("waypoints", *empties.HANDLE_COLUMNS)
 
 
+class Family(Memory):
+    children: Sequence[int] = ()
+    """The rows whose waypoints were the path's own children when it was built."""
+
+
 class PathTool(Tool[BuildPath]):
     name = "build_path"
     label = "Path"
     settings = BuildPath
-    order = 10
     makes_object = True
 
     def build(self, recipe: Recipe[BuildPath]) -> None:
@@ -45,11 +53,9 @@ class PathTool(Tool[BuildPath]):
             spline, settings.kind, settings.tangents, [f'"{each.name}"' for each in settings.waypoints]
         )
         drawing.draw(owner, shape, spline)
-        recipe.remember(children=[row for row, each in enumerate(settings.waypoints) if each.parent == owner])
-
-    @cache.cached
-    def read(self, recipe: Recipe[BuildPath]) -> dict[str, Any]:
-        return super().read(recipe)
+        Family.of(recipe).children = [
+            row for row, each in enumerate(settings.waypoints) if each.parent == owner
+        ]
 
     def write(self, recipe: Recipe[BuildPath], values: dict[str, Any]) -> None:
         active = getattr(recipe.stored, f"{TABLE}_index")
@@ -58,20 +64,22 @@ class PathTool(Tool[BuildPath]):
         super().write(recipe, values)
         setattr(recipe.stored, f"{TABLE}_index", max(0, min(active, len(values["waypoints"]) - 1)))
 
-    @cache.cached
-    def inputs(self, recipe: Recipe[BuildPath]) -> Iterable[ID | None]:
-        return [recipe.owner.data, *motion_inputs(recipe.owner, *objects_of(recipe))]
+    def inputs(self, recipe: Recipe[BuildPath]) -> Iterator[Input]:
+        owner = recipe.owner
+        yield Sampled(list(map(Part, (owner, *objects_of(recipe)))), still=lambda: self._layout(recipe))
+        if len(getattr(recipe.stored, TABLE)) > 1:
+            yield Measured(lambda: drawing.state(owner, shape_of(recipe)), [owner.data])
 
-    def state(self, recipe: Recipe[BuildPath]) -> object:
+    def _layout(self, recipe: Recipe[BuildPath]) -> object:
         if len(getattr(recipe.stored, TABLE)) < 2:
             return None
         shape = shape_of(recipe)
-        if shape.moves or not wiring.can_drive(shape) or "ALIGNED" in (shape.settings.handles or ()):
-            return shape.state(), motion_state(recipe.owner), drawing.state(recipe.owner, shape)
+        if not wiring.can_drive(shape) or "ALIGNED" in (shape.settings.handles or ()):
+            return shape.matrices, current_matrices([recipe.owner])
         # The drivers see to a waypoint's moves. Only what they cannot do calls for a rebuild.
         backwards = runs_backwards(shape.spline().control) if (~shape.skipped).sum() > 1 else None
         carried = [each.parent == recipe.owner for each in shape.settings.waypoints]
-        return shape.skipped, backwards, carried, drawing.state(recipe.owner, shape)
+        return shape.skipped, backwards, carried
 
     def edited_by_hand(self, recipe: Recipe[BuildPath]) -> bool:
         return drawing.is_reshaped(recipe.owner)
@@ -88,7 +96,7 @@ class PathTool(Tool[BuildPath]):
         """A path that was duplicated without the waypoints that it carried gets copies of them."""
         owner, rows = recipe.owner, getattr(recipe.stored, TABLE)
         copied = False
-        for row in (rows[index] for index in recipe.recall("children", []) if index < len(rows)):
+        for row in (rows[index] for index in Family.of(recipe).children if index < len(rows)):
             original = row.object
             if empties.is_made(original) and original.parent != owner and recipe_of(original.parent, self):
                 rollback.assign(row, "object", empties.copy_under(original, owner))
@@ -100,7 +108,7 @@ class PathTool(Tool[BuildPath]):
             context.view_layer().update()
 
     def _drop_deleted(self, recipe: Recipe[BuildPath]) -> None:
-        values = dict(self.read(recipe))
+        values = dict(recipe.values)
         deleted = objects.deleted_among(
             each for name in _OBJECT_COLUMNS for each in values[name] or () if each
         )
@@ -115,7 +123,7 @@ class PathTool(Tool[BuildPath]):
                     None if isinstance(each, Object) and each in deleted else each for each in entries
                 )
         recipe.write(BuildPath(**values))
-        recipe.remember(children=[])
+        Family.of(recipe).children = []
         discard(recipe.owner, before - set(objects_of(recipe)))
         if len(kept) < 2 or (~WaypointPath(recipe.settings).skipped).sum() < 2:
             drawing.draw_remains(recipe.owner, list(values["waypoints"]))

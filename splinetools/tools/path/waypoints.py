@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from bpy.types import Object
 
-from ...blender.motion import is_animated, motion_state
+from ...blender.motion import is_animated
 from ...blender.sampling import current_matrices
 from ...core import tangents
 from ...core.arrays import Bools, Floats
@@ -61,10 +61,6 @@ class WaypointPath:
     @cached_property
     def moves(self) -> bool:
         return is_animated(*self.objects)
-
-    def state(self) -> object:
-        """Where the objects are, in a form that does not change with the frame."""
-        return list(motion_state(*self.objects)) if self.moves else self.matrices
 
     def spline(self, matrices: Floats | None = None) -> Spline:
         """In the world, with `objects` at these matrices, or else where they are now."""

@@ -5,10 +5,9 @@ from typing import Any, NamedTuple
 
 from bpy.types import Object
 
-from ...blender import drivers
+from ...blender.dependencies import closure, place_of, shape_of
 from ...core.errors import SplineToolsError
-from .bones import helpers_of, pose_bones, real_bone, rest_bones, tag_of
-from .channels import bone_path
+from .bones import helpers_of, pose_bones, real_bone, rest_bones
 from .wiring import helper_read_by
 
 NAMES = "names"  # The role of the helper that only keeps track of bones' names.
@@ -31,47 +30,8 @@ def targets_of(constraint: Any) -> list[Place]:
 
 
 def moves_with(start: Place, armature: Object, bones: Collection[str]) -> bool:
-    seen, waiting = {start}, [start]
-    while waiting:
-        place = waiting.pop()
-        if place.object == armature and place.bone in bones:
-            return True
-        new = set(_inputs(place)) - seen
-        seen |= new
-        waiting += new
-    return False
-
-
-def _inputs(place: Place) -> Iterator[Place]:
-    owner: Any = place.object
-    bone = pose_bones(owner).get(place.bone) if owner.pose else None
-    if bone:
-        yield Place(owner, bone.parent.name if bone.parent else "")
-    elif place.bone:  # A vertex group.
-        yield from (Place(owner), *_deformers(owner))
-    elif owner.parent:
-        yield Place(owner.parent, owner.parent_bone if owner.parent_type == "BONE" else "")
-        if owner.parent_type.startswith("VERTEX"):
-            yield from _deformers(owner.parent)
-    for constraint in (bone or owner).constraints:
-        yield from targets_of(constraint)
-        if bone and not tag_of(bone.bone) and (tag := helper_read_by(constraint)):
-            yield from (
-                Place(owner, name) for role, name in helpers_of(owner, tag[0]).items() if role != NAMES
-            )
-    prefixes = (bone_path(place.bone),) if bone else ("location", "rotation", "scale", "delta", "constraints")
-    curves: Any = drivers.drivers_of(owner)
-    for curve in curves:
-        if curve.data_path.startswith(prefixes):
-            transforms = (each for each in curve.driver.variables if each.type != "SINGLE_PROP")
-            read = (target for each in transforms for target in each.targets)
-            yield from (Place(each.id, each.bone_target) for each in read if isinstance(each.id, Object))
-
-
-def _deformers(mesh: Any) -> Iterator[Place]:
-    for modifier in mesh.modifiers:
-        if modifier.type == "ARMATURE" and modifier.object:
-            yield from (Place(modifier.object, bone.name) for bone in rest_bones(modifier.object))
+    parts = [place_of(*start), *([shape_of(start.object)] if start.bone and not start.object.pose else [])]
+    return not {place_of(armature, name) for name in bones}.isdisjoint(closure(parts))
 
 
 def independent(target: Object | None, bone: str | None, armature: Object, turned: list[str]) -> Place | None:

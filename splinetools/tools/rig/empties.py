@@ -22,7 +22,7 @@ def posed_matrices(armature: Object) -> dict[str, Any]:
     if armature.visible_get():
         return read(context.evaluated(armature))
     # Blender may not have evaluated a hidden armature.
-    frames = evaluated_frames([armature], [context.scene().frame_current_final])
+    frames = evaluated_frames([armature], [context.current_frame()])
     return [read(armature.evaluated_get(depsgraph)) for depsgraph in frames][0]  # noqa: RUF015
 
 
@@ -62,4 +62,4 @@ def _is_spare(recipe: AnyRecipe, empty: Any) -> bool:
     if any(not isinstance(user, bpy.types.Collection | bpy.types.Scene) for user in users):
         return False
     others = (other for other in recipes_of(recipe.owner) if other != recipe)
-    return objects.is_editable(empty) and not any(empty in each.tool.read(each).values() for each in others)
+    return objects.is_editable(empty) and not any(empty in each.values.values() for each in others)

@@ -1,17 +1,21 @@
 """What gaze and IK share: how a rig is built from its plan, kept current, frozen and taken off."""
 
+from collections.abc import Iterator
 from typing import Any, ClassVar, TypeVar
 
 import bpy
 import numpy as np
-from bpy.types import ID, Object
+from bpy.types import Object
 
 from ...blender import drivers, keys, rollback
+from ...blender.dependencies import Part, place_of
+from ...blender.pose_keys import freeze_poses
 from ...core.errors import SplineToolsError, warn
+from ...engine.inputs import Input, Live, Measured
 from ...engine.recipe import AnyRecipe, Recipe, recipes_of
 from ...engine.settings import Bone, Settings
 from ...engine.tool import Tool
-from . import baking, bones, empties, wiring
+from . import bones, empties, wiring
 from .bones import pose_bones, rest_bones
 from .channels import bone_path, disturbed
 from .dependence import NAMES, Place, independent, require_no_solver
@@ -155,7 +159,14 @@ class RigTool(Tool[R]):
                         f'"{other.stored.bone}". Remove that first, or choose other bones.'
                     )
 
-    def state(self, recipe: Recipe[R]) -> object:
+    def inputs(self, recipe: Recipe[R]) -> Iterator[Input]:
+        yield Measured(lambda: self._state(recipe), [recipe.owner.data, keys.action_of(recipe.owner)])
+        yield Live([place_of(*place) for place in self._goals(recipe.settings).values() if place])
+
+    def outputs(self, recipe: Recipe[R]) -> list[Part]:
+        return [place_of(recipe.owner, name) for name in self.turned_bones(recipe.settings)]
+
+    def _state(self, recipe: Recipe[R]) -> object:
         settings = recipe.settings
         read = self.read_bones(settings)
         posed = [pose_bones(recipe.owner)[bone.name] for bone in read]
@@ -168,9 +179,6 @@ class RigTool(Tool[R]):
             [place and place.bone for place in self._goals(settings).values()],
             sorted(helpers(recipe)),
         )
-
-    def inputs(self, recipe: Recipe[R]) -> list[ID | None]:
-        return [recipe.owner.data, keys.action_of(recipe.owner)]
 
     def sync(self, recipe: Recipe[R]) -> None:
         """Follows bones that were renamed."""
@@ -211,7 +219,8 @@ class RigTool(Tool[R]):
         """All the armature's rigs at once, since one may build on another. Their empties stay."""
         bones.require_changeable(recipe.owner)
         rigs = rigs_of(recipe.owner)
-        baking.bake_bones(recipe.owner, [bone.name for each in rigs for bone, _ in constraints(each)], frames)
+        turned = [bone.name for each in rigs for bone, _ in constraints(each)]
+        freeze_poses(recipe.owner, turned, frames, own_constraints)
         for each in rigs:
             _remove(each)
             each.forget()

@@ -5,8 +5,8 @@ from typing import Any
 
 import bpy
 
+from ...blender import edits
 from ...core.errors import SplineToolsError, collected_warnings
-from ...engine import live
 from ...tools.path import path_moves
 from ...tools.path.curves import points_of
 from ..viewport import redraw
@@ -30,7 +30,7 @@ _kept: list[_Entry] = []
 
 
 def marks_of(path: Any, context: Any) -> Marks:
-    edit, frame = live.last_edit(path), context.scene.frame_current_final
+    edit, frame = edits.last_edit(path), context.scene.frame_current_final
     entry = next((each for each in _kept if each.uid == path.session_uid), None)
     if entry and entry.edit == edit and entry.frame in (None, frame):
         return entry.marks

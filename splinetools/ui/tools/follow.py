@@ -7,7 +7,7 @@ from bpy.types import UIList
 from ...blender import context
 from ...engine.recipe import AnyRecipe, Recipe, recipe_of
 from ...tools.follow import FOLLOW, bake_follow
-from ...tools.follow.baking import LEADER
+from ...tools.follow.group import LEADER
 from ...tools.follow.settings import TIMETABLE
 from ...tools.path import PATH
 from .. import text

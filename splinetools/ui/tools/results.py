@@ -3,7 +3,7 @@
 from typing import Any
 
 from ...core.errors import SplineToolsError
-from ...engine.recipe import recipes_of
+from ...engine.graph import dependants_first
 from ...engine.results import freeze, rebuild, remove
 from ..operators import Arguments, CommandOperator
 from ..panels import ToolPanel, main_buttons
@@ -16,16 +16,17 @@ class ResultsOperator(CommandOperator):
 
     @classmethod
     def gather(cls, selection: Selection) -> list[Arguments]:
-        """What is made from another result comes before it: a boat before its sea, a road before its path."""
         holders = [each for each in selection.objects if holds(each)]
         if not holders:
             raise SplineToolsError(cls.needs)
-        holders.sort(key=lambda each: -max(recipe.tool.order for recipe in recipes_of(each)))
         return [{"object": each} for each in holders]
 
     def calls(self, context: Any) -> list[Arguments]:
         """With `tool`, the selected objects that have nothing from that tool are passed over."""
         calls = super().calls(context)
+        if len(calls) > 1:
+            by_object = {each["object"]: each for each in calls}
+            calls = [by_object[each] for each in dependants_first(by_object)]
         if len(calls) == 1 or not calls[0].get("tool"):
             return calls
         return [each for each in calls if holds(each["object"], each["tool"])] or calls
@@ -62,9 +63,8 @@ class Rebuild(ResultsOperator, calls=rebuild):
     bl_options = {"UNDO"}
     icon = "FILE_REFRESH"
 
-    @classmethod
-    def gather(cls, selection: Selection) -> list[Arguments]:
-        return super().gather(selection)[::-1]
+    def calls(self, context: Any) -> list[Arguments]:
+        return super().calls(context)[::-1]
 
 
 class Remove(ResultsOperator, calls=remove):

@@ -164,7 +164,7 @@ def in_collection_with(path):
         (lambda path: add_object(), {"mode": "BEND"}, "cannot be bent"),
         (lambda path: box((1, 0, 1)), {"mode": "BEND", "forward": "Y"}, "no length"),
         (lambda path: bpy.data.collections.new("Nothing"), {}, "is empty"),
-        (in_collection_with, {}, "copy themselves"),
+        (in_collection_with, {}, "ring.*reads .Everything."),
     ],
 )
 def test_bad_input_is_explained_and_changes_nothing(source, settings, reason):

@@ -5,7 +5,6 @@ from numpy.testing import assert_allclose
 
 import splinetools as st
 from splinetools.blender.keys import assign_action, fcurves_of, find_fcurve, slot_of
-from splinetools.engine import live
 from tests.support import add_object, matrices, positions, run_without_addon, select, snapshot, update
 from tests.tools.follow.tracks import WINDING, circle, coaster, degrees_between, keyed_frames, line
 
@@ -168,13 +167,12 @@ def test_a_second_bake_goes_on_with_the_action_of_the_first():
     assert bpy.data.actions.keys() == ["BodyAction"]
 
 
-def test_an_edit_that_a_frame_change_swallowed_is_found_by_a_recheck():
+def test_an_edit_that_a_frame_change_evaluated_is_not_missed():
     path, body = line(0, 10), add_object()
     st.bake_follow(body, path)
     end = st.waypoints_of(path)[-1]
     end.location.x = 20
     bpy.context.scene.frame_set(2)
-    live.recheck([end])
     assert_allclose(positions(body, [73])[0], (20, 0, 0), atol=1e-5)
 
 

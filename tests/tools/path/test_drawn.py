@@ -7,8 +7,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 import splinetools as st
-from splinetools.core.digest import digest
-from splinetools.tools.path import path_moves, path_state, paths_on_frames
+from splinetools.engine.inputs import digest_of
+from splinetools.tools.path import path_inputs, path_moves, paths_on_frames
 from tests.support import add_object, matrices, vertices
 from tests.tools.path.curves import POINTS, add_curve, add_spline
 
@@ -118,10 +118,10 @@ def test_an_animated_curve_is_read_as_it_stands_on_each_frame(animate):
     assert path_moves(curve)
     assert_allclose([each.length for each in paths_on_frames(curve, [1, 11])], [5, 10], atol=1e-5)
     bpy.context.scene.frame_set(1)
-    state = digest(path_state(curve))
+    state = digest_of(path_inputs(curve))
     bpy.context.scene.frame_set(11)
     assert st.read_path(curve).length == pytest.approx(10)
-    assert digest(path_state(curve)) == state
+    assert digest_of(path_inputs(curve)) == state
 
 
 @pytest.mark.parametrize("scale", [(-1, 1, 1), (1, -1, 1), (-1, -1, 1)])

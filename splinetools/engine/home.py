@@ -1,0 +1,73 @@
+"""Where a result is at home: the scene whose frame rate and units it goes by.
+
+An object can be in several scenes, and has the same keys in all of them.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import bpy
+from bpy.types import Object, Scene
+
+from ..blender import context, objects
+from ..core.errors import SplineToolsError
+from .memory import Memory
+
+if TYPE_CHECKING:
+    from .recipe import AnyRecipe
+
+
+class Home(Memory, stored_in="home"):
+    scene: str = ""
+    """By name: a pointer would bring the whole scene along when the result is appended."""
+    measures: str = ""
+    unlinked: str = ""
+    """The settings that were given an object in no collection, which is thus not a deleted one."""
+
+
+def _measures(scene: Scene) -> str:
+    return "{:g} {:g}".format(*context.measures_of(scene))
+
+
+def scene_of(recipe: AnyRecipe) -> Scene:
+    """The one that it was made in. If that was renamed or left behind, the one most like it."""
+    active = context.active_scene()
+    if len(bpy.data.scenes) == 1:
+        return active
+    home, owner = Home.of(recipe), recipe.owner
+    holders = [each for each in bpy.data.scenes if each.objects.get(owner.name) == owner]
+    return max(
+        holders or [active],
+        key=lambda each: (each.name == home.scene, _measures(each) == home.measures, each == active),
+    )
+
+
+def note_scene(recipe: AnyRecipe) -> None:
+    home, scene = Home.of(recipe), context.scene()
+    if (home.scene, home.measures) != (scene.name, _measures(scene)):
+        home.scene, home.measures = scene.name, _measures(scene)
+
+
+def _out_of_scene(values: dict[str, object]) -> dict[str, Object]:
+    given = {name: value for name, value in values.items() if isinstance(value, Object)}
+    gone = objects.deleted_among(given.values())
+    return {name: each for name, each in given.items() if each in gone}
+
+
+def note_unlinked(recipe: AnyRecipe, values: dict[str, object], before: dict[str, object]) -> None:
+    """A script may give an object that it never linked, such as a profile."""
+    home = Home.of(recipe)
+    known = home.unlinked.split()
+    names = [
+        name for name, each in _out_of_scene(values).items() if name in known or before.get(name) != each
+    ]
+    if names != known:
+        home.unlinked = " ".join(names)
+
+
+def require_inputs(recipe: AnyRecipe) -> None:
+    """While a recipe points at a deleted object, Blender keeps it in the file, in no collection."""
+    for name, each in _out_of_scene(recipe.values).items():
+        if name not in Home.of(recipe).unlinked.split():
+            raise SplineToolsError(f'Its {name}, "{each.name}", was deleted. Choose another, or undo.')

@@ -1,0 +1,25 @@
+"""Brings followers and bakes from earlier releases up to today's format."""
+
+import math
+
+from ...engine.memory import Report
+from ...engine.migrations import migration
+from ...engine.recipe import AnyRecipe
+from . import group
+from .layers import Layer
+from .tool import journey_of
+
+
+@migration("bake", "bake_follow", to=2)
+def tag_keys(recipe: AnyRecipe) -> None:
+    """Version 1 knew a bake's keys only by their frames."""
+    Layer(recipe).adopt_keys()
+
+
+@migration("bake_follow", to=2)
+def name_heir_and_check_path(recipe: AnyRecipe) -> None:
+    """The length that was travelled shows whether the path was edited while the add-on was off."""
+    group.name_heir(recipe)
+    length = Report.of(recipe).figures.get("length", 0)
+    if not math.isclose(journey_of(recipe.settings).route.length, length, rel_tol=1e-5):
+        recipe.set(fingerprint="")

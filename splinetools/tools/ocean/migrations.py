@@ -1,0 +1,30 @@
+"""Brings oceans and floats from earlier releases up to today's format."""
+
+from ...blender import objects
+from ...blender.nodes.groups import inputs_of, note_inputs
+from ...blender.rna import Struct
+from ...engine.migrations import migration
+from ...engine.recipe import AnyRecipe
+from .material import is_water, look_of_new_water
+from .modifier import label_of, ocean_modifier
+from .settings import INPUTS
+
+
+@migration("add_ocean", to=2)
+def note_what_was_made(recipe: AnyRecipe) -> None:
+    """Version 1 found an input by its name, which the user may have changed, and deleted edited materials."""
+    if modifier := ocean_modifier(recipe.owner):
+        group: Struct = modifier.node_group
+        labels = {each.description: label_of(name) for name, each in INPUTS.items()}
+        note_inputs(
+            group, {labels.get(each.description, each.name): each.identifier for each in inputs_of(group)}
+        )
+    for slot in recipe.owner.material_slots:
+        if slot.material and is_water(slot.material):
+            objects.note_look(slot.material, look_of_new_water())
+
+
+@migration("add_float", to=2)
+def note_probe_inputs(recipe: AnyRecipe) -> None:
+    if (probe := recipe.linked("Probe")) and probe.modifiers and (group := probe.modifiers[0].node_group):
+        note_inputs(group, {each.name: each.identifier for each in inputs_of(group)})
