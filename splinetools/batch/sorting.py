@@ -8,6 +8,7 @@ import bpy
 from bpy.types import ID, Collection, Object, Scene
 
 from ..blender import context, objects
+from ..blender.keys import fcurves_of
 from ..engine.recipe import AnyRecipe, recipes_of
 from ..engine.settings import Owner
 from ..export.recipes import is_made_by_a_tool, references_of
@@ -102,6 +103,8 @@ def _is_plain_follower(each: Object) -> bool:
     if not recipes or each.modifiers or each.constraints or not objects.is_editable(each):
         return False
     if animation and (animation.drivers or animation.nla_tracks):
+        return False
+    if any(e.mute or e.modifiers or e.extrapolation != "CONSTANT" for e in fcurves_of(each)):
         return False
     return all((e.tool is FOLLOW or e.linked(LEADER)) and _is_current(e) for e in recipes)
 

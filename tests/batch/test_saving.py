@@ -269,3 +269,27 @@ def test_a_saved_job_runs_in_the_scene_that_it_came_from(build):
     run_job("saved.toml")
     assert [st.settings_of(named(name))["width"] for name in ("Tube", "Tube.001")] == [1, 3]
     assert st.settings_of(named("Box.001"))["path"] == named("Line.001")
+
+
+def add_noise(fcurve):
+    fcurve.modifiers.new("NOISE").strength = 3
+
+
+def mute(fcurve):
+    fcurve.mute = True
+
+
+def hold_each_key(fcurve):
+    for point in fcurve.keyframe_points:
+        point.interpolation = "CONSTANT"
+
+
+def extrapolate(fcurve):
+    fcurve.extrapolation = "LINEAR"
+
+
+@pytest.mark.parametrize("work", [add_noise, mute, hold_each_key, extrapolate])
+def test_work_on_a_followers_curves_is_kept(cli, build, work):
+    build(LINE, CUBE, step("bake_follow", object="Box", path="Line", duration=0.5, frame_start=10))
+    work(find_fcurve(named("Box"), "location", 0))
+    assert_builds_again(cli, ["Box"])
