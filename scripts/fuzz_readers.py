@@ -37,7 +37,20 @@ TABLES = [
     'Title\n\n# x\ty\troll [deg]\twidth\n"1,000.5"\t2 m\t5\t3\n1,020.5\t9\t\t4\n1,050.0\t30\t-5\t4\n',
     "x,y,datetime\nm,m,\n0,0,2024-02-28 23:59:58\n0,0,2024-02-29 00:00:01\n5,1,2024-02-29T09:00:09+01:00\n",
     "0 0 0\n1 0 1\n1 1 2\n",
+    "name,lat,N/S,lon,E/W,date,time,fix\n#1 a,3300.1,S,07000.1,W,4 Mar 2024,10:00:00,1\n"
+    "b,0,N,0,E,4 Mar 2024,10:00:01,0\nc,3300.2,S,07000.3,W,4 Mar 2024,10:00:20,1\n",
+    "PosX PosY PosZ UpX UpY UpZ t unit\n0 5 0 0 1 0 0 m\n9 5 1 0 0.8 0.6 1 m\n"
+    "9 5 1.01 0 1 0 2 m\n20 6 1 0 1 0 3 m",
 ]
+KML = """<kml><Placemark><name>Lap</name><gx:Track>
+<when>2024-03-04T10:00:00Z</when><when>2024-03-04T10:00:09Z</when>
+<gx:coord>7.1 45.1 300</gx:coord><gx:coord>7.101 45.1 301</gx:coord></gx:Track></Placemark>
+<Placemark><LineString><coordinates>7.1,45.1,3 7.1,45.1001,4
+7.1002,45.1001,4</coordinates></LineString></Placemark></kml>"""
+GEOJSON = """{"type": "FeatureCollection", "features": [{"type": "Feature",
+"properties": {"name": "Lap", "coordTimes": [[1, 5], [9, 12]]},
+"geometry": {"type": "MultiLineString", "coordinates": [[[7.1, 45.1, 3], [7.1, 45.1001, 4]],
+[[7.1002, 45.1001], [7.1004, 45.1002]]]}}, {"type": "Point", "coordinates": [7, 45]}]}"""
 WORDS = [
     *("0", "-1", "0.5", "1e-320", "1e38", "1e308", "-1e308", "1e999", "nan", "inf"),
     *("9" * 30, "9" * 400, "9" * 5000, f'"{"é" * 300}"'),
@@ -95,9 +108,11 @@ def json_job(dice: random.Random) -> str:
 
 
 def try_track(file: Path, dice: random.Random) -> None:
-    track = load_track(file, closed=dice.random() < 0.5, simplify=dice.choice((0, 0.5)))
+    columns = dice.choice((None,) * 6 + ({"x": 1, "y": 0}, {"time": "z"}, {"lat": 0, "lon": 1, "z": 4}))
+    closed, simplify, up_axis = dice.random() < 0.5, dice.choice((0, 0.5)), dice.choice(("AUTO", "AUTO", "Y"))
+    track = load_track(file, closed=closed, simplify=simplify, up_axis=up_axis, columns=columns)
     assert len(track.points) > 1
-    for values in (track.points, track.widths, track.rolls, track.times, track.stops):
+    for values in (track.points, track.widths, track.rolls, track.times, track.stops, track.ups):
         assert values is None or not np.isinf(values.astype(np.float32)).any()
     assert np.isfinite(track.points).all()
 
@@ -111,6 +126,8 @@ def try_job(file: Path, dice: random.Random) -> None:
 KINDS: dict[str, tuple[Callable[[random.Random], str], Callable[[Path, random.Random], None]]] = {
     "csv": (lambda dice: dice.choice([(SAMPLES / "track.csv").read_text(), *TABLES]), try_track),
     "gpx": (lambda _: (SAMPLES / "walk.gpx").read_text(encoding="utf-8"), try_track),
+    "kml": (lambda _: KML, try_track),
+    "geojson": (lambda _: GEOJSON, try_track),
     "toml": (toml_job, try_job),
     "json": (json_job, try_job),
 }

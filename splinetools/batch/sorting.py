@@ -16,6 +16,7 @@ from ..tools.follow.group import LEADER
 from ..tools.follow.tool import FOLLOW
 from ..tools.ocean.settings import PRESETS
 from ..tools.ocean.tool import OCEAN
+from ..tools.path import IMPORT
 from .comparing import is_as_made, own_keys
 
 
@@ -84,7 +85,8 @@ def _is_in_plain_sight(each: Object) -> bool:
 
 
 def _is_current(recipe: AnyRecipe) -> bool:
-    return not recipe.problem and not recipe.tool.edited_by_hand(recipe)
+    is_displaced = recipe.tool is IMPORT and IMPORT.is_displaced(recipe)
+    return not (recipe.problem or is_displaced or recipe.tool.edited_by_hand(recipe))
 
 
 def _is_plain_empty(each: Object) -> bool:

@@ -1,8 +1,11 @@
-"""Tells the Blender program from the bpy module."""
+"""Which Blender this is: the program or the bpy module, and what its version takes."""
 
 from typing import Any
 
 import bpy
+
+RELATIVE_PATH_OPTIONS = {"PATH_SUPPORTS_BLEND_RELATIVE"} if bpy.app.version >= (4, 5) else set()
+"""For a file property. Without them, newer versions warn of a path that starts with //."""
 
 
 def is_bpy_module() -> bool:

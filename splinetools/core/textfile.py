@@ -1,16 +1,12 @@
 """Text files as editors and spreadsheets save them."""
 
-import codecs
 from pathlib import Path
+
+from charset_normalizer import from_bytes
 
 from .errors import SplineToolsError, suggest
 
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 
 
 def read_text(file: Path, max_bytes: int) -> str:
@@ -24,10 +20,13 @@ def read_text(file: Path, max_bytes: int) -> str:
         data = file.read_bytes()
     except OSError as error:
         raise SplineToolsError(f"{file} cannot be read: {error.strerror}.") from None
+    # Rows of figures look like noise to the library, which would give up on them, or read a ° as two letters.
+    readings = from_bytes(data, cp_isolation=_ENCODINGS, threshold=10)
+    best = min(readings, key=lambda each: each.encoding != "utf_8" or "\0" in str(each)[:4], default=None)
     # DOS ended a file with Ctrl-Z, and a logger that loses power leaves zeros.
-    text = _decode(data).lstrip("\ufeff").rstrip("\x1a\0")
-    if "\0" in text or data.startswith((b"PK\x03\x04", b"\x1f\x8b")):
-        raise SplineToolsError(f"{file.name} is not a text file. Unpack it, or save it as plain text.")
+    text = str(best).lstrip("\ufeff").rstrip("\x1a\0")
+    if best is None or "\0" in text:
+        raise SplineToolsError(f"{file.name} is not a text file. Save it as plain text, in UTF-8.")
     return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
 
 
@@ -42,18 +41,3 @@ def require_file(file: Path) -> None:
         alike = []
     hint = suggest(file.name, alike)
     raise SplineToolsError(f"There is no file {file}. {hint if hint.endswith('?') else 'Check the path.'}")
-
-
-def _decode(data: bytes) -> str:
-    for mark, encoding in _MARKS.items():
-        if data.startswith(mark):
-            return data.decode(encoding, "replace")
-    # Without a mark, UTF-16 shows by the zeros in every other byte.
-    even, odd = data[0:400:2], data[1:400:2]
-    for high, low, encoding in ((odd, even, "utf-16-le"), (even, odd, "utf-16-be")):
-        if high.count(0) > len(high) / 2 and low.count(0) < len(low) / 10:
-            return data.decode(encoding, "replace")
-    try:
-        return data.decode("utf-8")
-    except UnicodeDecodeError:
-        return data.removeprefix(codecs.BOM_UTF8).decode("cp1252", "replace")

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from ..blender.host import RELATIVE_PATH_OPTIONS
 from ..engine.settings import props
 
 
@@ -11,7 +12,7 @@ def file_properties(*extensions: str) -> dict[str, Any]:
         "filepath": props.StringProperty(
             description="The file that was chosen or dropped",
             subtype="FILE_PATH",
-            options={"SKIP_SAVE", "HIDDEN"},
+            options={"SKIP_SAVE", "HIDDEN", *RELATIVE_PATH_OPTIONS},
         ),
         "filter_glob": props.StringProperty(
             default=";".join(f"*{each}" for each in extensions),

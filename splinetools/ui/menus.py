@@ -64,7 +64,7 @@ def _in_object_menu(menu: Any, context: Any) -> None:
 
 
 def _in_import_menu(menu: Any, context: Any) -> None:
-    path.ImportPath.button(menu.layout, "Path (.csv, .gpx)", "NONE")
+    path.ImportPath.button(menu.layout, "Path (.csv, .gpx, .kml, .geojson)", "NONE")
 
 
 def _in_overlays(panel: Any, context: Any) -> None:

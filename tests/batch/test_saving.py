@@ -10,7 +10,7 @@ from splinetools.batch.running import run_job
 from splinetools.batch.saving import save_job
 from splinetools.blender.keys import find_fcurve
 from tests.batch.samples import CUBE, LINE, POINTS, TUBE, step
-from tests.support import add_empties, add_object, snapshot, update, vertices
+from tests.support import add_empties, add_object, select, snapshot, update, vertices
 
 
 def shapes(names):
@@ -49,6 +49,18 @@ def test_an_imported_path_that_was_moved(cli):
     update()
     assert_builds_again(cli, ["Tube"])
     assert 'file = "a.csv"' in Path("saved.toml").read_text()
+
+
+@pytest.mark.parametrize("is_applied", [False, True])
+def test_an_imported_path_keeps_its_columns_and_an_applied_transform(cli, is_applied):
+    Path("a.csv").write_text(POINTS)
+    path = st.import_path("a.csv", columns={"x": 1, "y": 0}, up_axis="Y")
+    path.location.z = 4
+    if is_applied:
+        select(path)
+        bpy.ops.object.transform_apply()
+    st.extrude(path, name="Tube")
+    assert_builds_again(cli, ["Tube"])
 
 
 def test_a_keyed_waypoint_of_a_path_that_was_moved(cli, build):

@@ -2,27 +2,33 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Floats, norm, unit
 from ..errors import SplineToolsError, suggest, warn
 from .geodesy import geographic_track
-from .header import ANGLES, DURATIONS, LENGTHS, Column
+from .header import ANGLES, DURATIONS, LENGTHS, ChosenColumns, Column
 from .numbers import MISSING, decimal_marks, is_number, read_numbers
+from .outliers import placeholders, wild_rows, with_sound_times
+from .qualifiers import with_qualifiers
 from .table import Table, read_table
-from .times import read_moments
-from .track import CellError, Track, error_at, filled_in, refuse_where
+from .times import counted_seconds, read_moments
+from .track import CellError, Source, Track, error_at, filled_in, refuse_where
 
-_DEGREES = {unit: math.degrees(radians) for unit, radians in ANGLES.items()}
+_DEGREES = {unit: math.degrees(radians) for unit, radians in ANGLES.items()} | {"e7": 1e-7}
+_METRES_A_DEGREE = 111_000.0
+_FROM_Y_UP = np.array([(1, 0, 0), (0, 0, 1), (0, -1, 0)])
+"""Rows of x, y, z times this are x, -z, y: a quarter turn, as in Blender's own importers."""
 _COMPASS = {"latitude": {"n": 1.0, "s": -1.0}, "longitude": {"e": 1.0, "w": -1.0}}
 
 
-def read_delimited(text: str, name: str, metres_per_unit: float) -> Track:
-    table = read_table(text, name)
+def read_delimited(
+    text: str, name: str, metres_per_unit: float, up_axis: str, chosen: ChosenColumns
+) -> Track:
+    table = read_table(text, name, chosen)
     try:
-        return _Reader(table, name, metres_per_unit).track()
+        return _Reader(with_qualifiers(table), name, metres_per_unit).track(up_axis)
     except CellError as error:
         raise error_at(name, table.lines[error.row], error) from None
 
@@ -38,25 +44,89 @@ class _Reader:
                     f"{name}: columns {first.index + 1} and {column.index + 1} are both the {column.role}. "
                     "Rename the one that is not meant."
                 )
-        self.is_geographic = not self.columns.keys() >= {"x", "y"}
+        self.source = Source(name, np.array(table.lines))
         sample = [row[column.index] for row in table.rows[:2000] for column in self.columns.values()]
         # Files have semicolons because their numbers have commas.
         has_commas = table.delimiter == ";" and any("," in cell for cell in sample)
         self.marks = decimal_marks(sample) or {"," if has_commas else "."}
+        self.is_geographic = self.columns.keys() >= _COMPASS.keys() and (
+            not self.columns.keys() >= {"x", "y"} or self.repeats_degrees()
+        )
 
-    def track(self) -> Track:
-        heights = self.lengths("z")
+    def repeats_degrees(self) -> bool:
+        """Whether x and y are only the longitude and latitude again, as map programs export them."""
+        if any(self.columns[role].unit in _DEGREES for role in "xy"):
+            return True
+        try:
+            angles = np.sort(self.angles())
+            flat = np.sort(np.column_stack([self.numbers(role, {}) for role in "xy"]))
+        except (CellError, SplineToolsError):
+            return False  # Lengths have a unit, or the angles are of no use.
+        is_same = np.abs(flat - angles).max(axis=1) < 1e-3
+        return bool(is_same.sum() > max(1, np.isfinite(flat + angles).all(axis=1).sum() / 2))
+
+    def track(self, up_axis: str) -> Track:
+        ups = self.ups()
+        if self.is_geographic:
+            angles = self.angles()
+            steps = norm(np.diff(angles[~np.isnan(angles).any(axis=1)], axis=0))
+            points = np.column_stack([angles, self.heights("z") * self.metres_per_unit])
+            metres = float(np.median(steps)) * len(steps) * _METRES_A_DEGREE if len(steps) else 0.0
+            fixes = self.with_columns(points, ups, np.nan_to_num(angles), metres)
+            return geographic_track(fixes, self.source, self.metres_per_unit, is_recorded=True)
+        if up_axis == "AUTO":
+            up_axis = "Y" if ups is not None and _is_y_up(ups) else "Z"
+        points = self.points(up_axis)
+        if up_axis == "Y" and ups is not None:
+            ups = ups @ _FROM_Y_UP
+        metres = float(norm(np.diff(points, axis=0)).sum()) * self.metres_per_unit
+        track = with_sound_times(self.with_columns(points, ups, points, metres), self.source)
+        in_metres = points * self.metres_per_unit
+        is_wild = placeholders(points[:, :2], in_metres) & (points[:, 0] == points[:, 1]) | wild_rows(
+            in_metres
+        )
+        self.source.warn_of(is_wild, "the point leaps far from the track, and was dropped")
+        return track.only(~is_wild | is_wild.all())
+
+    def with_columns(self, points: Floats, ups: Floats | None, along: Floats, metres: float) -> Track:
+        rolls = self.rolls(along)
+        if ups is not None and rolls is not None:
+            warn(f"{self.name}: the up vectors give the banking, so the rolls were left out.")
+        return Track(points, self.widths(), rolls if ups is None else None, self.times(metres), ups=ups)
+
+    def angles(self) -> Floats:
+        """Longitude and latitude."""
+        return np.column_stack([self.numbers(role, _DEGREES | _COMPASS[role]) for role in reversed(_COMPASS)])
+
+    def points(self, up_axis: str) -> Floats:
+        if up_axis == "Z" and "y" not in self.columns:
+            raise SplineToolsError(
+                f"{self.name} has x and z, but no y. If its y is up, set the up axis to Y."
+            )
+        x = self.required("x", self.lengths("x"))
+        if up_axis == "Z":
+            y = self.required("y", self.lengths("y"))
+        else:
+            y = 0.0 - self.required("z", self.lengths("z")) if "z" in self.columns else np.zeros(len(x))
+        flat = np.column_stack([x, y])
+        return np.column_stack([flat, filled_in(self.heights(up_axis.lower()), flat)])
+
+    def heights(self, role: str) -> Floats:
+        heights = self.lengths(role)
         if 0 < (missing := int(np.isnan(heights).sum())) < len(heights):
             warn(f"{self.name}: rows with no height got one from their neighbours ({missing:,}).")
-        if self.is_geographic:
-            angles = [self.required(role, self.numbers(role, _DEGREES | _COMPASS[role])) for role in _COMPASS]
-            track = geographic_track(
-                angles[0], angles[1], heights * self.metres_per_unit, self.metres_per_unit
-            )
-        else:
-            flat = np.column_stack([self.required(role, self.lengths(role)) for role in "xy"])
-            track = Track(np.column_stack([flat, filled_in(heights, flat)]))
-        return replace(track, widths=self.widths(), rolls=self.rolls(track.points), times=self.times())
+        return heights
+
+    def ups(self) -> Floats | None:
+        roles = [f"up {axis}" for axis in "xyz"]
+        absent = [role for role in roles if role not in self.columns]
+        if 0 < len(absent) < 3:
+            warn(f"{self.name} has no {absent[0]} column, so its up vectors were left out.")
+        if absent:
+            return None
+        ups = np.column_stack([self.numbers(role, LENGTHS) for role in roles])
+        ups[np.isnan(ups).any(axis=1)] = 0
+        return unit(ups) if ups.any() else None
 
     def numbers(self, role: str, units: Mapping[str, float], bare: float = 1.0) -> Floats:
         column = self.columns.get(role)
@@ -98,16 +168,16 @@ class _Reader:
             cell.lower().endswith(tuple(ANGLES)) for cell in self.table.cells(column)
         )
         if not has_unit and largest > math.pi:
-            is_degrees = largest > 4.001 * math.tau or bool(np.all(known == known.round()))
-            unit = "degrees" if is_degrees else "radians"
+            assumed = "radians" if _looks_like_radians(known) else "degrees"
             warn(
-                f"{self.name}: the rolls have no unit, and were read as {unit}. "
+                f"{self.name}: the rolls have no unit, and were read as {assumed}. "
                 "Name the column roll_deg or roll_rad to say which."
             )
-            rolls = np.radians(rolls) if is_degrees else rolls
+            rolls = np.radians(rolls) if assumed == "degrees" else rolls
+        rolls[~np.isnan(rolls)] = _unwrapped(rolls[~np.isnan(rolls)])
         return filled_in(rolls, points)
 
-    def times(self) -> Floats | None:
+    def times(self, metres: float) -> Floats | None:
         column = self.columns.get("time")
         cells = self.table.cells(column) if column else []
         first = next((cell for cell in cells if cell.casefold() not in MISSING), None)
@@ -116,7 +186,30 @@ class _Reader:
         if not is_number(first):
             return read_moments(cells)
         times = self.numbers("time", DURATIONS)
-        # Counted from 1970, seconds stay under 1e11 for three thousand years: more are a smaller unit.
-        while not column.unit and np.nanmin(times) > 1e11:
-            times = times / 1000
-        return times
+        has_unit = column.unit or first[-1].isalpha()
+        return times if has_unit else counted_seconds(times, metres)
+
+
+def _is_y_up(ups: Floats) -> bool:
+    """A track is upright for more of its way than it is on its side, and most of all where it starts."""
+    _, y, z = ups.mean(axis=0) + ups[ups.any(axis=1).argmax()]
+    return bool(y > abs(z))
+
+
+def _looks_like_radians(rolls: Floats) -> bool:
+    """For rolls past half a turn. In radians they go right round, or peak at whole quarter turns."""
+    largest = float(np.abs(rolls).max())
+    if largest > 4.001 * math.tau or np.all(rolls == rolls.round()):
+        return False
+    turns = (rolls[-1] - rolls[0]) / math.tau
+    goes_round = round(turns) != 0 and abs(turns - round(turns)) < 0.03
+    wraps = largest <= math.tau and np.abs(np.diff(rolls)).max(initial=0) > 5.5
+    return bool(goes_round or wraps or abs(math.remainder(largest, math.pi / 2)) < 0.01)
+
+
+def _unwrapped(rolls: Floats) -> Floats:
+    """Rolls that are kept within one turn step from 179 to -179 degrees the short way."""
+    steps = np.diff(rolls, prepend=rolls[0])
+    wraps = (np.abs(steps) > 5.5) & (np.abs(steps) < math.tau - 0.01) & (np.ptp(rolls) <= math.tau)
+    unwrapped: Floats = rolls - math.tau * np.cumsum(np.sign(steps) * wraps)
+    return unwrapped

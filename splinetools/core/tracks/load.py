@@ -1,5 +1,6 @@
 """From a file to a track that is fit for a path."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -7,16 +8,25 @@ import numpy as np
 
 from ..arrays import Bools, norm
 from ..errors import SplineToolsError, warn
-from ..textfile import read_text
+from ..textfile import read_text, require_file
 from .delimited import read_delimited
+from .formats import refuse_other_formats
+from .geojson import read_geojson
 from .gpx import read_gpx
+from .header import ChosenColumns
+from .kml import read_kml
+from .markup import root_tag
 from .simplify import simplified
+from .stands import with_steady_stands
 from .track import Track
 
 MAX_BYTES = 500 * 10**6
 _FAR = 10_000.0
 """From here on, Blender's single precision is coarser than a thousandth of a unit."""
 _HEIGHT_DRIFT_METRES = 5.0
+_XML = re.compile(r"\s*<")
+# Also behind a comment or a code fence, so that the error is one about JSON.
+_JSON = re.compile(r'\s*+(?:(?://|```)[^\n]*+\s*+)?(?:\{\s*["}]|\[\s*[\[\]{])')
 
 
 def load_track(
@@ -25,19 +35,29 @@ def load_track(
     closed: bool = False,
     metres_per_unit: float = 1.0,
     simplify: float = 0.0,
+    up_axis: str = "AUTO",
+    columns: ChosenColumns | None = None,
 ) -> Track:
-    """Reads a CSV or GPX file, whatever its extension. `track` counts from 0; None takes the longest."""
+    """What the file holds decides how it is read, not its extension.
+
+    `track` counts from 0; None takes the longest. `up_axis` and `columns` are for tables.
+    """
+    require_file(file)
+    refuse_other_formats(file)
     text, name = read_text(file, MAX_BYTES), file.name
     if not text or text.isspace():
         raise SplineToolsError(f"{name} is empty, so it has no points. Export it again.")
-    if text[:1000].lstrip().startswith("<"):
-        found = read_gpx(text, name, track, metres_per_unit)
+    if _XML.match(text) or _JSON.match(text):
+        if columns:
+            raise SplineToolsError(f"{name} is not a table, so it has no columns. Leave columns unset.")
+        read = read_geojson if _JSON.match(text) else read_kml if root_tag(text) == "kml" else read_gpx
+        found = read(text, name, track, metres_per_unit)
     elif track:
         raise SplineToolsError(f"{name} has no track {track}: a table holds one. Leave the track unset.")
     else:
-        found = read_delimited(text, name, metres_per_unit)
+        found = read_delimited(text, name, metres_per_unit, up_axis, columns or {})
     found = found if found.is_geographic else _recentred(found, name)
-    found = _without_repeats(_with_sound_times(found, name), name, metres_per_unit)
+    found = _without_repeats(with_steady_stands(found, metres_per_unit), name, metres_per_unit)
     ends = found.points[[0, -1]].astype(np.float32)
     if closed and len(found.points) > 2 and norm(ends[1] - ends[0]) <= 1e-7 * np.abs(found.points).max():
         found = found.only(np.arange(len(found.points)) < len(found.points) - 1)
@@ -60,18 +80,6 @@ def _recentred(track: Track, name: str) -> Track:
         f"({x:.0f}, {y:.0f}, {z:.0f}) was subtracted."
     )
     return replace(track, points=points - origin, origin=origin)
-
-
-def _with_sound_times(track: Track, name: str) -> Track:
-    if track.times is None:
-        return track
-    is_back = track.times < np.fmax.accumulate(track.times)
-    if is_back.any():
-        warn(
-            f"{name}: time runs backwards at point {is_back.argmax() + 1:,}. "
-            f"Times that do ({is_back.sum():,}) were left out."
-        )
-    return replace(track, times=np.where(is_back, np.nan, track.times))
 
 
 def _without_repeats(track: Track, name: str, metres_per_unit: float) -> Track:

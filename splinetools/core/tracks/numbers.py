@@ -18,7 +18,7 @@ _DIGITS = (
     r"|\d{1,3}(?:,\d{2,3})*,\d{3}(?:\.\d+)?|\d{1,3}(?:\.\d{3})+(?:,\d+)?"
     r"|\d+(?:[.,]\d+|\.)?|[.,]\d+"
 )
-_NUMBER = re.compile(rf"'?({_SIGN})({_DIGITS})([eE][-+]?\d+)?\s*([A-Za-z°]{{1,7}})?")
+_NUMBER = re.compile(rf"'?({_SIGN})({_DIGITS})([eE][-+]?\d+)?\s*([A-Za-z°]{{1,12}})?")
 _COULD_BE_THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _PART = r"(\d+(?:[.,]\d+)?)"
 _BEARING = re.compile(

@@ -35,10 +35,13 @@ def simplified(track: Track, tolerance: float, closed: bool) -> Track:
 
 
 def _extras(track: Track) -> Floats:
-    """Widths and rolls, as the distances by which they move the edges."""
+    """Widths, rolls and ups, as the distances by which they move the edges."""
     columns = [] if track.widths is None else [filled_in(side, track.points) for side in track.widths.T]
+    reach = max([1.0, *(side.max() for side in columns)])
     if track.rolls is not None:
-        columns.append(track.rolls * max([1.0, *(side.max() for side in columns)]))
+        columns.append(track.rolls * reach)
+    if track.ups is not None:
+        columns += list(track.ups.T * reach)
     return np.column_stack(columns or [np.zeros(len(track.points))])
 
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from ..arrays import Bools, Floats
-from ..errors import SplineToolsError
+from ..arrays import Bools, Floats, Ints
+from ..errors import SplineToolsError, warn
 
 MAX_POINTS = 1_000_000
 
@@ -23,6 +23,8 @@ class Track:
     """When each point is reached, in seconds from the first. They only grow; NaN where one is missing."""
     stops: Floats | None = None
     """The seconds spent standing at each point, after reaching it."""
+    ups: Floats | None = None
+    """(n, 3): which way is up at each point. Zero where a row does not say."""
     is_geographic: bool = False
     origin: Floats = field(default_factory=lambda: np.zeros(3))
     """What was subtracted from the points. A geographic track starts at zero, and this holds its height."""
@@ -38,7 +40,27 @@ class Track:
             rolls=some(self.rolls),
             times=some(self.times),
             stops=some(self.stops),
+            ups=some(self.ups),
         )
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """The file's name, and the line of each row."""
+
+    name: str
+    lines: Ints
+
+    def only(self, kept: Bools) -> "Source":
+        return Source(self.name, self.lines[kept])
+
+    def warn_of(self, rows: Bools, finding: str) -> None:
+        if not rows.any():
+            return
+        first, *rest = np.unique(self.lines[rows]).tolist()
+        others = ", ".join(f"line {line}" for line in rest[:5])
+        others += f" and {len(rest) - 5:,} more" * (len(rest) > 5)
+        warn(f"{self.name}, line {first}: {finding}." + f" So too on {others}." * bool(rest))
 
 
 class CellError(ValueError):

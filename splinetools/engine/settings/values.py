@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ...blender import context
+from ...blender import context, host
 from ...core.errors import SplineToolsError, suggest
 from ...core.units import Unit, parse_quantity
 from .base import REQUIRED, Setting, declarer, props
@@ -224,7 +224,8 @@ class File(Text):
         return "a file's path"
 
     def properties(self, **common: Any) -> dict[str, Any]:
-        return super().properties(subtype="FILE_PATH", **common)
+        options = {*common.pop("options", ()), *host.RELATIVE_PATH_OPTIONS}
+        return super().properties(subtype="FILE_PATH", options=options, **common)
 
 
 number = declarer(Number)

@@ -1,77 +1,35 @@
-"""`import_path`: a curve from a CSV or GPX file, with the file's widths and times kept beside it."""
+"""`import_path`: a curve from a track file, with the file's widths, times and ups kept beside it."""
 
-import dataclasses
-import pathlib
+from itertools import product
 from typing import Any
 
-import bpy
 import numpy as np
 from bpy.types import ID, Object
-from mathutils.kdtree import KDTree
+from mathutils import Matrix
 
 from ...blender import context, objects, rollback
-from ...core.arrays import Floats, cross, norm, transform
+from ...core.arrays import Floats, Y, across, cross, transform, unit
 from ...core.digest import digest
 from ...core.errors import SplineToolsError, collected_warnings, warn
 from ...core.path import Path
 from ...core.spline import KINDS, Spline, segments_through
-from ...core.tracks import Track, load_track
+from ...core.tangents import TANGENT_RULES
 from ...core.tracks.track import filled_in
-from ...core.up import UP_MODES
 from ...engine.commands import command
 from ...engine.recipe import Recipe
-from ...engine.settings import REQUIRED, Settings, Unit, choice, file, flag, number, object_name, whole
 from ...engine.tool import Tool
-from . import curves
+from . import curves, empties, track_data
 from .building import make_path, new_curve
 from .findings import figures_of, warn_if_backwards
-from .settings import MAX_WAYPOINTS, BuildPath, closed_setting, tangents_setting
+from .import_settings import Imported, ImportPath
+from .placement import Placement, row_tags
+from .settings import MAX_WAYPOINTS, BuildPath
+from .track_data import with_track_data
 
-_COLUMNS = {"points": (-1, 3), "widths": (-1, 2), "rolls": (-1,), "times": (-1,), "stops": (-1,)}
+__all__ = ["IMPORT", "import_path", "with_track_data"]
+
 _MAX_DRAWN = 500_000
 """Steps of the curve that Blender draws. The tools do not use them."""
-
-
-class ImportPath(Settings):
-    file: str = file(REQUIRED, "A CSV or GPX file")
-    closed: bool = closed_setting()
-    track: int | None = whole(
-        None, "Which of a GPX file's tracks, from 0. If not set, the longest", min=0, unset=-1, group="Points"
-    )
-    name: str | None = object_name("path")
-    kind: str = choice(
-        "CUBIC", "The shape between the points", {key: KINDS[key] for key in ("CUBIC", "LINEAR")}
-    )
-    tangents: str = tangents_setting("CENTRIPETAL")
-    up: str = choice(
-        "AUTO",
-        "Which way is up along the path",
-        {
-            "AUTO": "Automatic: Upright for latitudes and longitudes, else level",
-            **{key: UP_MODES[key] for key in ("LEVEL", "MIN_TWIST", "UPRIGHT")},
-        },
-    )
-    simplify: float = number(
-        0.0,
-        "Drop the points that stray no more than this from the rest",
-        unit=Unit.LENGTH,
-        min=0,
-        group="Points",
-    )
-    empties: bool = flag(
-        False, "Make an empty for each point, to edit the path by", stored=False, group="Points"
-    )
-
-    def location(self) -> pathlib.Path:
-        return pathlib.Path(
-            bpy.path.abspath(self.file) if self.file.startswith("//") else self.file
-        ).expanduser()
-
-    def load(self) -> Track:
-        return load_track(self.location(), self.track, self.closed, context.metres_per_unit(), self.simplify)
-
-    def up_mode(self, is_geographic: bool) -> str:
-        return self.up if self.up != "AUTO" else "UPRIGHT" if is_geographic else "LEVEL"
 
 
 class ImportTool(Tool[ImportPath]):
@@ -80,61 +38,83 @@ class ImportTool(Tool[ImportPath]):
     name = "import_path"
     label = "Imported Path"
     settings = ImportPath
-    order = 10
     makes_object = True
 
     def build(self, recipe: Recipe[ImportPath]) -> None:
-        settings = recipe.settings
-        source = digest(settings.file, settings.track, settings.simplify)
+        settings, memory = recipe.settings, Imported.of(recipe)
+        source = settings.source()
         drawing = digest(source, settings.closed, settings.kind, settings.tangents)
         is_asked_for = recipe.item.fingerprint == recipe.fingerprint() or recipe.problem
-        if source != recipe.recall("source") or (is_asked_for and settings.location().is_file()):
-            self._read(recipe, settings)
-        elif drawing == recipe.recall("drawing") and not is_asked_for:
+        placement = Placement.of(recipe)
+        if source != memory.source or (is_asked_for and settings.location().is_file()):
+            self._read(recipe, settings, memory)
+        elif drawing == memory.drawing and not is_asked_for:
             drawing = ""  # Only `up` has changed, which the curve does not hold.
-        for note in recipe.recall("notes", []):
+        for note in memory.notes or ():
             warn(note)
         if drawing:
-            self._draw(recipe, settings)
-            recipe.remember(source=source, drawing=drawing)
+            self._draw(recipe, settings, placement)
+            memory.source, memory.drawing = source, drawing
 
-    def _read(self, recipe: Recipe[ImportPath], settings: ImportPath) -> None:
+    def _read(self, recipe: Recipe[ImportPath], settings: ImportPath, memory: Imported) -> None:
         with collected_warnings() as notes:
             track = settings.load()
-        for name in _COLUMNS:
+        for name in track_data.COLUMNS:
             recipe.keep_array(name, getattr(track, name))
-        recipe.remember(
-            notes=notes, geographic=bool(track.is_geographic), origin=np.ravel(track.origin).tolist()
-        )
+        memory.notes, memory.geographic = notes, bool(track.is_geographic)
+        memory.origin = np.ravel(track.origin).tolist()
 
-    def _draw(self, recipe: Recipe[ImportPath], settings: ImportPath) -> None:
-        kept = _kept(recipe)
-        control, marks = segments_through(kept["points"], settings.kind, settings.tangents, settings.closed)
-        warn_if_backwards(Spline(control, settings.closed, marks), settings.kind, settings.tangents)
-        fields = curves.bezier_fields(control, settings.closed)
-        if "rolls" in kept:
-            fields["tilt"] = filled_in(kept["rolls"], kept["points"])[np.unique(marks, return_index=True)[1]][
-                : len(fields["co"])
-            ]
+    def _draw(self, recipe: Recipe[ImportPath], settings: ImportPath, placement: Placement) -> None:
+        spline, fields = _drawing(recipe, placement, settings.closed, settings.kind, settings.tangents)
+        warn_if_backwards(spline, settings.kind, settings.tangents)
         curve = objects.own_data(recipe.owner)
 
         def write() -> None:
-            curve.resolution_u = max(1, min(12, _MAX_DRAWN // len(control)))
+            curve.resolution_u = max(1, min(12, _MAX_DRAWN // len(spline.control)))
             curve.splines.clear()
             curves.write_bezier(curve, fields, settings.closed, straight=settings.kind == "LINEAR")
-            recipe.remember(contents=_contents(curve))
+            Imported.of(recipe).contents = _contents(curve)
+            placement.keep(recipe)
 
         # An earlier curve could not be brought back, so it is replaced last of all.
         rollback.on_success(write) if curve.splines else write()
 
+    def sync(self, recipe: Recipe[ImportPath]) -> None:
+        Placement.note_applied_transform(recipe)
+
     def edited_by_hand(self, recipe: Recipe[ImportPath]) -> bool:
-        return bool(_contents(recipe.owner.data) != recipe.recall("contents"))
+        """A curve that was only moved as a whole is not: it can be drawn again where it is."""
+        curve: Any = recipe.owner.data
+        memory = Imported.of(recipe)
+        if _contents(curve) == memory.contents:
+            return False
+        # The settings may have changed since the curve was drawn.
+        shapes = product((False, True), KINDS, TANGENT_RULES)
+        shape = next((each for each in shapes if digest(memory.source, *each) == memory.drawing), None)
+        if shape is None or len(curve.splines) != 1 or curve.splines[0].use_cyclic_u != shape[0]:
+            return True
+        fields = _drawing(recipe, Placement.of(recipe), *shape)[1]
+        wanted = np.column_stack([fields[name] for name in (*curves.BEZIER_FIELDS, "tilt", "radius")])
+        found = curves.read_fields(curve.splines[0])
+        if found.shape != wanted.shape:
+            return True
+        slack = np.append(np.full(9, 1e-5 * np.abs(wanted[:, :9]).max()), (1e-5, 1e-4 * wanted[0, -1]))
+        return not (np.abs(found - wanted) <= slack).all()
+
+    def is_displaced(self, recipe: Recipe[ImportPath]) -> bool:
+        """Whether its points were moved as a whole, which a new import would not repeat."""
+        placement = Placement.of(recipe)
+        return not np.allclose(placement.matrix, np.eye(4))
 
     def written(self, recipe: Recipe[ImportPath]) -> tuple[ID | None, tuple[str, ...]]:
         return recipe.owner.data, ("drawing", "contents")
 
     def freeze(self, recipe: Recipe[ImportPath], frames: range) -> None:
-        if lost := [name for name in ("widths", "times") if recipe.array(name) is not None]:
+        placement = Placement.of(recipe)
+        if placement.radius != 1:  # Nothing will know any more that the radii hold an applied scale.
+            curve = objects.own_data(recipe.owner)
+            rollback.on_success(lambda: _divide_radii(curve, placement.radius))
+        if lost := [name for name in ("widths", "times", "ups") if recipe.array(name) is not None]:
             warn(
                 f'"{recipe.owner.name}" is now a plain curve, without the {" and ".join(lost)} of its file. '
                 "To keep them in what is made from the path, freeze that first."
@@ -145,52 +125,33 @@ class ImportTool(Tool[ImportPath]):
         spline = curves.read_spline(
             curves.pick_spline(owner.data, 0, owner.name), np.array(owner.matrix_world)
         )
-        return {**figures_of(Path(spline)), "origin": recipe.recall("origin")}
+        return {**figures_of(Path(spline)), "origin": Imported.of(recipe).origin}
 
 
 IMPORT = ImportTool()
 
 
-def with_track_data(recipe: Recipe[ImportPath], spline: Spline, matrix: Floats) -> Spline:
-    """The curve as it now is, with what the file said about its points."""
-    columns: dict[str, Any] = _kept(recipe)
-    before = transform(matrix, columns.pop("points"))
-    now = np.vstack([spline.control[:, 0], spline.control[-1, 3]])[: len(spline.marks)]
-    columns.pop("rolls", None)  # They are the curve's tilts.
-    if "widths" in columns:
-        columns["widths"] *= np.sqrt(norm(cross(matrix[:3, 0], matrix[:3, 1])))
-        columns["widths"] = columns["widths"][:, :: -1 if curves.is_mirror(matrix) else 1]
-    if columns and (len(now) != len(before) or norm(now - before[::-1]).sum() < norm(now - before).sum()):
-        columns = _carried_over(columns, before, now)
-    settings = recipe.settings
-    up = settings.up_mode(recipe.recall("geographic", False))
-    return dataclasses.replace(spline, up=up, smooth=settings.kind != "LINEAR", **columns)
+def _drawing(
+    recipe: Recipe[ImportPath], placement: Placement, closed: bool, kind: str, tangents: str
+) -> tuple[Spline, dict[str, Floats]]:
+    """The file's points as a spline, and as the fields of the curve."""
+    kept = track_data.columns_of(recipe)
+    control, marks = segments_through(kept["points"], kind, tangents, closed)
+    fields = curves.bezier_fields(transform(placement.matrix, control), closed)
+    rows = np.unique(marks, return_index=True)[1][: len(fields["co"])]
+    fields["tilt"] = (
+        filled_in(kept["rolls"], kept["points"])[rows] if "rolls" in kept else np.zeros(len(rows))
+    )
+    fields["radius"] = np.full(len(rows), placement.radius)
+    return Spline(control, closed, marks), fields | row_tags(rows)
 
 
-def _carried_over(columns: dict[str, Floats], before: Floats, now: Floats) -> dict[str, Floats]:
-    """For a curve that gained or lost points, or was reversed: each row goes to the point nearest to it."""
-    tree = KDTree(len(before))
-    for index, point in enumerate(before.tolist()):
-        tree.insert(point, index)
-    tree.balance()
-    rows = np.array([tree.find(point)[1] for point in now.tolist()])
-    by_gap = np.argsort(norm(now - before[rows]), kind="stable")
-    is_new = np.ones(len(now), bool)
-    is_new[by_gap[np.unique(rows[by_gap], return_index=True)[1]]] = False
-    carried = {name: values[rows] for name, values in columns.items()}
-    for name, values in carried.items():
-        values[is_new] = 0 if name == "stops" else np.nan
-    if np.sign(np.diff(rows)).sum() < 0:
-        if "widths" in carried:
-            carried["widths"] = carried["widths"][:, ::-1]
-        if "times" in carried:
-            carried["times"] = -(carried["times"] + carried.get("stops", 0))
-    return carried
-
-
-def _kept(recipe: Recipe[ImportPath]) -> dict[str, Floats]:
-    arrays = {name: recipe.array(name) for name in _COLUMNS}
-    return {name: values.reshape(_COLUMNS[name]) for name, values in arrays.items() if values is not None}
+def _divide_radii(curve: Any, divisor: float) -> None:
+    for spline in curve.splines:
+        curves.points_of(spline).foreach_set(
+            "radius", (curves.read_field(spline, "radius") / divisor).tolist()
+        )
+    curve.update_tag()
 
 
 def _contents(curve: Any) -> str:
@@ -199,17 +160,17 @@ def _contents(curve: Any) -> str:
 
 @command(ImportPath)
 def import_path(settings: ImportPath) -> Object:
-    """Make a path from a CSV or GPX file."""
+    """Make a path from a CSV, GPX, KML or GeoJSON file."""
     owner = new_curve(settings.name or settings.location().stem or "Path")
     if settings.empties:
-        return make_path(owner, _as_waypoints(settings))
+        return make_path(owner, _as_waypoints(owner, settings))
     if not settings.file.startswith("//"):
         settings = settings.changed(file=str(settings.location().absolute()))
     Recipe.add(owner, IMPORT, settings).build()
     return owner
 
 
-def _as_waypoints(settings: ImportPath) -> BuildPath:
+def _as_waypoints(owner: Object, settings: ImportPath) -> BuildPath:
     track = settings.load()
     if len(track.points) > MAX_WAYPOINTS:
         raise SplineToolsError(
@@ -230,5 +191,18 @@ def _as_waypoints(settings: ImportPath) -> BuildPath:
         for name, values in given.items()
         if values is not None
     }
-    up = settings.up_mode(track.is_geographic)
-    return BuildPath(track.points.tolist(), settings.kind, settings.tangents, settings.closed, up, **columns)
+    waypoints = empties.make_places(owner, track.points.tolist(), owner)
+    if track.ups is not None:
+        _turn_up(waypoints, track.points, track.ups)
+    up = settings.up_mode(track.is_geographic, has_ups=track.ups is not None)
+    return BuildPath(waypoints, settings.kind, settings.tangents, settings.closed, up, **columns)
+
+
+def _turn_up(waypoints: list[Object], points: Floats, ups: Floats) -> None:
+    """Z is up, and -Y leads, as it does for a follower."""
+    ups = np.column_stack([filled_in(np.where(ups.any(axis=1), part, np.nan), points) for part in ups.T])
+    backs = unit(across(-np.gradient(points, axis=0), unit(ups)), Y)
+    rotations = np.stack([unit(cross(backs, ups)), backs, unit(ups)], axis=-1)
+    for waypoint, rotation in zip(waypoints, rotations.tolist(), strict=True):
+        waypoint.rotation_euler = Matrix(rotation).to_euler()
+    context.view_layer().update()

@@ -43,7 +43,7 @@ class AddPath(CommandOperator, calls=add_path):
 class ImportPath(CommandOperator, calls=import_path):
     icon = "IMPORT"
     selects_result = True
-    __annotations__ = file_properties(".csv", ".tsv", ".txt", ".gpx")
+    __annotations__ = file_properties(".csv", ".tsv", ".txt", ".gpx", ".kml", ".geojson", ".json")
 
     def invoke(self, context: Any, event: Any) -> Any:
         if self.filepath or self.properties.is_property_set("file"):
@@ -54,7 +54,7 @@ class ImportPath(CommandOperator, calls=import_path):
         if not self.properties.is_property_set("file"):
             self.file = self.filepath
         if not self.properties.file:
-            raise SplineToolsError("No file was given. Choose a CSV or GPX file.")
+            raise SplineToolsError("No file was given. Choose a CSV, GPX, KML or GeoJSON file.")
         super().run(context)
         if self.options.is_invoke and (path := Selection(context).path):
             bring_into_view(path)
@@ -62,9 +62,9 @@ class ImportPath(CommandOperator, calls=import_path):
 
 class DropTrack(FileHandler):
     bl_idname = "SPLINETOOLS_FH_track"
-    bl_label = "Path (CSV, GPX)"
+    bl_label = "Path (CSV, GPX, KML, GeoJSON)"
     bl_import_operator = ImportPath.bl_idname
-    bl_file_extensions = ".csv;.tsv;.gpx"
+    bl_file_extensions = ".csv;.tsv;.gpx;.kml;.geojson"
 
     @classmethod
     def poll_drop(cls, context: Any) -> bool:

@@ -35,6 +35,9 @@ SPELLINGS = {
     "UTF-16": CLEAN.encode("utf-16"),
     "UTF-16 with no mark": CLEAN.encode("utf-16-be"),
     "Windows-1252": f"Nürburgring\n{CLEAN}".encode("cp1252"),
+    "UTF-32": CLEAN.encode("utf-32"),
+    "zeros at the end": CLEAN + "\0" * 600,
+    "code fence": f"```csv\n{CLEAN}```",
     "CRLF": CLEAN.replace("\n", "\r\n"),
     "CR": CLEAN.replace("\n", "\r"),
     "comments and empty rows": "# x and y are map axes\n" + CLEAN.replace("\n", "\n\n,,\n# note, 1, 2\n"),
@@ -163,3 +166,9 @@ def test_latitude_and_longitude_become_metres(load, row):
     track = load(f"Latitude,Longitude,alt\n0,0,100\n{row},103")
     assert track.is_geographic
     assert track.points == pytest.approx(np.array([[0, 0, 0], [111.319, -110.574, 3]]), abs=1e-3)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"])
+def test_a_degree_sign_is_read_in_any_encoding(load, encoding):
+    text = "lat;lon\n45°16'24\"N;7°1'E\n45°16'25\"N;7°1'E"
+    assert load(text.encode(encoding)).points[1, 1] == pytest.approx(30.87, abs=0.01)

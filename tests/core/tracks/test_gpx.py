@@ -83,7 +83,7 @@ def test_a_stop_outlives_its_repeated_points(load):
 
 
 def test_times_only_grow(load):
-    with pytest.warns(SplineToolsWarning, match="backwards at point 4"):
+    with pytest.warns(SplineToolsWarning, match="line 6: the time is out of order"):
         found = load(gpx(track(at(0, 5) + at(1, 10) + at(2, 10) + at(3, 0) + points(4) + at(5, 20))))
     np.testing.assert_array_equal(found.times, [0, 5, np.nan, np.nan, np.nan, 15])
 
@@ -116,7 +116,7 @@ def test_other_ways_to_save_it(load, save):
         (gpx(track(points(0) + points(1, inside="<ele>high</ele>"))), "line 4: the elevation"),
         (gpx(points(0, 1)), "line 3: <trkpt> must be inside"),
         ('<!DOCTYPE gpx [<!ENTITY a "b">]><gpx>&a;</gpx>', "defines entities"),
-        ("<kml/>", "not GPX"),
+        ("<feed/>", "not GPX or KML"),
     ],
 )
 def test_bad_input_is_named(load, text, message):
@@ -127,3 +127,9 @@ def test_bad_input_is_named(load, text, message):
 def test_too_many_points_are_refused_before_any_is_read(load):
     with pytest.raises(SplineToolsError, match="more than 1,000,000 points"):
         load("<gpx>" + "<wpt >" * (MAX_POINTS + 1))
+
+
+@pytest.mark.parametrize("own", ["<x:ele>900</x:ele>", '<ele xmlns="urn:other">900</ele>'])
+def test_the_elevation_of_an_extension_is_ignored(load, own):
+    body = points(0, inside="<ele>5</ele>") + points(1, inside=f"<ele>6</ele>{own}")
+    assert load(gpx(track(body))).points[1, 2] == 1

@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import splinetools as st
-from tests.support import select, shared_file, snapshot, update
+from tests.support import add_object, select, shared_file, snapshot, update
 from tests.tools.path.curves import drawn
 
 
@@ -118,3 +118,55 @@ def test_freezing_warns_that_the_widths_go_and_leaves_no_result_stale(file):
     with pytest.warns(st.SplineToolsWarning, match="without the widths and times of its file"):
         st.freeze(path)
     assert tube.dimensions.y == pytest.approx(1)
+
+
+@pytest.mark.parametrize("empties", [False, True])
+def test_a_coaster_is_level_and_banked_as_its_file_says(tmp_path, empties):
+    banks = np.radians([0, 20, 60, 120, 170])
+    rows = (f"{10 * row}\t5\t0\t0\t{np.cos(bank)}\t{np.sin(bank)}" for row, bank in enumerate(banks))
+    (tmp_path / "ride.csv").write_text("\n".join(["PosX\tPosY\tPosZ\tUpX\tUpY\tUpZ", *rows]))
+    path = st.read_path(st.import_path(tmp_path / "ride.csv", empties=empties))
+    frames = path.frames(path.waypoints)
+    assert_allclose(frames.position[:, 1:], [(0, 5)] * 5, atol=1e-5)
+    assert_allclose(frames.up, np.column_stack([0 * banks, -np.sin(banks), np.cos(banks)]), atol=1e-5)
+
+
+def test_columns_and_the_up_axis_are_stored_and_can_be_typed(tmp_path):
+    file = tmp_path / "odd.csv"
+    file.write_text('"a, b",7,c,d\n0,0,0,0\n1,2,3,4\n')
+    columns = {"x": "a, b", "y": "7", "z": 3}
+    path = st.import_path(file, columns=columns, up_axis="Y")
+    assert st.settings_of(path)["columns"] == columns
+    assert_allclose(drawn(path)[-1], (1, -4, 2))
+    path.splinetools[0].import_path.columns = "x=c; y = 3"
+    update()
+    assert_allclose(drawn(path)[-1], (3, 0, 4))
+    path.splinetools[0].import_path.columns = "x"
+    update()
+    assert "x=East" in path.splinetools[0].problem
+    bpy.ops.splinetools.import_path(file=str(file), columns="x=d, y=c")
+    assert_allclose(drawn(bpy.context.object)[-1], (4, 3, 0))
+    with pytest.raises(st.SplineToolsError, match='Did you mean "width"'):
+        st.import_path(file, columns={"widht": 1})
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_path_from_the_blend_file_gives_no_warning(file, capfd):
+    bpy.ops.wm.save_as_mainfile(filepath=str(file.with_suffix(".blend")))
+    bpy.ops.splinetools.import_path(filepath="//lane.csv")
+    assert st.settings_of(bpy.context.object)["file"] == "//lane.csv"
+    assert "relative" not in "".join(capfd.readouterr())
+
+
+def test_a_standing_car_keeps_its_heading(tmp_path):
+    times = np.arange(51) / 10
+    points = np.column_stack([5 * (np.minimum(times, 2) + np.maximum(times - 3, 0)), 0 * times])
+    points[21:30] += np.random.default_rng(1).uniform(-0.016, 0.016, (9, 2))
+    np.savetxt(tmp_path / "car.csv", np.column_stack([points, times]), header="x y t")
+    with pytest.warns(st.SplineToolsWarning, match="repeated"):
+        path = st.import_path(tmp_path / "car.csv")
+    car = st.bake_follow(add_object(), path, timing="WAYPOINTS")
+    for frame in range(1, 122):
+        bpy.context.scene.frame_set(frame)
+        assert np.degrees(car.matrix_world.col[1].xyz.angle((-1, 0, 0))) < 1
+        assert not 49 <= frame <= 73 or car.matrix_world.translation.x == pytest.approx(10, abs=0.02)
