@@ -159,11 +159,12 @@ def require_editable(block: ID) -> None:
 
 
 def own_data(owner: Object) -> Any:
-    """The object's data, copied first if other objects use it too."""
+    """The object's data, copied first if other objects or a library have a share in it."""
     data = owner.data
     assert data is not None
-    if data.override_library:
-        require_editable(data)
-    if data.users - data.use_fake_user > 1 or data.library:
-        rollback.assign(owner, "data", rollback.created(data.copy()))
+    if data.users - data.use_fake_user > 1 or not is_local(data):
+        copy = rollback.created(data.copy())
+        if copy.override_library:  # Or Blender would drop its geometry when it saves.
+            copy.make_local(clear_liboverride=True)
+        rollback.assign(owner, "data", copy)
     return owner.data

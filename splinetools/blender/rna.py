@@ -14,6 +14,8 @@ _COSMETIC = {
     "name", "label", "active", "is_active", "show_expanded", "show_in_editmode", "show_on_cage", "select",
     "use_pin_to_last", "is_override_data", "strip_time", "texspace_location", "texspace_size", "active_index",
 }  # fmt: skip
+_VERSIONED = {"subsurface_method", "Subsurface Scale", "Filter Width"}
+"""Blender gives these one value in an older file's nodes, and another in new ones."""
 _NESTED = {
     "settings", "collision_settings", "point_cache", "targets", "control_points", "color_ramp", "elements",
     "mapping", "falloff_curve", "curves", "points",
@@ -34,7 +36,7 @@ def _layout(struct: Struct) -> _Layout:
     if kind not in _layouts:
         # What every data-block or node has is its name, its users and its place in an editor.
         base: Struct = next((each for each in (ID, bpy.types.Node) if isinstance(struct, each)), None)
-        skipped = _COSMETIC | set(base.bl_rna.properties.keys() if base else ()) - {"mute"}
+        skipped = _COSMETIC | _VERSIONED | set(base.bl_rna.properties.keys() if base else ()) - {"mute"}
         layout = _layouts[kind] = _Layout({}, [], [])
         for each in struct.bl_rna.properties:
             name = each.identifier
@@ -109,7 +111,9 @@ def node_settings(tree: NodeTree, animated: Collection[str] = ()) -> Iterator[ob
         yield [
             plain(each.default_value)
             for each in sockets
-            if hasattr(each, "default_value") and not _is_among(each, "default_value", animated)
+            if hasattr(each, "default_value")
+            and each.name not in _VERSIONED
+            and not _is_among(each, "default_value", animated)
         ]
     links: Struct = tree.links
     yield sorted(

@@ -174,9 +174,11 @@ class Recipe(Generic[S]):
         """By name, and without those at their default, so that a new setting changes no fingerprint.
 
         Data-blocks count as inputs, and not by their names, so that renaming one changes nothing.
+        What is not `stored`, such as a modifier's input, is Blender's to evaluate.
         """
         declared = self.tool.settings.declared
-        chosen = (name for name, value in self.values.items() if not declared[name].is_default(value))
+        stored = {name: value for name, value in self.values.items() if declared[name].stored}
+        chosen = (name for name, value in stored.items() if not declared[name].is_default(value))
         return digest((name, _without_names(self.values[name])) for name in sorted(chosen))
 
     def fingerprint(self) -> str:

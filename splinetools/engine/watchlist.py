@@ -76,8 +76,17 @@ class Watchlist:
         return found
 
     def note_measures(self) -> bool:
-        """Whether the active scene, or any scene's frame rate or units, changed: that concerns all."""
-        scenes = [(each.session_uid, context.measures_of(each)) for each in bpy.data.scenes]
+        """Whether something changed that Blender does not report, and that may concern every result:
+        the active scene, or any scene's frame rate, units or bake of rigid bodies.
+        """
+        scenes = [
+            (
+                each.session_uid,
+                context.measures_of(each),
+                (world := each.rigidbody_world) and world.point_cache.is_baked,
+            )
+            for each in bpy.data.scenes
+        ]
         measures = context.active_scene().session_uid, scenes
         if measures == self._measures:
             return False

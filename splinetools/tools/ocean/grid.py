@@ -8,9 +8,10 @@ import numpy as np
 from bpy.types import Mesh, Object
 from mathutils import Matrix
 
-from ...blender import context, objects, rollback
+from ...blender import objects, rollback
 from ...blender.meshes import layers_of, read_attribute, write_attribute
 from ...blender.rna import Struct
+from ...blender.sampling import current_matrices
 from ...core.arrays import Floats, Ints, lerp, norm
 from ...core.errors import SplineToolsError
 from .settings import MAX_SUBDIVISIONS
@@ -127,11 +128,7 @@ def spacing_of(sea: Object) -> float:
     mesh: Any = sea.data
     ends = read_attribute(mesh, ".edge_verts", "INT32_2D", len(mesh.edges))[:: len(mesh.edges) // 1000 + 1]
     a, b = read_attribute(mesh, "position", "FLOAT_VECTOR", len(mesh.vertices))[ends.T]
-    return (
-        float(norm((b - a) @ np.array(context.evaluated(sea).matrix_world)[:3, :3].T).mean())
-        if len(ends)
-        else 0.0
-    )
+    return float(norm((b - a) @ current_matrices([sea])[0, :3, :3].T).mean()) if len(ends) else 0.0
 
 
 def subdivisions_for(mesh: Mesh) -> int:

@@ -58,7 +58,7 @@ class OceanTool(Tool[Ocean]):
 
     def inputs(self, recipe: Recipe[Ocean]) -> Iterator[Input]:
         yield UNIT_SCALE
-        yield Measured(lambda: (self.edited_by_hand(recipe), _has_shore(recipe.owner)))
+        yield Measured(lambda: (self.edited_by_hand(recipe), _has_shore(recipe.owner), _is_faded(recipe)))
         yield from (Result(each) for each in recipes_of(recipe.owner) if each.tool.makes_object)
 
     def edited_by_hand(self, recipe: Recipe[Ocean]) -> bool:
@@ -83,7 +83,9 @@ class OceanTool(Tool[Ocean]):
         if not _has_shore(sea):
             groups = suggest(settings.shore, sea.vertex_groups.keys())
             warn(f'"{sea.name}" has no vertex group "{settings.shore}", so nothing is calmed. {groups}')
-        _warn_if_faded(recipe)
+        if _is_faded(recipe):
+            finer = "resolution" if is_grid(recipe) else "subdivisions"
+            warn(f"The waves are too short for the mesh, and fade out. Raise the {finer} or the wavelength.")
 
     def remove(self, recipe: Recipe[Ocean]) -> None:
         sea: Any = recipe.owner
@@ -173,11 +175,9 @@ def _has_shore(sea: Object) -> bool:
     return modifier is None or read_inputs(modifier)["shore"] in (None, *_weights(sea))
 
 
-def _warn_if_faded(recipe: Recipe[Ocean]) -> None:
+def _is_faded(recipe: Recipe[Ocean]) -> bool:
     sea, settings = recipe.owner, recipe.settings
-    if settings.mode != "SEA" or sea.modifiers[0] != ocean_modifier(sea):
-        return
+    if settings.mode != "SEA" or sea.modifiers[:1] != [ocean_modifier(sea)]:
+        return False
     spacing = settings.size / (settings.resolution - 1) if is_grid(recipe) else spacing_of(sea)
-    if settings.wavelength < 3 * spacing / 2 ** (settings.subdivisions or 0):
-        finer = "resolution" if is_grid(recipe) else "subdivisions"
-        warn(f"The waves are too short for the mesh, and fade out. Raise the {finer} or the wavelength.")
+    return bool(settings.wavelength < 3 * spacing / 2 ** (settings.subdivisions or 0))

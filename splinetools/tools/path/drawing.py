@@ -73,8 +73,13 @@ def draw_remains(owner: Object, waypoints: list[Object]) -> None:
 
 def state(owner: Any, shape: WaypointPath) -> object:
     drawn = _drawn(owner.data)
-    is_shared = owner.data.users - owner.data.use_fake_user > 1
-    return (drawn["layout"], _reads(owner, shape), is_shared, is_reshaped(owner)) if drawn else None
+    if not drawn:
+        return None
+    # In an override, the curve's record names the library's objects, and its drivers read the right ones.
+    is_alone = owner.data.users - owner.data.use_fake_user == 1
+    is_own = is_alone and (_reads(owner, shape) or not wiring.can_drive(shape))
+    is_inherited = not objects.is_local(owner.data) and wiring.wired_to(owner.data) in (owner, None)
+    return drawn["layout"], is_inherited or is_own, is_reshaped(owner)
 
 
 def is_reshaped(owner: Any) -> bool:
