@@ -16,7 +16,7 @@ from .interpolate import Hermite
 from .spline import Spline, segments_through
 from .up import angle_to, is_gentle, keep_level, level_steps, level_up, parallel_transport, turned, wrapped
 
-_CORNER = np.cos(np.radians(1.0))
+CORNER = np.cos(np.radians(1.0))
 """A smaller kink is taken for the rounding of a smooth curve's handles."""
 
 
@@ -97,7 +97,7 @@ class Path:
         """The distances of the sharp corners."""
         distance, forward = self._track
         sharp = ~np.append(self._arc.is_smooth, False)[: len(distance) - 1] & (
-            dot(forward[:-1], forward[1:]) < _CORNER
+            dot(forward[:-1], forward[1:]) < CORNER
         )
         at = distance[:-1][sharp]
         return np.unique(at % self.length if self.closed else at[(at > 0) & (at < self.length)])

@@ -16,7 +16,7 @@ UP_MODES = {
 }
 
 # Angles from the vertical.
-_STEEP = np.radians(45)
+STEEP = np.radians(45)
 _LEVEL_DOWN_TO, _CARRIED_FROM = np.radians(12), np.radians(3)
 
 
@@ -36,7 +36,7 @@ def level_up(forward: Floats) -> Floats:
 
 def is_gentle(forward: Floats) -> bool:
     """Whether plain level up will do all the way: nothing is steep, and no corner turns back."""
-    return bool(np.abs(forward[:, 2]).max() < np.cos(_STEEP) and dot(forward[:-1], forward[1:]).min() > 0.9)
+    return bool(np.abs(forward[:, 2]).max() < np.cos(STEEP) and dot(forward[:-1], forward[1:]).min() > 0.9)
 
 
 def turned(normal: Floats, forward: Floats, angle: Floats) -> Floats:
@@ -73,7 +73,7 @@ def keep_level(
     if tilt.max() < _CARRIED_FROM:
         return np.zeros(len(tilt)), np.zeros(len(tilt), bool)
     # Work from a station where level is beyond doubt.
-    steep = tilt < _STEEP if closed else _is_steep(tilt)
+    steep = tilt < STEEP if closed else _is_steep(tilt)
     anchor = int(np.argmax(tilt) if steep.all() else np.argmin(steep))
     shift = anchor if closed else 0
     order = np.roll(np.arange(len(steps)), -shift)
@@ -99,7 +99,7 @@ def upright_along(forward: Floats) -> Floats:
 
 def _is_steep(tilt: Floats) -> Bools:
     """The two ends count as level unless they are nearly vertical."""
-    steep: Bools = tilt < _STEEP
+    steep: Bools = tilt < STEEP
     steep[[0, -1]] = tilt[[0, -1]] < _LEVEL_DOWN_TO
     return steep
 
@@ -147,7 +147,7 @@ class _Rider:
         swing = level_out - level_in
         spurious = swing - float(wrapped(np.array(swing))) if carried == 1 else 0.0
         # A loop comes close to the vertical and leaves it the other way; a steep helix only circles it.
-        nears_vertical = tilt.min() < 0.6 * min(_STEEP, max(tilt[0], tilt[-1]))
+        nears_vertical = tilt.min() < 0.6 * min(STEEP, max(tilt[0], tilt[-1]))
         inverts = (
             self.may_invert and nears_vertical and np.radians(100) < abs(swing - spurious) < np.radians(260)
         )
@@ -167,8 +167,8 @@ class _Rider:
     def _edge(self, stations: slice, level: Floats, outer: int, inner: int) -> tuple[float, float]:
         """The distance and the level angle just where the path gets steep, wherever the stations fall."""
         distance, tilt = self.distance[stations], self.tilt[stations]
-        is_between = distance[outer] != distance[inner] and tilt[outer] > _STEEP
-        share = (tilt[outer] - _STEEP) / (tilt[outer] - tilt[inner]) if is_between else 0.0
+        is_between = distance[outer] != distance[inner] and tilt[outer] > STEEP
+        share = (tilt[outer] - STEEP) / (tilt[outer] - tilt[inner]) if is_between else 0.0
         return float(lerp(distance[outer], distance[inner], share)), float(
             lerp(level[outer], level[inner], share)
         )

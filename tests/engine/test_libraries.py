@@ -27,12 +27,13 @@ def link(file, override=False):
     with bpy.data.libraries.load(str(file), link=True) as (_, loaded):
         loaded.collections = ["Asset"]
     (asset,), scene = loaded.collections, bpy.context.scene
+    scene.collection.children.link(asset)
     if override:
         asset.override_hierarchy_create(
             scene, bpy.context.view_layer, do_fully_editable=override == "EDITABLE"
         )
-    else:
-        scene.collection.children.link(asset)
+        for each in [each for each in scene.collection.children if each.library]:
+            scene.collection.children.unlink(each)
     update()
     return scene.objects
 

@@ -15,7 +15,7 @@ from tests.faults.state import differences, played, stored
 from tests.support import ROOT
 
 FAILURES = int(os.environ.get("SPLINETOOLS_FAILURES", 6))
-TOOLS = str(ROOT / "splinetools" / "scene")
+TOOLS = tuple(str(ROOT / "splinetools" / layer) for layer in ("blender", "engine", "tools"))
 
 
 class Broken(BaseException):
@@ -33,7 +33,7 @@ def failing_at(call):
         if not is_work or not rollback.in_progress() or code.co_flags & inspect.CO_GENERATOR:
             return
         # Blender swallows what a callback raises, and by `catch_up` the tool's own work is over.
-        if not _is_in(frame, "_after_update", "update", "catch_up"):
+        if not _is_in(frame, "_after_update", "_before_frame", "_after_frame", "update", "catch_up"):
             calls[0] += 1
             if calls[0] == call:
                 raise Broken(f"{code.co_filename}:{code.co_name}")

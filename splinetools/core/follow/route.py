@@ -42,14 +42,14 @@ class Route:
         else:
             end = 1.0 if end is None else end
             low, high = room if end >= start else room[::-1]
-            if low + high >= path.length:
+            if np.any(low + high >= path.length):
                 raise SplineToolsError(
-                    f"The follower is {low + high:.4g} long, and the path only {path.length:.4g}. "
-                    "Lower the wheelbase or the spacing, or lengthen the path."
+                    f"The follower is {np.max(low + high):.4g} long, and the path only "
+                    f"{np.min(path.length):.4g}. Lower the wheelbase or the spacing, or lengthen the path."
                 )
-            first, last = np.clip([start * path.length, end * path.length], low, path.length - high).tolist()
+            first, last = (np.clip(share * path.length, low, path.length - high) for share in (start, end))
             span = last - first
-            if not span:
+            if not np.all(span):
                 raise SplineToolsError("The follower would start where it ends. Move start and end apart.")
         return Route(path, first, span, laps * (1 + ping_pong), ping_pong)
 
@@ -73,7 +73,7 @@ class Route:
 
     def behind(self, gap: float) -> "Route":
         """The route of the next car of a train."""
-        return dataclasses.replace(self, start=self.start - math.copysign(gap, self.span))
+        return dataclasses.replace(self, start=self.start - gap * np.sign(self.span))
 
     def split(self, travel: Floats) -> tuple[Floats, Floats, Floats]:
         """Which leg, how far from `start`, and 1 on the way out or -1 on the way back."""
@@ -87,7 +87,7 @@ class Route:
         return np.asarray(leg * self.leg + np.where(is_back, self.leg - outwards, outwards))
 
     def distances(self, travel: Floats) -> Floats:
-        return self.start + math.copysign(1, self.span) * self.split(travel)[1]
+        return np.asarray(self.start + np.sign(self.span) * self.split(travel)[1])
 
     def passes(self, distances: Floats) -> Floats:
         """The travel at each time that it passes one of these distances, ascending."""
@@ -132,5 +132,5 @@ def half_arcs(path: Path, distances: Floats, chord: float, ends: tuple[float, fl
 
 
 def _positions_beyond(path: Path, distances: Floats) -> Floats:
-    is_on = path.closed or (distances.min() >= 0 and distances.max() <= path.length)
+    is_on = path.closed or (distances.min() >= 0 and (distances <= path.length).all())
     return path.positions(distances) if is_on else frames_beyond(path, distances).position

@@ -35,10 +35,11 @@ class Stance:
     """Curvature towards the right."""
 
     @staticmethod
-    def joined(parts: list["Stance"]) -> "Stance":
-        return Stance(
-            *(np.concatenate([getattr(part, name) for part in parts]) for name in Stance.__annotations__)
-        )
+    def empty(count: int) -> "Stance":
+        return Stance(np.empty((count, 3)), np.empty((count, 3, 3)), np.empty(count))
+
+    def fill(self, rows: slice, part: "Stance") -> None:
+        self.position[rows], self.basis[rows], self.bend[rows] = part.position, part.basis, part.bend
 
 
 @dataclass(frozen=True)
@@ -58,16 +59,16 @@ class Chassis:
         travel = np.clip(travel, epsilon, route.length - epsilon)
         turns = self._turns(route, epsilon)
         if not turns.size:
-            return self._sharp(route, travel)
+            return self.sharp(route, travel)
         turn = interval_of(np.concatenate([[0], (turns[1:] + turns[:-1]) / 2, [route.length]]), travel)
         at = turns[turn]
         travel = np.where((np.abs(travel - at) < epsilon) & (at < route.length), at + epsilon, travel)
-        sharp = self._sharp(route, travel)
+        sharp = self.sharp(route, travel)
         begins, ends = (edge[turn] for edge in self._windows(route, turns))
         near = np.flatnonzero((travel > begins) & (travel < ends))
         if near.size:
             before, after = (
-                self._sharp(route, (at[near] + side) % route.length).basis for side in (-epsilon, epsilon)
+                self.sharp(route, (at[near] + side) % route.length).basis for side in (-epsilon, epsilon)
             )
             axes, angles = axis_and_angle(after @ before.swapaxes(1, 2))
             axes *= np.where((angles > np.pi - 1e-6) & (dot(axes, before[..., 2]) < 0), -1, 1)[:, None]
@@ -92,7 +93,8 @@ class Chassis:
         begins = np.maximum(turns - lead, np.append(0, halfway))
         return begins, np.minimum(turns + self.turn_distance / 2, np.append(halfway, route.length))
 
-    def _sharp(self, route: Route, travel: Floats) -> Stance:
+    def sharp(self, route: Route, travel: Floats) -> Stance:
+        """As `stance`, but it turns at once at a corner or a reversal."""
         path, distances = route.path, route.distances(travel)
         frames = frames_beyond(path, distances, self.de_casteljau)
         position, forward, up = frames.position, frames.forward, frames.up
@@ -106,7 +108,9 @@ class Chassis:
                 unit(front.position - rear.position, forward),
             )
             up = unit(cross(unit(rear.right + front.right, frames.right), forward), up)
-        facing = np.sign(route.span) * (route.split(travel)[2][:, None] if self.turns_round else 1.0)
+        facing = np.reshape(
+            np.sign(route.span) * (route.split(travel)[2] if self.turns_round else 1.0), (-1, 1)
+        )
         right = cross(forward * facing, up)
         return Stance(position, side_by_side(right, forward * facing, up), dot(frames.curvature, right))
 

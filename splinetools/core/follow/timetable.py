@@ -25,7 +25,11 @@ class Timetable:
 
 def stops_of(path: Path) -> Floats:
     """The distances that a Timetable's entries are for."""
-    return np.append(path.waypoints, path.length) if path.closed else path.waypoints
+    return (
+        np.append(path.waypoints, np.asarray(path.length)[..., None], axis=-1)
+        if path.closed
+        else path.waypoints
+    )
 
 
 def by_timetable(
@@ -48,7 +52,7 @@ def by_timetable(
     def travel(now: Route, times: Floats) -> Floats:
         done = np.clip(np.floor(times / lap), 0, np.ceil(laps) - 1)
         within, is_back = times - done * lap, now.ping_pong & (done % 2 == 1)
-        outwards = _curve(moments, stops_of(now.path)[stops], now, eased)(
+        outwards = _curve(moments, stops_of(now.path)[..., stops], now, eased)(
             np.where(is_back, lap - within, within)
         )
         return np.asarray(done * now.path.length + np.where(is_back, now.path.length - outwards, outwards))
@@ -59,9 +63,12 @@ def by_timetable(
 def _curve(moments: Floats, distances: Floats, route: Route, eased: tuple[bool, bool]) -> Hermite:
     slopes = monotone_slopes(moments, distances)
     if route.path.closed and not route.ping_pong:  # One speed on both sides of the seam.
-        around = [np.array([each[-2] - each[-1], 0, each[1] - each[0]]) for each in (moments, distances)]
-        slopes[[0, -1]] = monotone_slopes(*around)[1]
-    slopes[[0, -1]] *= np.logical_not(eased)
+        around = [
+            np.stack([each[..., -2] - each[..., -1], 0 * each[..., 0], each[..., 1] - each[..., 0]], axis=-1)
+            for each in (moments, distances)
+        ]
+        slopes[..., [0, -1]] = monotone_slopes(*around)[..., 1:2]
+    slopes[..., [0, -1]] *= np.logical_not(eased)
     return Hermite(moments, distances, slopes)
 
 

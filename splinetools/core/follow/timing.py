@@ -62,7 +62,9 @@ def by_segments(route: Route, pace: Pace) -> Timing:
 
     def travel(now: Route, times: Floats) -> Floats:
         leg, outwards, _ = now.split(now.length * progress(times))
-        first, last = _parameters(now.path, np.array([now.start, now.start + now.span]))
+        first, last = (
+            _parameters(now.path, np.atleast_1d(each)) for each in (now.start, now.start + now.span)
+        )
         distances = _distances(now.path, first + (last - first) * outwards / now.leg)
         return now.join(leg, np.clip(np.abs(distances - now.start), 0, now.leg))
 

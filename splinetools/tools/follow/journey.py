@@ -1,8 +1,10 @@
 """From a follower's settings to its poses. `bake_follow` and `follow` both run the generator here."""
 
 import math
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator
 from dataclasses import dataclass
+from itertools import groupby
+from typing import cast
 
 import numpy as np
 
@@ -12,6 +14,7 @@ from ...blender.sampling import world_matrices
 from ...core.arrays import Floats, Y
 from ...core.errors import SplineToolsError
 from ...core.follow import stance as posing
+from ...core.follow.moving import MovingPath, batches
 from ...core.follow.poses import Pose, Poses
 from ...core.follow.route import Route, half_arcs
 from ...core.follow.stance import Chassis, Stance
@@ -19,6 +22,7 @@ from ...core.path import Path
 from ...core.rotations import about
 from ...core.units import GRAVITY
 from ..path import path_moves, paths_on_frames, read_path
+from ..path.reading import path_on_frame, splines_on_frames
 from .draining import played
 from .settings import Following
 from .timings import TIMINGS, in_units
@@ -92,26 +96,16 @@ class Journey:
             faces_start_at_end=settings.repeat,
             de_casteljau=settings.de_casteljau,
         )
-        stances, turns, travels = [], [], []
-        for route, rows in self._routes(frames):
-            travel = self.timing.travel(route, times[rows])
-            stances.append(body.stance(route.behind(behind), travel))
-            travels.append(
-                travel if body.turns_round else route.split(travel)[1] if route.ping_pong else travel
-            )
-            if settings.rotation == "WAYPOINTS":
-                distances = route.behind(behind).distances(travel)
-                turns.append(posing.between_waypoints(route.path, distances, settings.timing == "SEGMENTS"))
-        stance = Stance.joined(stances)
+        stance, covered, turns = self._stances(body, frames, times, behind)
         locations, basis = self._placed(stance, times)
         if settings.rotation == "TARGET" and settings.target:
             basis = posing.looking_at(
                 locations, world_matrices([settings.target], frames)[:, 0, :3, 3], basis
             )
             basis = posing.upright(basis) if settings.yaw_only else basis
-        turned = np.concatenate(turns) if turns else np.einsum("nij,kj->nik", basis, axes)
+        turned = np.einsum("nij,kj->nik", basis, axes) if turns is None else turns
         rotations = None if settings.rotation == "KEEP" else turned
-        rolled = np.concatenate(travels) - (elapsed < 0) * settings.repeat * self.route.length
+        rolled = covered - (elapsed < 0) * settings.repeat * self.route.length
         exact = tuple(frame + int(whole_frames) for frame in self.timing.exact_frames)
         poses = Poses(locations, rotations)
         yield from played(poses[np.maximum(np.arange(-waiting, count), 0)] if waiting else poses)
@@ -133,21 +127,47 @@ class Journey:
         gone = self.timing.travel(self.route, after) - self.timing.travel(self.route, before)
         return np.asarray(gone / (after - before))
 
-    def _routes(self, frames: Floats) -> Iterator[tuple[Route, slice]]:
-        """The route as it stands, for each run of frames in which the path keeps its shape."""
+    def _stances(
+        self, body: Chassis, frames: Floats, times: Floats, behind: float
+    ) -> tuple[Stance, Floats, Floats | None]:
+        """With the distance that the wheels have covered, and the waypoints' rotations if it takes those."""
+        settings, count = self.settings, len(frames)
+        stance, covered = Stance.empty(count), np.empty(count)
+        turns = np.empty((count, 3, 3)) if settings.rotation == "WAYPOINTS" else None
+
+        def place(route: Route, rows: slice, pose: Callable[[Route, Floats], Stance]) -> Floats:
+            travel, own = self.timing.travel(route, times[rows]), route.behind(behind)
+            stance.fill(rows, pose(own, travel))
+            covered[rows] = route.split(travel)[1] if route.ping_pong and not body.turns_round else travel
+            if turns is not None:
+                turns[rows] = posing.between_waypoints(
+                    route.path, own.distances(travel), settings.timing == "SEGMENTS"
+                )
+            return travel
+
         if not self.path_moves:
-            yield self.route, slice(None)
-            return
-        since, standing = 0, None
-        for row, path in enumerate(
-            paths_on_frames(self.settings.path, frames.tolist(), self.settings.spline)
-        ):
-            if standing and path is not standing:
-                yield self._route_on(standing), slice(since, row)
-                since = row
-            standing = path
-        assert standing
-        yield self._route_on(standing), slice(since, None)
+            place(self.route, slice(None), body.stance)
+            return stance, covered, turns
+        first = 0
+        for splines in batches(splines_on_frames(settings.path, frames.tolist(), settings.spline)):
+            is_done = np.zeros(len(splines), bool)
+            if (
+                turns is None
+                and splines[0] is not splines[-1]
+                and (moving := MovingPath(splines)).is_level.any()
+            ):
+                route = self._route_on(cast(Path, moving))
+                travel = place(route, slice(first, first + len(splines)), body.sharp)
+                is_done = moving.is_level & ~moving.near_turns(
+                    route.behind(behind), travel, body.turn_distance
+                )
+            # The rest go frame by frame, or all at once while the path stands still.
+            for _, run in groupby(np.flatnonzero(~is_done).tolist(), key=lambda row: id(splines[row])):
+                rows = list(run)
+                path = path_on_frame(splines[rows[0]], frames[first + rows[0]])
+                place(self._route_on(path), slice(first + rows[0], first + rows[-1] + 1), body.stance)
+            first += len(splines)
+        return stance, covered, turns
 
     def _route_on(self, path: Path) -> Route:
         settings = self.settings
@@ -155,8 +175,11 @@ class Journey:
             return Route.along(path, laps=settings.laps, ping_pong=settings.ping_pong)
         rear = front = 0.0
         if settings.wheelbase and not path.closed:
-            rear = float(half_arcs(path, np.zeros(1), settings.wheelbase, (0, 2))[0])
-            front = float(half_arcs(path, np.full(1, path.length), settings.wheelbase, (-2, 0))[0])
+            ends = np.atleast_1d(path.length)  # One for each frame, of a path that moves.
+            rear, front = (
+                cast(float, half_arcs(path, at, settings.wheelbase, reach).reshape(np.shape(path.length))[()])
+                for at, reach in ((0 * ends, (0, 2)), (ends, (-2, 0)))
+            )
         room = (rear + self.train, front)
         return Route.along(path, settings.start, settings.end, settings.laps, settings.ping_pong, room)
 

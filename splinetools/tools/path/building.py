@@ -5,8 +5,9 @@ from typing import Any
 import bpy
 import numpy as np
 from bpy.types import Object
+from mathutils import Matrix
 
-from ...blender import context, objects, rollback
+from ...blender import objects, rollback
 from ...engine.commands import command
 from ...engine.recipe import Recipe
 from ...engine.settings import Settings, Unit, number, object_name, vector
@@ -48,8 +49,7 @@ class AddPath(Settings):
 def add_path(settings: AddPath) -> Object:
     """Make a starter path, with waypoints to drag."""
     owner = new_curve(settings.name or "Path")
-    owner.location = settings.location
-    context.view_layer().update()
+    owner.matrix_world = Matrix.Translation(settings.location)
     points = (_RING if settings.closed else _S_BEND) * settings.size + settings.location
     make_path(owner, BuildPath(points.tolist(), settings.kind, closed=settings.closed))
     for waypoint in owner.children:

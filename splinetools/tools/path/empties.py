@@ -25,11 +25,12 @@ def is_made(each: Object | None) -> bool:
 def make_empty(
     name: str, position: Iterable[float], size: float, parent: Object | None, beside: Object
 ) -> Object:
-    """At this position in the world, which the parent must have been evaluated for."""
+    """At this position in the world. Its matrix is right without an update, which can be slow."""
     empty = objects.new_empty(name, position, size, beside)
-    if parent:
-        empty.parent = parent
-        empty.location = context.evaluated(parent).matrix_world.inverted_safe() @ empty.location
+    space = Matrix(current_matrices([parent])[0].tolist()) if parent else Matrix()
+    local = Matrix.Translation(space.inverted_safe() @ empty.location)
+    empty.matrix_world = space @ local
+    empty.parent, empty.matrix_basis = parent, local
     empty[_MADE], empty.show_in_front = True, beside.show_in_front
     return empty
 
@@ -48,14 +49,12 @@ def make_places(
     if all(isinstance(each, Object) for each in places):
         return places
     size = 0.08 * float(np.median(norm(np.diff(points, axis=0)))) if len(places) > 1 else 0.0
-    made = [
+    return [
         each
         if isinstance(each, Object)
         else make_empty(f"{owner.name[:50]} {number}", each, size or 0.25, parent, owner)
         for number, each in enumerate(places, start=first + 1)
     ]
-    context.view_layer().update()
-    return made
 
 
 def with_objects(owner: Object, settings: BuildPath) -> BuildPath:
@@ -67,8 +66,6 @@ def with_objects(owner: Object, settings: BuildPath) -> BuildPath:
             _make_handle(waypoint, side, place) if isinstance(place, tuple) else place
             for waypoint, place in zip(waypoints, settings.entries(column), strict=True)
         ]
-    if any(isinstance(place, tuple) for column in HANDLE_COLUMNS for place in settings.entries(column)):
-        context.view_layer().update()
     return settings.changed(**changes)
 
 
@@ -96,7 +93,6 @@ def with_handles(settings: BuildPath) -> BuildPath:
                 int(spline.marks[row]) % len(fields["co"])
             ]
             columns[side][row] = _make_handle(settings.waypoints[row], side, position)
-        context.view_layer().update()
     for side, row in spare:
         objects.delete(columns[side][row])
         columns[side][row] = None

@@ -14,6 +14,7 @@ from ...blender.motion import is_animated
 from ...blender.sampling import current_matrices, evaluated_frames, world_matrices
 from ...core.errors import SplineToolsError, warn
 from ...core.path import Path
+from ...core.spline import Spline
 from ...engine.inputs import Input, Measured, Result, Sampled
 from ...engine.recipe import recipe_of
 from ...engine.settings import REQUIRED, Settings, reference, whole
@@ -61,6 +62,21 @@ def path_as_it_stands(path: Object) -> Path:
 
 def paths_on_frames(path: Object, frames: Sequence[float], spline: int | None = None) -> Iterator[Path]:
     """The path as it stands on each frame. While it stands still, it is the same Path each time."""
+    standing = None
+    for frame, each in zip(frames, splines_on_frames(path, frames, spline), strict=True):
+        standing = standing if standing and standing.spline is each else path_on_frame(each, frame)
+        yield standing
+
+
+def path_on_frame(spline: Spline, frame: float) -> Path:
+    try:
+        return Path(spline)
+    except SplineToolsError as error:
+        raise SplineToolsError(f"On frame {frame:g}: {error}") from None
+
+
+def splines_on_frames(path: Object, frames: Sequence[float], spline: int | None = None) -> Iterator[Spline]:
+    """As `paths_on_frames`, but unmeasured, which is most of the work."""
     shape = _shape_of(path, spline)
     if shape is None:
         with closing(evaluated_frames([path], frames)) as depsgraphs:
@@ -68,15 +84,12 @@ def paths_on_frames(path: Object, frames: Sequence[float], spline: int | None = 
                 drawn.spline_of(path, spline, np.array(path.evaluated_get(each).matrix_world), each)
                 for each in depsgraphs
             ]
-        yield from map(Path, splines)
+        yield from splines
         return
     matrices = world_matrices(shape.objects, frames)
     for row, now in enumerate(matrices):
         if not row or (now != matrices[row - 1]).any():
-            try:
-                standing = Path(shape.spline(now))
-            except SplineToolsError as error:
-                raise SplineToolsError(f"On frame {frames[row]:g}: {error}") from None
+            standing = shape.spline(now)
         yield standing
 
 

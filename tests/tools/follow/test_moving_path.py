@@ -1,0 +1,59 @@
+"""A follower on animated waypoints is posed on all frames at once, as each frame's own path says."""
+
+import bpy
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+import splinetools as st
+from splinetools.core.follow.moving import MovingPath
+from tests.support import add_empties, add_object, matrices
+
+POINTS = [(0, 0, 0), (20, 15, 0), (40, 0, 3), (35, -15, 0), (10, -20, 1)]
+FRAMES = range(1, 50)
+
+
+def swaying(peak=(28, 22, 6), **settings):
+    marks = add_empties(POINTS)
+    for frame, place in ((1, POINTS[1]), (20, peak), (30, peak), (45, (15, 12, -2))):
+        marks[1].location = place
+        marks[1].keyframe_insert("location", frame=frame)
+    return st.build_path(marks, **settings)
+
+
+def test_it_is_at_its_share_of_each_frames_path():
+    path, body = swaying(rolls=[0, 0.5, -0.2, 0, 0.3]), add_object()
+    st.bake_follow(body, path, duration=2)
+    for frame, matrix in zip(FRAMES, matrices(body, FRAMES), strict=True):
+        bpy.context.scene.frame_set(frame)
+        now = st.read_path(path)
+        expected = now.frames(now.length * (frame - 1) / 48)
+        assert_allclose(
+            matrix[:3, 1:].T, [-expected.forward[0], expected.up[0], expected.position[0]], atol=1e-4
+        )
+
+
+@pytest.mark.parametrize("closed", [False, True])
+@pytest.mark.parametrize(
+    ("shape", "settings"),
+    [
+        ({"rolls": [0, 0.5, 2, 4, 6]}, {"bank": 1, "laps": 2.5}),
+        ({"kind": "LINEAR", "rolls": [0, 1, 0, 0, 0]}, {"ping_pong": True}),
+        ({"kind": "BEZIER"}, {"wheelbase": 4, "start": 0.9, "end": 0.1}),
+        ({"peak": (20, 3, 60)}, {"timing": "SEGMENTS", "laps": 2}),
+        ({}, {"timing": "WAYPOINTS", "arrivals": [1, 10, None, 35, 44], "holds": [0, 4, 0, 0, 0]}),
+        ({"tangents": "CENTRIPETAL"}, {"timing": "DRIVE", "top_speed": 90, "grip": 400, "acceleration": 90}),
+    ],
+)
+def test_all_frames_at_once_give_what_frame_by_frame_does(shape, settings, closed, monkeypatch):
+    path = swaying(closed=closed, **shape)
+    settings = settings if settings.get("timing") in ("DRIVE", "WAYPOINTS") else {"duration": 2, **settings}
+
+    def ride():
+        first, second = add_object(), add_object()
+        st.bake_follow(first, path, group=[second], spacing=3, **settings)
+        return matrices(first, FRAMES), matrices(second, FRAMES)
+
+    at_once = ride()
+    monkeypatch.setattr(MovingPath, "is_level", np.zeros(1, bool))
+    assert_allclose(at_once, ride(), atol=1e-4)
