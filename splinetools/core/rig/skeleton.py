@@ -7,12 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, across, cross, dot, norm, unit
+from ..arrays import Floats, Y, Z, across, cross, dot, norm, unit
 
 
 class Facing(NamedTuple):
     front: Floats
     up: Floats
+
+
+BLENDERS_FRONT = Facing(-Y, Z)
 
 
 class _Limb(NamedTuple):
@@ -24,32 +27,49 @@ class _Limb(NamedTuple):
     def links(self) -> Floats:
         return norm(np.diff(self.joints, axis=0))
 
+    @property
+    def doubles_back(self) -> bool:
+        """Controls that roll a foot go to and fro, as no limb does."""
+        ways = unit(np.diff(self.joints, axis=0))
+        return bool((dot(ways[:-1], ways[1:]) < -0.95).any())
+
 
 def find_facing(heads: Floats, tails: Floats, parents: Sequence[int]) -> Facing | None:
-    """None if there is no pair of legs with feet. Parents come before children; a root's parent is -1."""
-    pairs = _mirrored_limbs(heads, tails, parents)
-    if not pairs:
-        return None
+    """None if no pair of legs or fins shows it. Parents come before children; a root's parent is -1."""
+    pairs = [pair for pair in _mirrored_limbs(heads, tails, parents) if not pair[0].doubles_back]
     # Fingers and ears are short, and arms start further from the root than legs do.
-    longest = max(limb.links.sum() for limb, _ in pairs)
-    long_pairs = [pair for pair in pairs if pair[0].links.sum() > longest / 2]
-    one, other = min(long_pairs, key=lambda pair: (pair[0].depth, -pair[0].links.sum()))
+    longest = max((limb.links.sum() for limb, _ in pairs), default=0.0)
+    long_pairs = [pair for pair in pairs if pair[0].links.sum() > longest / 3]
+    long_pairs.sort(key=lambda pair: (pair[0].links.sum() < longest / 2, pair[0].depth, -pair[0].links.sum()))
+    return next(filter(None, (_facing_on(*pair, heads) for pair in long_pairs)), None)
 
+
+def _facing_on(one: _Limb, other: _Limb, heads: Floats) -> Facing | None:
+    """That of a body that these limbs carry."""
     # The hips are level and side by side even where the rest pose is in mid-stride.
-    gaps = one.joints - other.joints
-    apart = gaps[norm(gaps) > 1e-3 * longest]
-    if not len(apart):
+    size, gaps = one.links.sum(), one.joints - other.joints
+    apart = gaps[norm(gaps) > 1e-3 * size]
+    hips, feet = (one.joints[0] + other.joints[0]) / 2, (one.joints[-1] + other.joints[-1]) / 2
+    if not len(apart) or norm(hips - feet) < 0.2 * size:
         return None
-    up = _snapped(unit(one.joints[0] + other.joints[0] - one.joints[-1] - other.joints[-1]), 35)
-    ahead = _snapped(unit(cross(apart[0], up)), 3)
+    up = snapped(unit(hips - feet), 35)
+    if dot(heads.mean(axis=0) - feet, up) < 0.2 * norm(hips - feet):  # Ears, horns or raised wings.
+        return None
+    ahead = snapped(unit(cross(apart[0], up)), 3)
 
     # Imported tails point anywhere, so they count only if the last joints show no foot.
-    for feet in (
-        [limb.joints[-1] - limb.joints[-2] for limb in (one, other) if len(limb.joints) > 3],
-        [limb.tip - limb.joints[-1] for limb in (one, other)],
-    ):
-        forwards = sum(float(dot(unit(foot), ahead)) for foot in feet) / 2
-        if abs(forwards) > 0.3:
+    toes = [limb.joints[-1] - limb.joints[-2] for limb in (one, other) if len(limb.joints) > 3]
+    signs = [
+        unit(np.array(each)).mean(axis=0)
+        for each in (toes, [e.tip - e.joints[-1] for e in (one, other)])
+        if each
+    ]
+    along = heads @ ahead
+    if norm(gaps[-1]) > norm(gaps[0]) + norm(hips - feet) and np.ptp(along) > 2 * np.ptp(heads @ up):
+        # A long body on fins or sprawling legs has them nearer to its nose than to its tail's tip.
+        signs.insert(0, ahead * np.sign(2 * dot(hips, ahead) - along.min() - along.max()))
+    for sign in signs:
+        if abs(forwards := float(dot(sign, ahead))) > 0.3:
             front = math.copysign(1, forwards) * ahead
             return Facing(front, unit(across(up, front)))
     return None
@@ -90,7 +110,7 @@ def _mirrored_limbs(heads: Floats, tails: Floats, parents: Sequence[int]) -> lis
     return pairs
 
 
-def _snapped(direction: Floats, degrees: float) -> Floats:
+def snapped(direction: Floats, degrees: float) -> Floats:
     """The nearest axis, if the direction is within so many degrees of it."""
     index = np.argmax(np.abs(direction))
     if abs(direction[index]) < math.cos(math.radians(degrees)):

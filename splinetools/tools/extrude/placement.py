@@ -6,12 +6,14 @@ from dataclasses import astuple
 import numpy as np
 from bpy.types import Object
 
-from ...blender.axes import axes_of
+from ...blender.axes import axes_of, character_in, facing_as_shown
 from ...blender.dependencies import Part, shape_of
 from ...blender.meshes import read_piece
 from ...blender.sampling import current_matrices
+from ...blender.skeleton import data_of
 from ...core.arrays import Floats
 from ...core.errors import warn
+from ...core.rig.skeleton import BLENDERS_FRONT
 from ...core.sweep import spacing
 from ...core.sweep.bending import bend
 from ...core.sweep.course import Course, nearest_index
@@ -48,14 +50,13 @@ class PlaceTool(MeshAlongPath[Place]):
         assert isinstance(settings.object, Object)
         piece, materials = read_piece(settings.object)
         piece = piece.transformed(_shown_as(settings.object))
-        forward = settings.forward
-        if forward == "AUTO":
+        forward, facing = settings.forward, facing_as_shown(settings.object)
+        if forward == "AUTO" and not facing:
             forward = (
                 "X" if len(piece.positions) and np.diff(np.ptp(piece.positions, axis=0))[0] < 0 else "-Y"
             )
-        bent = bend(
-            course, piece.transformed(axes_of(None, forward).T), mount, settings.spacing, settings.count
-        )
+        axes = axes_of(None, forward, facing or BLENDERS_FRONT)
+        bent = bend(course, piece.transformed(axes.T), mount, settings.spacing, settings.count)
         attributes = link.attributes(course.rings(bent.distances), bent.rings) if link else {}
         instances.clear_modifier(recipe.owner)
         moving.set_modifier(recipe.owner, link)
@@ -74,7 +75,8 @@ class PlaceTool(MeshAlongPath[Place]):
             settings.random_offset, settings.random_rotation, settings.random_scale, settings.seed
         )
         copies = place_copies(course, spread(course, settings.spacing, count), mount, scatter)
-        copies.matrices[:, :3, :3] = copies.matrices[:, :3, :3] @ axes_of(None, settings.forward).T
+        axes = axes_of(None, settings.forward, facing_as_shown(settings.object) or BLENDERS_FRONT)
+        copies.matrices[:, :3, :3] = copies.matrices[:, :3, :3] @ axes.T
 
         points, attributes = copies.matrices[:, :3, 3], {}
         if link:
@@ -104,6 +106,10 @@ class PlaceTool(MeshAlongPath[Place]):
             yield Sampled([Part(source), shape_of(source)], still=lambda: _piece_state(source))
         else:
             yield Live([shape_of(source)])
+        if found := character_in(source):
+            yield Sampled(
+                [Part(found[0]), shape_of(data_of(found[0]))], still=lambda: facing_as_shown(source)
+            )
 
 
 def _piece_state(source: Object) -> object:

@@ -167,7 +167,7 @@ class Place(Settings):
         "AUTO",
         "The object's axis that points along the path",
         {
-            "AUTO": "Auto: -Y, Blender's front. For bending, X if the mesh is longer that way",
+            "AUTO": "Auto: A skeleton's front, or else -Y. For bending, X if the mesh is longer that way",
             **{
                 axis: f"{axis}: The {axis} axis points along the path"
                 for axis in ("X", "Y", "Z", "-X", "-Y", "-Z")

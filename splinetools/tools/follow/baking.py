@@ -22,6 +22,7 @@ from . import group
 from .draining import Baking, drain
 from .keying import Reduction, keys_for
 from .layers import Layer, layers_of
+from .standing import facing_of
 
 
 class Baked(Settings):
@@ -120,12 +121,12 @@ def bake(
             "There are no poses to bake. A generator can be drained only once: make a new one."
         )
     with changing_scene():
-        drained = baking.recording.poses()
+        drained, axes = baking.recording.poses(), axes_of(body, facing=facing_of(body))
         make_room(body, first, first + len(drained) - 1, baking.paths)
         recipe = Recipe.add(body, BAKE, Baked(body))
         for number, path in enumerate(dict.fromkeys(filter(objects.exists, baking.paths))):
             recipe.link(f"path {number}", path)
-        Layer(recipe).write(keys_for(body, first, drained, axes_of(body), Reduction()))
+        Layer(recipe).write(keys_for(body, first, drained, axes, Reduction()))
         recipe.set(fingerprint=recipe.fingerprint())
     return body
 

@@ -13,10 +13,12 @@ from ...blender.sampling import world_matrices
 from ...core import arrays, rotations
 from ...core.errors import SplineToolsError
 from ...core.follow.poses import Pose, Poses, Recording
+from ...core.rig.skeleton import BLENDERS_FRONT
 from ...engine.settings import REQUIRED, Settings, Unit, number
 from .draining import played, running_bake
 from .journey import Journey, require_room
 from .settings import Following
+from .standing import facing_of
 from .timings import USUAL_DURATION, frames_in
 
 
@@ -47,7 +49,8 @@ def _follow(settings: Following, is_timed: bool) -> Iterator[Pose]:
             f"The first waypoint is due on frame {journey.first_frame}, but the move starts on frame "
             f"{settings.frame_start}. Give it a later frame."
         )
-    yield from journey.ride(axes_of(baking.body if baking else None, settings.forward), waiting=early)
+    body, facing = (baking.body, facing_of(baking.body)) if baking else (None, BLENDERS_FRONT)
+    yield from journey.ride(axes_of(body, settings.forward, facing), waiting=early)
 
 
 class _Lasting(Settings):

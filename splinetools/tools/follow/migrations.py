@@ -2,10 +2,11 @@
 
 import math
 
+from ...core.rig.skeleton import BLENDERS_FRONT
 from ...engine.memory import Report
 from ...engine.migrations import migration
 from ...engine.recipe import AnyRecipe
-from . import group
+from . import group, standing
 from .layers import Layer
 from .tool import journey_of
 
@@ -17,9 +18,16 @@ def tag_keys(recipe: AnyRecipe) -> None:
 
 
 @migration("bake_follow", to=2)
+def keep_facing(recipe: AnyRecipe) -> None:
+    """In version 1, a follower's front was -Y and its up Z, however it stood."""
+    for each in (recipe, *group.led_by(recipe).values()):
+        standing.keep_facing(each, BLENDERS_FRONT)
+
+
+@migration("bake_follow", to=2)
 def name_heir_and_check_path(recipe: AnyRecipe) -> None:
     """The length that was travelled shows whether the path was edited while the add-on was off."""
     group.name_heir(recipe)
     length = Report.of(recipe).figures.get("length", 0)
-    if not math.isclose(journey_of(recipe.settings).route.length, length, rel_tol=1e-5):
+    if not math.isclose(journey_of(recipe).route.length, length, rel_tol=1e-5):
         recipe.set(fingerprint="")

@@ -10,13 +10,14 @@ from ...blender import channels, objects
 from ...blender.axes import axes_of
 from ...blender.dependencies import Aspect, Part, origin_of, space_of
 from ...core.follow.poses import Recording
+from ...core.rig.skeleton import Facing
 from ...engine.commands import command
 from ...engine.inputs import FRAME_RATE, UNIT_SCALE, Input, Measured, Sampled
 from ...engine.memory import Report
 from ...engine.recipe import AnyRecipe, Recipe
 from ...engine.tool import Tool
 from ..path import path_inputs
-from . import group, timetable, wheels
+from . import group, standing, timetable, wheels
 from .baking import BAKE, Baked, make_room
 from .draining import Baking, drain
 from .journey import Journey, Ride
@@ -34,13 +35,14 @@ class FollowTool(Tool[BakeFollow]):
 
     def build(self, recipe: Recipe[BakeFollow]) -> None:
         settings = recipe.settings
-        spacing, journey = _spacing(settings), journey_of(settings)
+        facings = _facings(recipe)
+        axes = {body: axes_of(body, settings.forward, facing) for body, facing in facings.items()}
+        spacing = _spacing(settings, facings)
+        journey = Journey(settings, train=spacing * (len(facings) - 1))
         rides: dict[Object, Ride] = {}
         recordings = {body: Recording(journey.first_frame) for body in settings.bodies}
         for rank, (body, recording) in enumerate(recordings.items()):
-            poses = journey.ride(
-                axes_of(body, settings.forward), spacing * rank, (settings.delay or 0) * rank
-            )
+            poses = journey.ride(axes[body], spacing * rank, (settings.delay or 0) * rank)
             rides[body] = drain(poses, Baking(body, recording))
         radii = {wheel: settings.wheel_radius or wheels.radius_of(wheel) for wheel in settings.rolling}
         for wheel, radius in radii.items():  # So that it is refused before any key is written.
@@ -54,12 +56,14 @@ class FollowTool(Tool[BakeFollow]):
             # The last key may go to a bake that starts there, so the one before it must stay.
             handover = (ride.last_frame - 1,) if layer.others else ()
             reduction = Reduction(settings.tolerance, angle, ride.exact_frames + handover)
-            drained, axes = recordings[body].poses(), axes_of(body, settings.forward)
-            self._write(recipe, layer, keys_for(body, ride.first_frame, drained, axes, reduction))
+            drained = recordings[body].poses()
+            self._write(recipe, layer, keys_for(body, ride.first_frame, drained, axes[body], reduction))
+            if settings.rotation != "KEEP":
+                standing.keep_facing(layer.recipe, facings[body])
         for wheel, radius in radii.items():
             body = wheels.body_of(wheel, settings.bodies)
-            layer, axes = self._layer(recipe, led, wheel, rides[body]), axes_of(body, settings.forward)
-            self._write(recipe, layer, wheels.wheel_keys(layer, body, axes, rides[body], radius))
+            layer = self._layer(recipe, led, wheel, rides[body])
+            self._write(recipe, layer, wheels.wheel_keys(layer, body, axes[body], rides[body], radius))
         recipe.link("path 0", settings.path)
         timetable.offer_rows(recipe)
         timetable.tie(recipe)
@@ -153,18 +157,23 @@ def bake_follow(settings: BakeFollow) -> Object:
     return settings.object
 
 
-def journey_of(settings: BakeFollow) -> Journey:
-    return Journey(settings, train=_spacing(settings) * (len(settings.bodies) - 1))
+def journey_of(recipe: Recipe[BakeFollow]) -> Journey:
+    settings = recipe.settings
+    return Journey(settings, train=_spacing(settings, _facings(recipe)) * (len(settings.bodies) - 1))
 
 
-def _spacing(settings: BakeFollow) -> float:
-    return settings.spacing or (0.0 if settings.delay or not settings.group else _one_length(settings))
+def _facings(recipe: Recipe[BakeFollow]) -> dict[Object, Facing]:
+    holders = {**group.led_by(recipe), recipe.owner: recipe}
+    return {body: standing.facing_of(body, holders.get(body)) for body in recipe.settings.bodies}
 
 
-def _one_length(settings: BakeFollow) -> float:
-    """A spacing at which the group's bodies just clear each other."""
+def _spacing(settings: BakeFollow, facings: dict[Object, Facing]) -> float:
+    """By default, one at which the group's bodies just clear each other."""
+    if settings.spacing or settings.delay or not settings.group:
+        return settings.spacing or 0.0
     lengths = [
-        abs(np.array(body.dimensions) @ axes_of(body, settings.forward)[:, 1]) for body in settings.bodies
+        np.array(body.dimensions) @ np.abs(axes_of(body, settings.forward, facing)[:, 1])
+        for body, facing in facings.items()
     ]
     return float(f"{1.1 * max(lengths):.3g}") or 1.0
 

@@ -8,10 +8,12 @@ from bpy.types import Object
 from mathutils import Vector
 
 from ...blender import context
+from ...blender.skeleton import facing_of
 from ...core import arrays
 from ...core.errors import SplineToolsError, warn
 from ...core.expr import Vec, length, maximum
 from ...core.rig.limb import TINY
+from ...core.rig.skeleton import BLENDERS_FRONT
 from ...core.rig.turns import AxisAngle, keep_vec, limited, stand_upright, turn_onto
 from ...engine import settings as declare
 from ...engine.commands import command
@@ -20,7 +22,6 @@ from ...engine.settings import REQUIRED, Unit
 from . import empties
 from .bones import line_between, real_bone
 from .dependence import Place
-from .facing import BLENDERS_FRONT, facing_of
 from .plan import Plan, tidied
 from .tool import AIM, AXES, PIVOT, SWIVEL, RigSettings, RigTool, axis_vector
 

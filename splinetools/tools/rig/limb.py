@@ -9,10 +9,11 @@ import numpy as np
 from bpy.types import Object
 from mathutils import Vector
 
+from ...blender.skeleton import facing_of
 from ...core.arrays import Floats, across, cross, dot, norm, unit
 from ...core.errors import SplineToolsError
+from ...core.rig.skeleton import BLENDERS_FRONT
 from .bones import line_between, pose_bones, real_bone
-from .facing import BLENDERS_FRONT, facing_of
 from .plan import own_constraints
 
 # A limb that is bent by less than this does not show which way it is meant to bend.
