@@ -26,7 +26,7 @@ class Graph:
     def __init__(self, roots: Iterable[recipes.AnyRecipe]) -> None:
         with cache.scope():
             self._inputs = _discovered(roots)
-            self._writes = {each: _writes(each) for each in self._inputs}
+            self._writes = {each: outputs_of(each) for each in self._inputs}
         self._writers: defaultdict[Part, list[recipes.AnyRecipe]] = defaultdict(list)
         for each, parts in self._writes.items():
             for part in parts:
@@ -56,15 +56,10 @@ class Graph:
             each: dict.fromkeys([None, *(p.aspect for p in parts)]) for each, parts in self._writes.items()
         }
         edges = {(each, aspect): self._edges((each, aspect)) for each in aspects for aspect in aspects[each]}
-        while True:
-            try:
-                nodes = TopologicalSorter(edges).static_order()
-                return [each for each, aspect in nodes if aspect is None]
-            except CycleError as cycle:
-                ring = list(dict.fromkeys(each for each, _ in reversed(cycle.args[1])))
-                for index, each in enumerate(ring):
-                    self.rings.setdefault(each, self._described(ring[index:] + ring[:index]))
-                edges[cycle.args[1][0]] = []
+        rings = {node: ring for node in edges if (ring := _way_back(node, edges))}
+        self.rings = {each: self._described(ring) for (each, _), ring in rings.items()}
+        nodes = TopologicalSorter(edges | {node: [] for node in rings}).static_order()
+        return [each for each, aspect in nodes if aspect is None]
 
     def _described(self, ring: list[recipes.AnyRecipe]) -> str:
         names = [f'the {each.tool.label} of "{each.owner.name}"' for each in ring]
@@ -85,6 +80,19 @@ class Graph:
         return f'reads "{link.block.name}", which moves with' if link else "is made from"
 
 
+def _way_back(start: Node, edges: dict[Node, list[Node]]) -> list[recipes.AnyRecipe]:
+    """The results on the shortest ring through this node, from its own on. None, if it is on no ring."""
+    ways, waiting = {start: [start[0]]}, [start]
+    for node in waiting:  # The list grows as it is walked.
+        for source in edges[node]:
+            if source == start:
+                return ways[node]
+            if source not in ways:
+                ways[source] = [*ways[node], source[0]]
+                waiting.append(source)
+    return []
+
+
 def _discovered(roots: Iterable[recipes.AnyRecipe]) -> dict[recipes.AnyRecipe, list[Input]]:
     found: dict[recipes.AnyRecipe, list[Input]] = {}
     waiting, seen = list(roots), set[Part]()
@@ -99,7 +107,7 @@ def _discovered(roots: Iterable[recipes.AnyRecipe]) -> dict[recipes.AnyRecipe, l
     return found
 
 
-def _writes(recipe: recipes.AnyRecipe) -> list[Part]:
+def outputs_of(recipe: recipes.AnyRecipe) -> list[Part]:
     try:
         return list(recipe.tool.outputs(recipe))
     except SplineToolsError:  # Its settings are of no use, so it is not built.

@@ -8,12 +8,10 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Callable
 
-from bpy.types import ID
-
 from ..blender import cache, context, objects, rollback, undo_log
 from ..core.errors import SplineToolsError, collected_warnings
 from . import home, migrations
-from .graph import Graph
+from .graph import Graph, outputs_of
 from .helpers import sort_out_helpers
 from .recipe import AnyRecipe
 from .watchlist import Watchlist, key_of
@@ -76,7 +74,7 @@ class Rebuilder:
 
     def _visit(self, recipe: AnyRecipe, ring: str | None) -> None:
         key, started, builds = key_of(recipe), time.perf_counter(), self._builds[recipe]
-        owner, costs = recipe.owner, self._watchlist.costs
+        owner, costs, problem = recipe.owner, self._watchlist.costs, recipe.problem
         try:
             with context.working_in(home.scene_of(recipe)):
                 if ring:
@@ -86,6 +84,10 @@ class Rebuilder:
                     _attempt(recipe, self._rebuild)
                 if recipe.exists:
                     self._watchlist.watch(recipe, recipe.watched())
+                    # A ring that is made or broken in one place concerns each result on it.
+                    if self._builds[recipe] > builds or recipe.problem != problem:
+                        for block in {owner, *(part.block for part in outputs_of(recipe))}:
+                            self._watchlist.mark_readers(block.session_uid)
         finally:
             self._watchlist.dirty.discard(key)
         if not recipe.exists and objects.exists(owner):  # It has become another tool's.
@@ -120,9 +122,6 @@ class Rebuilder:
         recipe.make()
         undo_log.note_rebuild(recipe.owner, recipe.key)
         self._unevaluated.add(recipe)
-        written: list[ID] = [part.block for part in recipe.tool.outputs(recipe)]
-        for uid in {block.session_uid for block in (recipe.owner, *written)}:
-            self._watchlist.mark_readers(uid)
         return True
 
     def _evaluate(self) -> None:

@@ -47,17 +47,17 @@ def played(frames=(1, 17)):
             if each.get("splinetools_helper"):
                 continue
             result = evaluated(each)
-            found[each.name, "matrix", frame] = np.array(result.matrix_world)
+            found[each.name_full, "matrix", frame] = np.array(result.matrix_world)
             if each.type in ("MESH", "CURVE"):
-                found[each.name, "vertices", frame] = vertices(each)
+                found[each.name_full, "vertices", frame] = vertices(each)
             if each.type == "ARMATURE":
                 bones = sorted(
                     (bone for bone in result.pose.bones if bone.bone.use_deform), key=lambda b: b.name
                 )
-                found[each.name, "pose", frame] = np.array([bone.matrix for bone in bones])
+                found[each.name_full, "pose", frame] = np.array([bone.matrix for bone in bones])
         for instance in bpy.context.evaluated_depsgraph_get().object_instances:
             if instance.is_instance:
-                key = instance.parent.name, "instances", frame
+                key = instance.parent.original.name_full, "instances", frame
                 found[key] = np.vstack([found.get(key, np.empty((0, 4))), instance.matrix_world])
     scene.frame_set(now)
     return found

@@ -14,7 +14,8 @@ from pathlib import Path
 import bpy
 
 import splinetools as st
-from splinetools.blender.motion import is_animated
+from splinetools.blender.keys import fcurves_of
+from splinetools.blender.motion import dependencies, is_animated
 from splinetools.engine import live
 from splinetools.engine.graph import in_order
 from splinetools.engine.recipe import recipes_of
@@ -127,13 +128,14 @@ class User:
         holders = [each for each in bpy.data.objects if each.users_collection]
         claimed = {block for each in holders for recipe in recipes_of(each) for _, block in recipe.links()}
         helpers = {each for each in bpy.context.scene.objects if each.get("splinetools_helper")}
+        helpers = {each for each in helpers if not (each.library or each.override_library)}
         assert not helpers - claimed, ("helpers of nothing", helpers - claimed)
 
     def check_current(self):
         """Whatever does not say that it is out of date is just what a rebuild gives."""
         before, unused = self.outlines(), orphans()
         recipes = [recipe for each in bpy.context.scene.objects for recipe in recipes_of(each)]
-        for recipe in in_order(recipes):
+        for recipe in in_order(each for each in recipes if not each.owner.library):
             same = recipes_of(recipe.owner, recipe.tool)
             if recipe.tool.name != "bake" and not any(r.problem or r.tool.edited_by_hand(r) for r in same):
                 st.rebuild(recipe.owner, recipe.tool.name)
@@ -152,7 +154,7 @@ class User:
                 if isinstance(block, bpy.types.Object)
             )
 
-        objects = bpy.context.scene.objects
+        objects = {each.name_full: each for each in bpy.context.scene.objects}
         return {
             key: each for key, each in played().items() if key[1] == "matrix" or not moves(objects[key[0]])
         }
@@ -162,6 +164,7 @@ class User:
             each
             for each in bpy.context.scene.objects
             if not each.get("splinetools_helper")
+            and not each.library
             and (not types or each.type in types)
             and (having is None or any(having in ("", recipe.tool.name) for recipe in recipes_of(each)))
         ]
@@ -193,6 +196,10 @@ class User:
             lambda: st.build_path([self.point(), pick("EMPTY"), self.point()]),
             lambda: st.import_path(self.folder / "track.csv"),
             lambda: st.bake_follow(pick("MESH", "EMPTY"), pick("CURVE"), choose((1, 13, 40)), duration=1),
+            lambda: st.bake_follow(
+                pick("EMPTY"), pick("CURVE"), duration=1, rotation="TARGET", target=pick(having="")
+            ),
+            lambda: st.build_path([self.point(), pick(having="bake_follow"), self.point()]),
             lambda: st.extrude(pick("CURVE"), choose(("CIRCLE", "ROAD")), sides=5),
             lambda: st.place(add_mesh("Thing"), pick("CURVE"), count=3, mode=choose(("INSTANCES", "BEND"))),
             lambda: st.add_gaze(pick("ARMATURE"), "head", choose((None, pick()))),
@@ -237,6 +244,65 @@ class User:
                 moved.keyframe_insert("location", frame=self.random.choice(baked or (1, 15)))
             update()
             bpy.context.scene.frame_set(bpy.context.scene.frame_current)  # Where there are keys, they win.
+
+    def do_apply_transform(self):
+        changed = self.pick("MESH", "CURVE")
+        if changed.data.users > 1 or changed.override_library or changed.data.library:
+            raise NothingToDo  # Blender refuses those.
+        changed.rotation_euler.z += self.random.uniform(-1, 1)
+        select(changed)
+        bpy.ops.object.transform_apply()
+
+    def do_set_origin(self):
+        changed = self.pick("MESH", "CURVE")
+        if changed.override_library or changed.data.library:
+            raise NothingToDo
+        select(changed)
+        bpy.ops.object.origin_set(type="ORIGIN_GEOMETRY")
+
+    def do_move_keys(self):
+        """As in the Dope Sheet. Half of the time the user thinks better of it, and rebuilds."""
+        moved, by = self.pick(having="bake_follow"), self.random.choice((-7, 100))
+        for fcurve in fcurves_of(moved):
+            if not fcurve.id_data.library:
+                for key in fcurve.keyframe_points:
+                    key.co_ui.x += by
+        update()
+        if self.random.random() < 0.5:
+            st.rebuild(moved, "bake_follow")
+
+    def do_parent(self):
+        """Which chains results, and may make a ring. The user stops short of one of Blender's own."""
+        child, parent = self.pick("EMPTY"), self.pick(having="bake_follow")
+        if child.override_library or child in dependencies([parent]):
+            raise NothingToDo
+        child.parent = parent
+
+    def do_link(self):
+        """A result and all that it needs, from a copy of this file. Half of the time they are overridden."""
+        wanted, scene = self.pick(having=""), bpy.context.scene
+        if bpy.data.libraries:  # Each would double the scene.
+            raise NothingToDo
+        asset = bpy.data.collections.new("Asset")
+        family = [wanted]
+        for each in family:
+            links = (block for recipe in recipes_of(each) for _, block in recipe.links())
+            named = (block for recipe in recipes_of(each) for block in recipe.references)
+            needed = (*dependencies([each]), *links, *named)
+            family += dict.fromkeys(o for o in needed if isinstance(o, bpy.types.Object) and o not in family)
+        for each in family:
+            if each.users_collection:
+                asset.objects.link(each)
+        file = str(self.folder / f"library {len(self.log)}.blend")
+        bpy.data.libraries.write(file, {asset})
+        bpy.data.collections.remove(asset)
+        with bpy.data.libraries.load(file, link=True) as (_, loaded):
+            loaded.collections = ["Asset"]
+        scene.collection.children.link(linked := loaded.collections[0])
+        if self.random.random() < 0.5:
+            linked.override_hierarchy_create(scene, bpy.context.view_layer, do_fully_editable=True)
+            if linked in scene.collection.children[:]:
+                scene.collection.children.unlink(linked)
 
     def do_scrub(self):
         bpy.context.scene.frame_set(self.random.randint(1, 30))

@@ -14,6 +14,13 @@ def test_a_new_user_clicks_through_every_tool(tmp_path):
     assert "splinetools/" not in output, output
 
 
+def test_a_drag_does_not_wait_for_slow_results(tmp_path):
+    try:
+        program.play(program.HERE / "crowd.py", tmp_path, size=(800, 600))
+    except program.NoWindow as reason:
+        pytest.skip(str(reason))
+
+
 def test_the_program_exits_cleanly_after_a_script_has_registered_the_package(tmp_path):
     script = "import splinetools as st; st.register(); print(st.build_path([(0, 0, 0), (1, 0, 0)]).type)"
     try:

@@ -202,11 +202,7 @@ def switching_scenes():
     before, height = lowest(), named("Mark.2").location.z
     named("Mark.2").location.z = before - 10
     yield from user.pause(1)
-    assert lowest() == before
-    window.scene = second
-    yield from user.pause(1)
     assert lowest() < before - 9
-    window.scene = first
     named("Mark.2").location.z = height
     bpy.data.batch_remove([named("Elsewhere"), second])
     yield from user.redraw()
