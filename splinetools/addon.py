@@ -9,6 +9,7 @@ from . import api as api  # Importing the tools enters them in the tables that t
 from . import ui
 from .blender.host import is_bpy_module
 from .engine import live, store, undo
+from .tools.path import applying
 
 _cli_commands: list[Any] = []
 
@@ -19,6 +20,7 @@ def register() -> None:
     store.register(live.setting_edited)
     live.register()
     undo.register()
+    applying.register()
     ui.register()
     utils: Any = bpy.utils  # The stubs say that it returns nothing.
     _cli_commands.append(utils.register_cli_command("splinetools", _run_command))
@@ -34,6 +36,7 @@ def unregister() -> None:
     atexit.unregister(unregister)
     bpy.utils.unregister_cli_command(_cli_commands.pop())
     ui.unregister()
+    applying.unregister()
     undo.unregister()
     live.unregister()
     store.unregister()

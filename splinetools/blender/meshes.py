@@ -57,9 +57,19 @@ def read_attribute(mesh: Any, name: str, kind: str, count: int, empty: Empty = n
     return values.reshape(count, width) if width > 1 else values
 
 
+def positions_of(mesh: Mesh) -> Floats:
+    positions: Floats = read_attribute(mesh, "position", "FLOAT_VECTOR", len(mesh.vertices))
+    return positions
+
+
+class Contents(NamedTuple):
+    whole: str
+    without_positions: str
+
+
 def write_mesh(
     mesh: Any, arrays: MeshArrays, attributes: Attributes, same_layout: bool, matrix: Floats | None
-) -> str:
+) -> Contents:
     """Replaces the mesh, or with `same_layout` all but its edges and faces. Gives its new `contents`."""
     if not same_layout:
         _resize(mesh, *arrays.counts)
@@ -82,7 +92,7 @@ def write_mesh(
     if len(positions):  # Only this tells Blender 4.2 that its normals and bounds are out of date.
         mesh.vertices[0].co = positions[0]
     mesh.update()
-    return digest(_outline(mesh, empty), sums)
+    return _contents(_outline(mesh, empty), sums)
 
 
 def _resize(mesh: Any, vertices: int, edges: int, faces: int, corners: int) -> None:
@@ -110,13 +120,17 @@ def _write_layout(mesh: Any, arrays: MeshArrays, empty: Empty) -> None:
             write_attribute(mesh, name, values, kind, domain)
 
 
-def contents(mesh: Any) -> str:
+def contents(mesh: Any) -> Contents:
     """Changes when the mesh is edited, unwrapped or painted, but not when it is selected or shaded."""
     empty = _scratch_for(mesh)
     layers = [("position", "FLOAT_VECTOR", len(mesh.vertices))]
     layers += [(name, "FLOAT2", len(mesh.loops)) for name in sorted(mesh.uv_layers.keys())]
     sums = [_checksum(read_attribute(mesh, *layer, empty)) for layer in layers]
-    return digest(_outline(mesh, empty), sums)
+    return _contents(_outline(mesh, empty), sums)
+
+
+def _contents(outline: list[object], sums: list[object]) -> Contents:
+    return Contents(digest(outline, sums), digest(outline, sums[1:]))
 
 
 class Layer(NamedTuple):

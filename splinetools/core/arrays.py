@@ -81,6 +81,20 @@ def transform(matrix: Floats, points: Floats) -> Floats:
     return points @ matrix[:3, :3].T + matrix[:3, 3]
 
 
+def translation(offset: Floats) -> Floats:
+    matrix = np.eye(4)
+    matrix[:3, 3] = offset
+    return matrix
+
+
+def is_image(points: Floats, matrix: Floats, originals: Floats) -> bool:
+    """Whether they are the originals through the matrix, as far as Blender's 32 bits can tell."""
+    if points.shape != originals.shape:
+        return False
+    size = np.abs(originals).max(initial=0) * np.abs(matrix[:3, :3]).max() + np.abs(matrix[:3, 3]).max()
+    return bool(np.abs(transform(matrix, originals) - points).max(initial=0) <= 4e-6 * size)
+
+
 def held_over(values: Floats, known: Bools, otherwise: Floats | float) -> Floats:
     """Rows that are not known take the last that is, or else the first. With none known, `otherwise`."""
     if known.all() or not known.any():

@@ -11,7 +11,8 @@ from ..blender import edits
 from ..engine.recipe import AnyRecipe, recipe_of, recipes_of, stored_items
 from ..engine.tool import TOOLS
 from ..tools.path import in_natural_order, paths_of
-from ..tools.path.tool import PATH, objects_of
+from ..tools.path.settings import objects_of
+from ..tools.path.tool import PATH
 
 PATH_TOOLS = ("build_path", "import_path")
 SHOWN_PATH = "splinetools_path"

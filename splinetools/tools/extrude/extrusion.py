@@ -12,6 +12,7 @@ from ...core.sweep.morph import MorphSection
 from ...core.sweep.sweep import SweepOptions, sweep
 from ...engine.commands import command
 from ...engine.inputs import Input, Sampled
+from ...engine.memory import Report
 from ...engine.recipe import Recipe
 from ..path import path_moves
 from . import moving
@@ -57,7 +58,7 @@ class ExtrudeTool(MeshAlongPath[Extrude]):
         self.store(recipe, surface, slots, attributes)
         vertices, _, faces, _ = surface.counts
         figures = {"length": course.length, "rings": len(rings), "vertices": vertices, "faces": faces}
-        recipe.remember(figures={**figures, "repaired_folds": len(swept.folds)})
+        Report.of(recipe).figures = {**figures, "repaired_folds": len(swept.folds)}
 
     def inputs(self, recipe: Recipe[Extrude]) -> Iterator[Input]:
         yield from super().inputs(recipe)

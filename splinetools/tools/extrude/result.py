@@ -7,9 +7,9 @@ import bpy
 from bpy.types import ID, Object
 
 from ...blender import meshes, objects, rollback
-from ...blender.cache import cached
 from ...blender.nodes.modifiers import find_modifier
 from ...blender.shape_keys import freeze_modifiers
+from ...core.arrays import transform
 from ...core.digest import digest
 from ...core.path import Path
 from ...core.sweep.surface import MeshArrays
@@ -19,9 +19,8 @@ from ...engine.tool import S, Tool
 from ..path import path_inputs, read_path
 from . import instances, moving
 from .slots import Slots, fill_slots
-from .space import into_own_space, note_move, note_path
-
-_contents = cached(meshes.contents)  # Both the check and the rebuild ask, and it reads the whole mesh.
+from .space import into_own_space, note_landmarks, note_move, note_path
+from .written import Written, is_edited, means_of, note_written
 
 
 class MeshAlongPath(Tool[S]):
@@ -49,28 +48,29 @@ class MeshAlongPath(Tool[S]):
         mesh = objects.own_data(recipe.owner)
         layout = digest(arrays.layout(), sorted(attributes))
         matrix = None if moving.RING in attributes else into_own_space(recipe)
-        same_layout = layout == recipe.recall("layout") and not self.edited_by_hand(recipe)
+        written = Written.of(recipe)
+        same_layout = layout == written.layout and not self.edited_by_hand(recipe)
 
         def write() -> None:
             if mesh.shape_keys:
                 recipe.owner.shape_key_clear()
             fill_slots(recipe, slots)
             contents = meshes.write_mesh(mesh, arrays, attributes, same_layout, matrix)
-            recipe.remember(layout=layout, contents=contents, groups=len(recipe.owner.vertex_groups))
+            means = means_of(arrays.positions())
+            note_written(recipe, contents, means if matrix is None else transform(matrix, means))
+            note_landmarks(recipe)
+            written.layout, written.groups = layout, len(recipe.owner.vertex_groups)
 
-        if recipe.recall("layout"):
+        if written.layout:
             rollback.on_success(write)
         else:
             write()
 
     def edited_by_hand(self, recipe: Recipe[S]) -> bool:
-        owner = recipe.owner
-        if owner.mode == "EDIT" or len(owner.vertex_groups) > recipe.recall("groups", 0):
-            return True
-        return bool(_contents(owner.data) != recipe.recall("contents"))
+        return is_edited(recipe)
 
     def written(self, recipe: Recipe[S]) -> tuple[ID | None, tuple[str, ...]]:
-        return recipe.owner.data, ("layout", "contents", "slots")
+        return recipe.owner.data, ("layout", "contents", "unplaced", "means", "landmarks", "slots")
 
     def inputs(self, recipe: Recipe[S]) -> Iterator[Input]:
         yield from path_inputs(recipe.settings.values()["path"])

@@ -2,45 +2,107 @@
 
 A result that is moved alone keeps that offset from its path. One that moves as its path changes, because
 it was selected with it or hangs on it, must not move twice: that move is taken out of the rebuilt mesh.
+Set Origin and Apply Transform move the object one way and its mesh the other, and so do later rebuilds.
 """
 
+from collections.abc import Sequence
 from contextlib import suppress
 
 import numpy as np
 
+from ...blender import meshes
 from ...blender.motion import is_animated
 from ...blender.sampling import current_matrices
-from ...core.arrays import Floats
+from ...core.arrays import Floats, is_image, translation
 from ...core.digest import digest
 from ...core.errors import SplineToolsError
 from ...core.path import Path
+from ...engine.memory import Memory
 from ...engine.recipe import AnyRecipe
 from ..path import read_path
+from .written import accept_transform, mesh_of, note_if_unedited
 
-_UNMOVED = np.eye(4)
+_LANDMARKS = 12
+
+
+class Space(Memory):
+    space: Sequence[Sequence[float]] | None = None
+    """From the world to the mesh."""
+    matrix: Sequence[Sequence[float]] | None = None
+    """The object's, when it was last seen."""
+    path: str = ""
+
+
+def _as_matrix(rows: Sequence[Sequence[float]] | None) -> Floats:
+    return np.eye(4) if rows is None else np.array(rows)
 
 
 def into_own_space(recipe: AnyRecipe) -> Floats | None:
     """The matrix from the world to the mesh. None if there is no need of one."""
-    space = recipe.recall("space")
+    space = Space.of(recipe).space
     return None if space is None else np.array(space)
 
 
 def note_path(recipe: AnyRecipe, path: Path) -> bool:
     """Gives whether it has changed since it was last noted."""
-    before, now = recipe.recall("path"), digest(path.spline.control)
-    recipe.remember(path=now)
-    return bool(now != before)
+    noted, now = Space.of(recipe), digest(path.spline.control)
+    before, noted.path = noted.path, now
+    return now != before
+
+
+def note_landmarks(recipe: AnyRecipe) -> None:
+    recipe.keep_array("landmarks", _landmarks(recipe))
+
+
+def _landmarks(recipe: AnyRecipe) -> Floats:
+    """A few vertices, which show at little cost whether the mesh was transformed."""
+    vertices = mesh_of(recipe.owner).vertices
+    rows = np.linspace(0, len(vertices) - 1, min(len(vertices), _LANDMARKS)).astype(int)
+    return np.array([vertices[row].co[:] for row in rows.tolist()]).reshape(-1, 3)
 
 
 def note_move(recipe: AnyRecipe) -> None:
     """An object that is animated is meant to carry its mesh away."""
-    now, before = current_matrices([recipe.owner])[0], np.array(recipe.recall("matrix", _UNMOVED))
-    if (now == before).all() or not np.linalg.det(now) or is_animated(recipe.owner):
+    noted = Space.of(recipe)
+    now, before = current_matrices([recipe.owner])[0], _as_matrix(noted.matrix)
+    if not np.linalg.det(now):
         return
-    recipe.remember(matrix=now.tolist())
-    with suppress(SplineToolsError):  # The next build will say what is wrong with the path.
-        settings = recipe.settings
-        if note_path(recipe, read_path(settings.path, settings.spline)):
-            space = np.array(recipe.recall("space", _UNMOVED)) @ before @ np.linalg.inv(now)
-            recipe.remember(space=space.tolist())
+    back = np.linalg.solve(now, before)
+    if recipe.owner.mode != "EDIT" and _note_mesh_transform(recipe, back):
+        noted.matrix = now.tolist()
+    elif (now != before).any() and not is_animated(recipe.owner):
+        noted.matrix = now.tolist()
+        with suppress(SplineToolsError):  # The next build will say what is wrong with the path.
+            settings = recipe.settings
+            if note_path(recipe, read_path(settings.path, settings.spline)):
+                noted.space = (back @ _as_matrix(noted.space)).tolist()
+
+
+def _note_mesh_transform(recipe: AnyRecipe, back: Floats) -> bool:
+    """Whether the mesh was moved `back`, against a move of its object."""
+    before, now = recipe.array("landmarks"), _landmarks(recipe)
+    if before is not None and np.array_equal(before, now.ravel()):
+        return False
+    note_landmarks(recipe)
+    if before is None or before.size != now.size:
+        note_if_unedited(recipe)
+        return False
+    before = before.reshape(-1, 3)
+    shift = translation((now - before).mean(axis=0))
+    if is_animated(recipe.owner):  # Its matrix on this frame is not on record.
+        back = shift
+    is_compensated = is_image(now, back, before)
+    if is_compensated:
+        noted = Space.of(recipe)
+        noted.space = (back @ _as_matrix(noted.space)).tolist()
+    # Geometry to Origin takes the mesh off its path, and the rebuild puts it back.
+    is_whole = is_compensated or (is_image(now, shift, before) and _is_centred(recipe))
+    if is_whole and accept_transform(recipe, back if is_compensated else shift):
+        recipe.set(fingerprint="")  # Blender does not transform what the nodes read.
+    return is_compensated
+
+
+def _is_centred(recipe: AnyRecipe) -> bool:
+    positions = meshes.positions_of(mesh_of(recipe.owner)).astype(float)
+    centres = np.array([positions.mean(axis=0), (positions.min(axis=0) + positions.max(axis=0)) / 2])
+    return bool(np.abs(centres).max(axis=1).min() <= 1e-3 * np.abs(positions).max())

@@ -1,5 +1,6 @@
 """Paths through waypoints, paths from files, and any curve read as a path."""
 
+from . import migrations as migrations
 from .building import add_path, build_path
 from .editing import (
     add_waypoints,

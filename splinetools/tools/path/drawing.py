@@ -7,7 +7,7 @@ from bpy.types import Object
 
 from ...blender import objects, rollback
 from ...blender.sampling import current_matrices
-from ...core.arrays import transform
+from ...core.arrays import Floats, is_image, norm, transform, translation
 from ...core.digest import digest
 from ...core.spline import Spline
 from . import curves, wiring
@@ -49,6 +49,8 @@ def draw(owner: Object, shape: WaypointPath, spline: Spline) -> None:
         "closed": int(spline.closed),
         "rows": rows.tolist(),
         "places": "" if driven else _places(curve),
+        "points": [] if driven else _points(curve).ravel(),
+        "matrix": current_matrices([owner])[0].ravel(),
         **{name: curves.read_field(curve.splines[0], name).tolist() for name in ("tilt", "radius")},
     }
 
@@ -90,7 +92,41 @@ def is_reshaped(owner: Any) -> bool:
         return False
     if len(curve.splines) != 1 or len(curve.splines[0].bezier_points) != drawn["count"]:
         return True
-    return bool(drawn["places"] and drawn["places"] != _places(curve))
+    return bool(drawn["places"] and drawn["places"] != _places(curve)) and not _is_moved_whole(owner)
+
+
+def was_transformed(owner: Object) -> bool:
+    """Whether Set Origin or Apply Transform has left a curve that should be drawn again."""
+    drawn = _drawn(owner.data)
+    if not drawn or is_reshaped(owner):
+        return False
+    return bool(drawn["places"] and drawn["places"] != _places(owner.data)) or _has_scale_in_radii(owner)
+
+
+def scale_of(owner: Object) -> Floats:
+    return norm(current_matrices([owner])[0, :3, :3].T).round(4)
+
+
+def _is_moved_whole(owner: Object) -> bool:
+    """Against a move of its object, or to that object's origin."""
+    drawn = _drawn(owner.data)
+    if not len(drawn.get("points", ())):
+        return False
+    before, now = np.reshape(drawn["points"], (-1, 3)), _points(owner.data)
+    back = np.linalg.pinv(current_matrices([owner])[0]) @ np.reshape(drawn["matrix"], (4, 4))
+    return any(is_image(now, each, before) for each in (back, translation((now - before).mean(axis=0))))
+
+
+def _has_scale_in_radii(owner: Any) -> bool:
+    """Apply Transform multiplies every radius by the scale."""
+    drawn = _drawn(owner.data)
+    before, now = np.array(drawn["radius"]), curves.read_field(owner.data.splines[0], "radius")
+    if "matrix" not in drawn or (before == now).all() or not before.any():
+        return False
+    was_scaled = not np.allclose(
+        norm(np.reshape(drawn["matrix"], (4, 4))[:3, :3].T), scale_of(owner), atol=1e-4
+    )
+    return was_scaled and np.allclose(now, before * now.sum() / before.sum(), rtol=1e-5)
 
 
 def with_curve_edits(owner: Any, settings: BuildPath) -> BuildPath:
@@ -109,6 +145,8 @@ def with_curve_edits(owner: Any, settings: BuildPath) -> BuildPath:
             len(settings.waypoints) - 1 - rows[::-1],
         )
     for name, column in (("tilt", "rolls"), ("radius", "radii")):
+        if name == "radius" and _has_scale_in_radii(owner):
+            continue
         now = curves.read_field(spline, name)
         edited = (now != np.array(drawn[name])) | is_switched
         if edited.any() and rows.size and rows[-1] < len(settings.waypoints):
@@ -129,5 +167,17 @@ def _reads(owner: Any, shape: WaypointPath) -> bool:
     return wiring.wired_to(owner.data) == owner and wired == shape.objects
 
 
+def _points(curve: Any) -> Floats:
+    return np.concatenate([curves.read_field(curve.splines[0], name) for name in curves.BEZIER_FIELDS])
+
+
 def _places(curve: Any) -> str:
     return digest([curves.read_field(curve.splines[0], name) for name in curves.BEZIER_FIELDS])
+
+
+def note_transform(owner: Object) -> None:
+    """For a curve from a release that did not note what it was drawn under."""
+    drawn = _drawn(owner.data)
+    if drawn and "matrix" not in drawn and not is_reshaped(owner):
+        drawn["points"] = _points(owner.data).ravel() if drawn["places"] else []
+        drawn["matrix"] = current_matrices([owner])[0].ravel()

@@ -14,8 +14,8 @@ from ...engine.commands import command
 from ...engine.recipe import Recipe, recipe_of
 from ...engine.settings import Settings, choice, owner, whole
 from . import empties
-from .settings import TABLE, BuildPath, Place, places
-from .tool import PATH, Family, discard, objects_of
+from .settings import TABLE, BuildPath, Place, objects_of, places
+from .tool import PATH, Family, discard
 from .waypoints import WaypointPath
 
 Rows = list[dict[str, Any]]

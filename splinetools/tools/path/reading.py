@@ -19,8 +19,8 @@ from ...engine.inputs import Input, Measured, Result, Sampled
 from ...engine.recipe import recipe_of
 from ...engine.settings import REQUIRED, Settings, reference, whole
 from . import drawn
-from .settings import TABLE
-from .tool import PATH, objects_of, shape_of
+from .settings import TABLE, objects_of
+from .tool import PATH, shape_of
 from .waypoints import WaypointPath
 
 

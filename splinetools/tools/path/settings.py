@@ -11,6 +11,7 @@ from ...core.ordering import natural_key
 from ...core.spline import KINDS
 from ...core.tangents import TANGENT_RULES
 from ...core.up import UP_MODES
+from ...engine.recipe import AnyRecipe
 from ...engine.settings import (
     REQUIRED,
     Choice,
@@ -185,3 +186,9 @@ class BuildPath(Settings):
 
 
 COLUMNS = {name: each for name, each in BuildPath.declared.items() if isinstance(each, Column)}
+
+
+def objects_of(recipe: AnyRecipe) -> list[Object]:
+    """A path's waypoints and handles."""
+    rows = getattr(recipe.stored, TABLE)
+    return [each for row in rows for each in (row.object, row.left_handle, row.right_handle) if each]

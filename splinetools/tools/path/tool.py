@@ -18,9 +18,9 @@ from ...engine.inputs import Input, Measured, Sampled
 from ...engine.memory import Memory
 from ...engine.recipe import Recipe, recipe_of
 from ...engine.tool import Tool
-from . import drawing, empties, wiring
+from . import applying, drawing, empties, wiring
 from .findings import figures_of, listed, warn_if_backwards
-from .settings import COLUMNS, TABLE, BuildPath
+from .settings import COLUMNS, TABLE, BuildPath, objects_of
 from .waypoints import WaypointPath
 
 _OBJECT_COLUMNS = ("waypoints", *empties.HANDLE_COLUMNS)
@@ -79,7 +79,7 @@ class PathTool(Tool[BuildPath]):
         # The drivers see to a waypoint's moves. Only what they cannot do calls for a rebuild.
         backwards = runs_backwards(shape.spline().control) if (~shape.skipped).sum() > 1 else None
         carried = [each.parent == recipe.owner for each in shape.settings.waypoints]
-        return shape.skipped, backwards, carried
+        return shape.skipped, backwards, carried, drawing.scale_of(recipe.owner)
 
     def edited_by_hand(self, recipe: Recipe[BuildPath]) -> bool:
         return drawing.is_reshaped(recipe.owner)
@@ -87,6 +87,9 @@ class PathTool(Tool[BuildPath]):
     def sync(self, recipe: Recipe[BuildPath]) -> None:
         self._copy_children(recipe)
         self._drop_deleted(recipe)
+        applying.keep_keyed_children(recipe)
+        if drawing.was_transformed(recipe.owner):
+            recipe.set(fingerprint="")
         settings = recipe.settings
         edited = drawing.with_curve_edits(recipe.owner, settings)
         if edited is not settings:
@@ -152,12 +155,6 @@ PATH = PathTool()
 @cache.cached
 def shape_of(recipe: Recipe[BuildPath]) -> WaypointPath:
     return WaypointPath(recipe.settings)
-
-
-def objects_of(recipe: Recipe[BuildPath]) -> list[Object]:
-    """Its waypoints and handles."""
-    rows = getattr(recipe.stored, TABLE)
-    return [each for row in rows for each in (row.object, row.left_handle, row.right_handle) if each]
 
 
 def discard(owner: Object, unused: Iterable[Object]) -> None:

@@ -6,6 +6,7 @@ import bmesh  # isort: skip (it exists only once bpy is loaded)
 import splinetools as st
 from tests.support import add_empties, add_object
 
+P = [(0, 0, 0), (20, 15, 0), (40, 0, 3), (60, -15, 0), (80, 0, 0)]
 STRAIGHT = [(0, 0, 0), (0, 10, 0)]
 WINDING = [(0, 0, 0), (6, 3, 1), (12, -2, 2), (18, 4, 0)]
 LOOP = [(10, 0, 0), (0, 10, 3), (-10, 0, 0), (0, -10, 5)]

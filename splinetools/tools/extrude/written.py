@@ -1,0 +1,71 @@
+"""What was last written into a result's mesh, to tell an edit by hand from a transform of the whole."""
+
+import numpy as np
+from bpy.types import Mesh, Object
+
+from ...blender import meshes
+from ...blender.cache import cached
+from ...core.arrays import Floats, is_image
+from ...engine.memory import Memory
+from ...engine.recipe import AnyRecipe
+
+_contents = cached(meshes.contents)  # Both the check and the rebuild ask, and it reads the whole mesh.
+_BINS = 251
+
+
+class Written(Memory):
+    layout: str = ""
+    contents: str = ""
+    unplaced: str = ""
+    """The contents without the positions."""
+    groups: int = 0
+
+
+def mesh_of(owner: Object) -> Mesh:
+    assert isinstance(owner.data, Mesh)
+    return owner.data
+
+
+def is_edited(recipe: AnyRecipe) -> bool:
+    owner, written = recipe.owner, Written.of(recipe)
+    if owner.mode == "EDIT" or len(owner.vertex_groups) > written.groups:
+        return True
+    return _contents(owner.data).whole != written.contents
+
+
+def note_written(recipe: AnyRecipe, contents: meshes.Contents, means: Floats) -> None:
+    written = Written.of(recipe)
+    written.contents, written.unplaced = contents
+    recipe.keep_array("means", means)
+
+
+def note_if_unedited(recipe: AnyRecipe) -> None:
+    """For a mesh from a release that noted less."""
+    if not Written.of(recipe).unplaced and not is_edited(recipe):
+        note_written(recipe, _contents(recipe.owner.data), means_of(_positions(recipe)))
+
+
+def accept_transform(recipe: AnyRecipe, matrix: Floats) -> bool:
+    """The mesh has gone through this matrix. Gives whether that is all that was done to it."""
+    before = recipe.array("means")
+    if before is None:
+        return False
+    before = before.reshape(-1, 3)
+    contents, means = _contents(recipe.owner.data), means_of(_positions(recipe))
+    if contents.without_positions != Written.of(recipe).unplaced or not is_image(means, matrix, before):
+        return False
+    note_written(recipe, contents, means)
+    return True
+
+
+def means_of(positions: Floats) -> Floats:
+    """A few points that every vertex has a share in. A transform of the mesh does the same to them."""
+    whole = len(positions) - len(positions) % _BINS
+    if not whole:
+        return positions.astype(float)
+    means = positions[:whole].reshape(-1, 3 * _BINS).mean(axis=0, dtype=float)
+    return np.concatenate([means.reshape(-1, 3), positions[whole:]])
+
+
+def _positions(recipe: AnyRecipe) -> Floats:
+    return meshes.positions_of(mesh_of(recipe.owner))
