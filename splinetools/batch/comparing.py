@@ -11,7 +11,7 @@ from operator import setitem
 
 import bpy
 import numpy as np
-from bpy.types import ID, Material, Mesh, NodeTree, Object, bpy_struct
+from bpy.types import ID, Image, Material, Mesh, NodeTree, Object, bpy_struct
 
 from ..blender import context, objects, rollback
 from ..core.errors import SplineToolsError, collected_warnings
@@ -83,6 +83,8 @@ class _Contents:
         waiting: list[bpy_struct] = [self.root]
         for struct in waiting:  # The list grows as it is walked.
             for value in self._values(struct):
+                if isinstance(value, Image) and value.packed_file:  # Each stock material has its own.
+                    value = value.is_dirty, value.packed_file.data
                 if not isinstance(value, bpy_struct) or self._is_foreign(value):
                     yield value
                     continue

@@ -9,6 +9,7 @@ from bpy.types import ID, Collection, Material, NodeTree, Object
 from ..core.digest import digest
 from ..core.errors import SplineToolsError
 from . import context, rna, rollback, undo_log
+from .images import image_nodes
 from .rna import Struct
 
 _HELPER = "splinetools_helper"
@@ -55,7 +56,9 @@ def mark_as_stock(block: Material | NodeTree) -> None:
 def look_of(block: Struct) -> str:
     tree = getattr(block, "node_tree", block)
     colour = rna.plain(getattr(block, "diffuse_color", None))
-    return digest(block.name.partition(".")[0], colour, tree and rna.node_settings(tree))
+    images = [each.image for each in image_nodes(block)] if isinstance(block, Material) else []
+    pictures = [(each.is_dirty, each.packed_file and each.packed_file.size) for each in images]
+    return digest(block.name.partition(".")[0], colour, tree and rna.node_settings(tree), *pictures)
 
 
 def look_of_new(name: str, paint: Callable[[Material], object]) -> str:
@@ -104,6 +107,7 @@ def _parts(block: Any) -> list[ID | None]:
     shared = [*getattr(block, "materials", ())]
     shared += [getattr(modifier, "node_group", None) for modifier in getattr(block, "modifiers", ())]
     shared += [getattr(node, "node_tree", None) for node in getattr(block, "nodes", ())]
+    shared += [node.image for node in image_nodes(block)] if isinstance(block, Material) else []
     action = getattr(getattr(block, "animation_data", None), "action", None)
     return [getattr(block, "data", None), action, *shared]
 

@@ -7,7 +7,7 @@ import bpy
 
 from ...core.errors import SplineToolsError
 from .. import objects, rollback
-from ..drivers import undrive
+from ..drivers import drivers_of, undrive
 from ..keys import Keys, drop_empty_animation, fcurves_of, set_keys
 from ..rna import Struct
 from .groups import find_input, inputs_of, is_shared_group
@@ -45,6 +45,21 @@ def remove_modifier(obj: bpy.types.Object, modifier: Any) -> None:
     for shown in ("show_viewport", "show_render"):
         rollback.assign(modifier, shown, False)
     rollback.on_success(remove)
+
+
+def swap_group(modifier: Struct, group: bpy.types.NodeTree, kept: list[str]) -> None:
+    """The inputs with these names keep their values, keys and drivers."""
+    owner, old = modifier.id_data, modifier.node_group
+    before = {name: ModifierInput(modifier, name) for name in kept}
+    values = {name: each.get() for name, each in before.items()}
+    names = {each.data_path(): name for name, each in before.items()}
+    rollback.assign(modifier, "node_group", group)
+    for name, value in values.items():
+        ModifierInput(modifier, name).assign(value)
+    for curve in (*fcurves_of(owner), *drivers_of(owner)):
+        if curve.data_path in names:
+            rollback.assign(curve, "data_path", ModifierInput(modifier, names[curve.data_path]).data_path())
+    objects.discard_if_unused(old)
 
 
 class ModifierInput:

@@ -8,12 +8,12 @@ import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
-from typing import ClassVar
 
 import numpy as np
 
 from ..arrays import Floats
 from ..errors import SplineToolsError
+from . import markings
 from .profile import Outline
 
 BUILT_IN: dict[str, type["BuiltInShape"]] = {}
@@ -25,8 +25,6 @@ class BuiltInShape(ABC):
 
     width: float = 1.0
 
-    materials: ClassVar[tuple[str, ...]] = ("Extrusion",)
-
     def __init_subclass__(cls) -> None:
         if cls.__module__ == __name__:
             BUILT_IN[cls.__name__.removesuffix("Shape").upper()] = cls
@@ -34,6 +32,10 @@ class BuiltInShape(ABC):
     @abstractmethod
     def outlines(self, width: float) -> list[Outline]:
         """The profile where the path is that wide. Its points must move in proportion to the change."""
+
+    @property
+    def materials(self) -> tuple[str, ...]:
+        return ("Extrusion",)
 
     @property
     def side_count(self) -> int:
@@ -107,8 +109,13 @@ class RoadShape(BuiltInShape):
     kerbs: bool = True
     kerb_width: float | None = None
     kerb_height: float | None = None
+    lanes: int = 2
+    kerb_style: str = "RACING"
 
-    materials = ("Road", "Kerb")
+    @property
+    def materials(self) -> tuple[str, ...]:
+        kerb = markings.PLAIN_KERB if self.kerb_style.upper() == "PLAIN" else markings.KERB
+        return markings.road_name(self.lanes), kerb
 
     def outlines(self, width: float) -> list[Outline]:
         edge = width / 2

@@ -4,7 +4,8 @@ from ...blender import objects
 from ...engine.migrations import migration
 from ...engine.recipe import AnyRecipe
 from ..path import path_moves, read_path
-from .materials import look_of_new, stock_name
+from .materials import stock_name
+from .procedural import look_of_new
 from .space import note_path
 
 

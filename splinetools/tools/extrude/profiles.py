@@ -37,7 +37,7 @@ def section_of(profile: Any, settings: Extrude, path: Path) -> tuple[Section, li
             for field in dataclasses.fields(BUILT_IN[profile])
         }
         section = _built_in(profile, follow_widths, settings.smooth_angle, **{**sizes, "width": width})
-        return section, list(BUILT_IN[profile].materials)
+        return section, list(BUILT_IN[profile](**sizes).materials)
     shape: Any = made(REGISTERED[profile] if isinstance(profile, str) else profile)
     if is_plain_built_in(shape):
         return built_in_section(shape, False, settings.smooth_angle), list(shape.materials)

@@ -135,6 +135,14 @@ class Extrude(Settings):
         group="Surface",
     )
     spline: int | None = spline_setting()
+    lanes: int = whole(2, "How many lanes are marked", min=1, max=16, group="Profile", when=_used_by("lanes"))
+    kerb_style: str = choice(
+        "RACING",
+        "How the kerbs are painted",
+        {"RACING": "Racing: Red and white stripes", "PLAIN": "Plain: Grey concrete"},
+        group="Profile",
+        when=_used_by("kerb_style"),
+    )
 
     def check(self) -> None:
         if not self.scale_start and not self.scale_end:

@@ -1,20 +1,23 @@
 """The ocean's modifier. Its inputs are generated from the settings, and are the only store of them."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
-from bpy.types import NodesModifier, Object
+from bpy.types import NodesModifier, NodeTree, Object
 
 from ...blender import context
 from ...blender.nodes import Float, Geometry, Integer, Socket, String, Tree, shared_group
-from ...blender.nodes.modifiers import ModifierInput, add_modifier, find_modifier
+from ...blender.nodes.groups import is_shared_group
+from ...blender.nodes.modifiers import ModifierInput, add_modifier, find_modifier, swap_group
 from ...core.units import GRAVITY
 from ...engine.settings import Choice, Number, Setting, Unit, Whole
 from ...engine.settings.values import as_typed
 from .settings import INPUTS
 from .waves import Inputs, water
 
-_GROUP = "Spline Tools Ocean"
+_GROUPS = {False: "Spline Tools Ocean", True: "Spline Tools Tileable Ocean"}
+"""A tileable sea has a group of its own, so that no other sea pays for its nodes."""
 _SUBTYPES = {Unit.LENGTH: "DISTANCE", Unit.ANGLE: "ANGLE", Unit.FACTOR: "FACTOR"}
 
 
@@ -37,27 +40,33 @@ def _declare(tree: Tree, setting: Setting) -> Socket:
     return tree.input(String, label, None, panel, **details)
 
 
-def _build(tree: Tree) -> None:
+def _build(tree: Tree, tileable: bool) -> None:
     tree.group.is_modifier = True
     mesh = tree.input(Geometry, "Geometry")
     given = Inputs(**{name: _declare(tree, setting) for name, setting in INPUTS.items()})
-    given.gravity = tree.input(
-        Float,
-        "Gravity",
-        GRAVITY,
-        description="In the scene's units",
-        hide_in_modifier=True,
-        force_non_field=True,
-    )
+    hidden = partial(tree.input, Float, hide_in_modifier=True, force_non_field=True)
+    given.gravity = hidden("Gravity", GRAVITY, description="In the scene's units")
+    given.tile = hidden("Tile", 50.0, description="The length over which it repeats") if tileable else None
     tree.output("Geometry", water(mesh, given))
 
 
+def _group(tileable: bool) -> NodeTree:
+    return shared_group(_GROUPS[tileable], partial(_build, tileable=tileable))
+
+
 def ocean_modifier(obj: Object) -> NodesModifier | None:
-    return find_modifier(obj, _GROUP)
+    return find_modifier(obj, _GROUPS[False]) or find_modifier(obj, _GROUPS[True])
 
 
-def ensure_modifier(obj: Object) -> NodesModifier:
-    return ocean_modifier(obj) or add_modifier(obj, "Ocean", shared_group(_GROUP, _build))
+def ensure_modifier(obj: Object, tileable: bool) -> NodesModifier:
+    return ocean_modifier(obj) or add_modifier(obj, "Ocean", _group(tileable))
+
+
+def write_tile(modifier: NodesModifier, tileable: bool, size: float) -> None:
+    if not is_shared_group(modifier.node_group, _GROUPS[tileable]):
+        swap_group(modifier, _group(tileable), [*map(label_of, INPUTS), "Gravity"])
+    if tileable:
+        input_for(modifier, "tile").assign(size)
 
 
 def input_for(modifier: NodesModifier, setting: str) -> ModifierInput:

@@ -6,7 +6,7 @@ from typing import Any
 
 from bpy.types import Object
 
-from ...engine.settings import Settings, Unit, choice, number, object_name, owner, text, whole
+from ...engine.settings import Settings, Unit, choice, flag, number, object_name, owner, text, whole
 
 MAX_SUBDIVISIONS = 8
 
@@ -113,6 +113,9 @@ class Ocean(Settings):
         when=_SEA,
     )
     name: str | None = object_name("new grid")
+    tileable: bool = flag(
+        False, "The waves repeat over the size, in X and Y, so that copies join up", when=_SEA, group="Grid"
+    )
 
     def __post_init__(self) -> None:
         for name, value in PRESETS[self.declared["preset"].checked(self.preset)].items():

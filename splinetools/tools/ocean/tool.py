@@ -23,6 +23,7 @@ from .modifier import (
     read_inputs,
     write_gravity,
     write_inputs,
+    write_tile,
 )
 from .settings import INPUTS, PRESETS, Ocean
 from .waves import FOAM
@@ -46,7 +47,7 @@ class OceanTool(Tool[Ocean]):
 
     def write(self, recipe: Recipe[Ocean], values: dict[str, Any]) -> None:
         super().write(recipe, values)
-        modifier = ensure_modifier(recipe.owner)
+        modifier = ensure_modifier(recipe.owner, values["tileable"])
         if Applied.of(recipe).preset not in (None, values["preset"]):
             # What is changed along with the preset wins over it.
             now = read_inputs(modifier)
@@ -69,7 +70,8 @@ class OceanTool(Tool[Ocean]):
 
     def build(self, recipe: Recipe[Ocean]) -> None:
         sea, settings = recipe.owner, recipe.settings
-        modifier = ensure_modifier(sea)
+        modifier = ensure_modifier(sea, settings.tileable)
+        write_tile(modifier, settings.tileable, settings.size)
         write_gravity(modifier)
         if settings.preset != Applied.of(recipe).preset:
             write_inputs(modifier, PRESETS[settings.preset])

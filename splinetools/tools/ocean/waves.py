@@ -22,6 +22,9 @@ _DRIFT = 0.35  # The noise's speed, as a part of that of a wave of its size.
 class Inputs(SimpleNamespace):
     """The modifier's inputs, as sockets, under the names of the settings."""
 
+    tile: Float | None
+    """The length over which the waves repeat, in the group for a tileable sea."""
+
 
 def water(mesh: Geometry, given: Inputs) -> Geometry:
     tree = mesh.tree
@@ -114,8 +117,18 @@ def _spectrum(tree: Tree, given: Inputs, clock: _Clock) -> _Spectrum:
     weight = m.minimum(ratio, ratio**-2) * (1 - 0.25 * lesser)
     amplitude = given.height * weight / m.sqrt(m.statistic(points, weight * weight, "sum"))
     k = tau / (given.wavelength * ratio)
+    heading = _heading(given.direction + given.spread * side)
+    if given.tile is not None:
+        k, heading = _fitted(k, heading, given.tile)
     phase = lesser * tau * random.z - clock.phase(m.sqrt(given.gravity * k) * given.speed)
-    return _Spectrum(points, amplitude, k, _heading(given.direction + given.spread * side), phase)
+    return _Spectrum(points, amplitude, k, heading, phase)
+
+
+def _fitted(k: Float, heading: Vector, tile: Float) -> tuple[Float, Vector]:
+    """The nearest wave with whole cycles along each side of the tile, and at least one."""
+    wanted = heading * m.maximum(k * tile / tau, 1)
+    cycles = m.vector(m.rounded(wanted.x), m.rounded(wanted.y), 0)
+    return m.length(cycles) * tau / tile, m.unit(cycles)
 
 
 def _spacing(mesh: Geometry, to_world: Matrix) -> Float:
@@ -151,7 +164,19 @@ def _noise(p: Vector, given: Inputs, clock: _Clock, spacing: Float) -> Float:
     speed = _DRIFT * given.speed * m.sqrt(given.gravity * given.noise_size * (2 / tau))
     origin = clock.drift(speed, given.direction) - m.vector(given.noise_walk, 0, 0)
     strength: Float = given.noise_strength * _resolved(2 * given.noise_size, spacing)
-    return (_perlin((p - origin) / given.noise_size) - 0.5) * (2 * strength)
+    at = (p - origin) / given.noise_size
+    noise = _perlin(at) if given.tile is None else _tiled_perlin(at, given.tile / given.noise_size)
+    return (noise - 0.5) * (2 * strength)
+
+
+def _tiled_perlin(at: Vector, period: Float) -> Float:
+    """X and Y each go round a circle of that length. The two circles make a flat torus in 4D."""
+    radius = period / tau
+    u, v = (_heading(each / radius) * radius for each in (at.x, at.y))
+    noise = at.tree.node(
+        "ShaderNodeTexNoise", m.vector(u.x, u.y, v.x), noise_dimensions="4D", w=v.y, scale=1, detail=0
+    )
+    return noise.out(Float, "fac")
 
 
 def _sea(mesh: Geometry, given: Inputs, freedom: Float, has_shore: Float) -> Geometry:

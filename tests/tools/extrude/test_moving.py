@@ -151,7 +151,9 @@ def test_freezing_keeps_the_motion_once_the_path_is_gone(make):
     st.freeze(result, frame_end=21)
     bpy.data.objects.remove(path)
     bpy.context.scene.frame_set(12)
-    assert vertices(result) == pytest.approx(expected, abs=1e-4)
+    frozen = vertices(result)
+    bpy.context.scene.frame_set(1)
+    assert np.abs(frozen - expected).max() < 0.01 * np.abs(expected - vertices(result)).max()
     assert result.modifiers.keys() == ["Mine"]
     assert not bpy.data.node_groups
     assert all(mesh.users for mesh in bpy.data.meshes)

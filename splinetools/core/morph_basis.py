@@ -1,0 +1,141 @@
+"""A moving mesh as a few morph targets: the leading singular vectors of its frames.
+
+Frames are taken in a block at a time, so memory grows with the number of targets and not of frames.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from .arrays import Floats, Ints
+
+MAX_TARGETS = 256
+"""Bevy and Filament take no more."""
+MAX_POSITIONS = 30_000_000
+"""In all the targets of one mesh."""
+TOLERANCE = 0.01
+"""Of the motion: the root mean square distance from its mean place, of the vertex that moves most."""
+
+_BLOCK = 32
+_FINE = 3e-4  # Of the furthest that a vertex has gone: what is kept of each frame until the end.
+_ROUNDING = 1e-6  # Of a coordinate, in 32 bits.
+
+
+@dataclass(frozen=True)
+class Morph:
+    """On frame f the vertices are at `base + weights[f] @ targets`. Each weight runs from 0 to 1."""
+
+    base: Floats  # (vertices, 3)
+    targets: Floats  # (targets, vertices, 3)
+    weights: Floats  # (frames, targets)
+    error: float = 0.0
+    """A bound on how far a vertex is off, as a share of the motion."""
+
+    def on_frame(self, frame: int) -> Floats:
+        return self.base + np.tensordot(self.weights[frame].astype(np.float32), self.targets, 1)
+
+    def transferred(self, corners: Ints, shares: Floats, first: Floats) -> Self:
+        """For vertices that start at `first`, and each move as a blend of some of these."""
+
+        def blended(values: Floats) -> Floats:
+            return np.asarray(np.einsum("vcx,vc->vx", values[corners], shares), np.float32)
+
+        targets = np.array([blended(each) for each in self.targets], np.float32).reshape(-1, *first.shape)
+        return type(self)(first + blended(self.base - self.on_frame(0)), targets, self.weights, self.error)
+
+
+class MorphFit:
+    """`add` each frame's positions, and then ask for the `morph`."""
+
+    def __init__(self, first: Floats) -> None:
+        self._first = first.astype(np.float32).ravel()
+        self._limit = int(np.clip(MAX_POSITIONS // max(len(first), 1), 1, MAX_TARGETS))
+        self._noise = _ROUNDING * float(np.abs(first).max(initial=0))
+        self._basis: Floats = np.empty((0, first.size), np.float32)  # Its rows are orthonormal.
+        self._coefficients: list[Floats] = [np.empty((1, 0))]  # For each block of frames.
+        self._waiting: list[Floats] = []
+        self._reach = self._lost = 0.0
+
+    def add(self, positions: Floats) -> None:
+        self._waiting.append(positions.ravel() - self._first)
+        if len(self._waiting) == _BLOCK:
+            self._take_in()
+
+    def _take_in(self) -> None:
+        """What the basis cannot yet say of the waiting frames is added to it."""
+        if not self._waiting:
+            return
+        rest, self._waiting = np.array(self._waiting, np.float32), []
+        self._reach = max(self._reach, float(_furthest(rest).max()))
+        known = np.zeros((len(rest), len(self._basis)))
+        for _ in range(2):  # Once leaves rounding errors that would soon spoil the basis.
+            shares = rest @ self._basis.T
+            rest -= shares @ self._basis
+            known += shares
+        exact = rest.astype(float)
+        turn = np.linalg.eigh(exact @ exact.T)[1]  # The least first.
+        vectors = (turn.T @ exact).astype(np.float32)
+        errors = np.sqrt(np.cumsum((turn * _furthest(vectors)) ** 2, axis=1)).max(axis=0)
+        is_needed = errors > max(_FINE * self._reach, self._noise)
+        lengths = np.linalg.norm(vectors[is_needed], axis=1)
+        self._coefficients.append(np.hstack([known, turn[:, is_needed] * lengths]))
+        if is_needed.any():
+            self._basis = np.vstack([self._basis, vectors[is_needed] / lengths[:, None]])
+        if len(self._basis) > 1.5 * self._limit + _BLOCK:
+            self._shrink()
+
+    def _shrink(self) -> None:
+        table = self._table()
+        turn = np.linalg.svd(table, full_matrices=False)[2].astype(np.float32)
+        table, basis, kept = table @ turn.T, turn @ self._basis, self._limit + 1
+        self._lost = float(np.hypot(self._lost, _worst(table[:, kept:], basis[kept:])))
+        self._coefficients, self._basis = [table[:, :kept]], basis[:kept].copy()
+
+    def _table(self) -> Floats:
+        """Shaped (frames, basis vectors)."""
+        self._take_in()
+        width = len(self._basis)
+        return np.vstack([np.pad(each, ((0, 0), (0, width - each.shape[1]))) for each in self._coefficients])
+
+    def repeats(self, period: int) -> bool:
+        """Whether each frame is the same as the one that many before it."""
+        table = self._table()
+        gaps = np.linalg.norm(table[period:] - table[:-period], axis=1)
+        return bool(gaps.max() <= TOLERANCE / 2 * np.linalg.norm(table, axis=1).max())
+
+    def morph(self, frames: int | None = None) -> Morph:
+        """Of the first frames, or of all. It has no targets if nothing moves."""
+        table = self._table()[:frames]
+        mean = table.mean(axis=0)
+        left, values, turn = np.linalg.svd(table - mean, full_matrices=False)
+        table, shapes = left * values, turn.astype(np.float32) @ self._basis
+        squares = np.einsum("t,tv,tv->v", (values**2 / len(table)).astype(np.float32), shapes, shapes)
+        motion = float(np.sqrt(squares.reshape(-1, 3).sum(axis=1).max(initial=0)))
+        allowed = max(TOLERANCE * motion / 2, self._noise)  # The other half is for what was not kept.
+        most = min(self._limit, len(shapes))
+        count = next((n for n in range(most) if _worst(table[:, n:], shapes[n:], allowed) <= allowed), most)
+        lost = _worst(table[:, count:], shapes[count:]) if count == self._limit else 0.0
+
+        table, shapes = table[:, :count], shapes[:count]
+        low, span = table.min(axis=0), np.ptp(table, axis=0)
+        base = self._first + mean.astype(np.float32) @ self._basis + low.astype(np.float32) @ shapes
+        targets = (shapes * span[:, None].astype(np.float32)).reshape(count, len(base) // 3, 3)
+        error = (lost + self._lost) / motion if motion else 0.0
+        return Morph(base.reshape(-1, 3), targets, (table - low) / span, error)
+
+
+def _furthest(rows: Floats) -> Floats:
+    """The longest of the vectors in each row."""
+    squares = (rows * rows).reshape(len(rows), -1, 3)
+    return np.asarray(np.sqrt((squares[..., 0] + squares[..., 1] + squares[..., 2]).max(axis=1, initial=0)))
+
+
+def _worst(table: Floats, shapes: Floats, enough: float = np.inf) -> float:
+    """The longest vector in `table @ shapes`. It stops at the first that is longer than `enough`."""
+    order, worst = np.argsort(-np.linalg.norm(table, axis=1)), 0.0
+    for rows in np.split(order, range(1, len(order), _BLOCK)):
+        worst = max(worst, float(_furthest(table[rows].astype(np.float32) @ shapes).max()))
+        if worst > enough:
+            break
+    return worst
