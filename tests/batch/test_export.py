@@ -54,16 +54,18 @@ def gap(points, others):
     return max(furthest(points, others), furthest(others, points))
 
 
-def assert_same_motion(live, frozen):
+def assert_same_motion(live, frozen, morphs=False):
+    """Morph targets hold a mesh within 1% of its motion."""
     assert gap(live[0], live[1]) > 0.05
-    assert max(map(gap, live, frozen)) < 1e-3
+    assert max(map(gap, live, frozen)) < (0.01 * gap(live[0], live[2]) if morphs else 1e-3)
 
 
 @formats
 @pytest.mark.parametrize("name", ["Sea", "Boat"])
 def test_the_sea_and_its_boats_move(cli, job, suffix, name):
     boat = [step("add_object", name="Boat", kind="BOAT"), step("add_float", object="Boat", sea="Sea")]
-    assert_same_motion(*exported(cli, job(step("set_scene", frame_end=13), SEA, *boat), suffix, shape(name)))
+    file = job(step("set_scene", frame_end=13), SEA, *boat)
+    assert_same_motion(*exported(cli, file, suffix, shape(name)), morphs=name == "Sea")
     assert sorted(bpy.data.objects.keys()) == ["Boat", "Sea"]
     bpy.ops.wm.open_mainfile(filepath="a.blend")
     assert bpy.data.objects["Sea"].modifiers
@@ -85,7 +87,7 @@ def test_rigs_move_without_their_helpers(cli, job, suffix):
 @formats
 def test_an_extrusion_moves_with_its_waypoints_and_its_path_is_left_out(cli, job, suffix):
     keys = step("add_keys", object="Line 2", frames=[1, 13], locations=[[10, 0, 0], [10, 4, 2]])
-    assert_same_motion(*exported(cli, job(LINE, TUBE, keys), suffix, shape("Tube")))
+    assert_same_motion(*exported(cli, job(LINE, TUBE, keys), suffix, shape("Tube")), morphs=True)
     assert bpy.data.objects.keys() == ["Tube"]
 
 
@@ -139,4 +141,4 @@ def test_the_clip_is_as_long_as_the_animation(cli, job):
 
 def test_export_step_spaces_the_shape_keys(cli, job):
     exported(cli, job(step("set_scene", frame_end=13), SEA, export_step=4), "glb", list)
-    assert len(bpy.data.shape_keys[0].key_blocks) == 1 + 4
+    assert len(bpy.data.shape_keys[0].key_blocks) == 1 + 3  # Four frames are a mean and three ways from it.
