@@ -77,7 +77,7 @@ def note_look(block: Material, look: str) -> None:
 
 
 def discard_if_unused(block: ID) -> None:
-    """Lets go of a material or a node group."""
+    """Deletes it if nothing uses it, but not a material or a node group that is the user's work."""
     rollback.on_success(lambda: _delete_now([block] if _is_spare(block) else []))
 
 
@@ -171,4 +171,6 @@ def own_data(owner: Object) -> Any:
         if copy.override_library:  # Or Blender would drop its geometry when it saves.
             copy.make_local(clear_liboverride=True)
         rollback.assign(owner, "data", copy)
+        if data.override_library:
+            discard_if_unused(data)
     return owner.data
