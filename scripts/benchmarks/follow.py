@@ -27,10 +27,32 @@ def bake_follow(frames: int) -> Callable[[], object]:
     return lambda: st.bake_follow(body, path, duration=(frames - 1) / 24)
 
 
+def _swaying_path(frames: int) -> bpy.types.Object:
+    path = st.build_path(_POINTS)
+    waypoint = st.waypoints_of(path)[10]
+    for frame in (1, frames):
+        waypoint.keyframe_insert("location", frame=frame)
+        waypoint.location.y += 4
+    return path
+
+
+def bake_follow_swaying(frames: int) -> Callable[[], object]:
+    path, body = _swaying_path(frames), _body()
+    return lambda: st.bake_follow(body, path, duration=(frames - 1) / 24)
+
+
+def bake_constraint_swaying(frames: int) -> Callable[[], object]:
+    return _bake_over(_swaying_path(frames), frames)
+
+
 def bake_constraint(frames: int) -> Callable[[], object]:
-    path: Any = st.build_path(_POINTS)
+    path = st.build_path(_POINTS)
     st.freeze(path)  # A plain curve: Blender's side pays for no drivers.
     bpy.data.batch_remove(path.children)
+    return _bake_over(path, frames)
+
+
+def _bake_over(path: Any, frames: int) -> Callable[[], object]:
     path.data.use_path = True
     constraint = _body().constraints.new("FOLLOW_PATH")
     constraint.target, constraint.use_curve_follow, constraint.use_fixed_location = path, True, True
@@ -57,5 +79,13 @@ CASES = [
         1 / 3,
         0.1,
         repeatable=False,
-    )
+    ),
+    Case(
+        "Bake 1,000 frames on animated waypoints",
+        "`nla.bake` over Follow Path",
+        bake_follow_swaying,
+        bake_constraint_swaying,
+        1000,
+        repeatable=False,
+    ),
 ]

@@ -1,12 +1,14 @@
 """What the add-on costs while the user works on something else."""
 
 import itertools
+import math
 from collections.abc import Callable
 from typing import Any
 
 import bpy
 
 import splinetools as st
+from splinetools.blender.types import window_context
 
 from .case import Case
 
@@ -40,6 +42,46 @@ def disabled(objects: int) -> Callable[[], object]:
     return move
 
 
+def _new_object(name: str) -> bpy.types.Object:
+    made = bpy.data.objects.new(name, None)
+    window_context().scene.collection.objects.link(made)
+    return made
+
+
+def _lap(height: float) -> bpy.types.Object:
+    path = st.build_path([(20 * x, 15 * math.sin(x * math.pi / 2), height) for x in range(5)])
+    st.extrude(path, "ROAD")
+    st.place(_new_object("Post"), path)
+    st.bake_follow(_new_object("Car"), path)
+    return path
+
+
+def _laps(count: int) -> bpy.types.Object:
+    """Copies are quicker to make than laps, and are all the same to Blender. Returns the first path."""
+    path, scene = _lap(0), window_context().scene
+    for each in scene.objects:
+        each.select_set(True)
+    for _ in range(count - 1):
+        bpy.ops.object.duplicate()
+    return path
+
+
+def add_among_laps(laps: int) -> Callable[[], object]:
+    _laps(laps)
+    return lambda: (_new_object("Thing"), window_context().view_layer.update())
+
+
+def add_among_laps_disabled(laps: int) -> Callable[[], object]:
+    add = add_among_laps(laps)
+    st.unregister()
+    return add
+
+
+def call_among_laps(laps: int) -> Callable[[], object]:
+    path = _laps(laps)
+    return lambda: st.extrude(path, "ROAD")
+
+
 CASES = [
     Case(
         "Move an unrelated object among 5,000, with 50 paths",
@@ -49,5 +91,21 @@ CASES = [
         5000,
         1.2,
         1.05,
-    )
+    ),
+    Case(
+        "Add an unrelated object among 40 paths, each with a road, posts and a follower",
+        "the add-on disabled",
+        add_among_laps,
+        add_among_laps_disabled,
+        40,
+        1.2,
+    ),
+    Case(
+        "Extrude a road among those 40 paths",
+        "adding an object with the add-on disabled, which rebuilds Blender's relations once",
+        call_among_laps,
+        add_among_laps_disabled,
+        40,
+        1.5,
+    ),
 ]
