@@ -68,7 +68,12 @@ def _laps(count: int) -> bpy.types.Object:
 
 def add_among_laps(laps: int) -> Callable[[], object]:
     _laps(laps)
-    return lambda: (_new_object("Thing"), window_context().view_layer.update())
+
+    def add() -> None:
+        _new_object("Thing")
+        window_context().view_layer.update()
+
+    return add
 
 
 def add_among_laps_disabled(laps: int) -> Callable[[], object]:

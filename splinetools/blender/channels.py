@@ -1,11 +1,10 @@
 """From poses in the world to the values of an object's own location and rotation channels."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Object
+from bpy.types import Object, PoseBone
 from mathutils import Euler
 
 from ..core import rotations
@@ -18,13 +17,13 @@ from .sampling import current_matrices, world_matrices
 PARENTING = ("parent", "parent_type", "parent_bone", "parent_vertices", "matrix_parent_inverse")
 
 
-def rotation_path(part: Any) -> str:
+def rotation_path(part: Object | PoseBone) -> str:
     """The property that holds an object's or a pose bone's rotation in its mode."""
     paths = {"QUATERNION": "rotation_quaternion", "AXIS_ANGLE": "rotation_axis_angle"}
     return paths.get(part.rotation_mode, "rotation_euler")
 
 
-def rotation_values(part: Any, matrices: Floats, before: Sequence[float]) -> Floats:
+def rotation_values(part: Object | PoseBone, matrices: Floats, before: Sequence[float]) -> Floats:
     """Values for `rotation_path`, each the short way on from the one before."""
     if part.rotation_mode == "QUATERNION":
         return rotations.continuous_quaternions(matrices, np.array(before))
@@ -33,7 +32,7 @@ def rotation_values(part: Any, matrices: Floats, before: Sequence[float]) -> Flo
     return rotations.continuous_eulers(matrices, part.rotation_mode, np.array(before))
 
 
-def rotation_matrix(part: Any, values: Sequence[float]) -> Floats:
+def rotation_matrix(part: Object | PoseBone, values: Sequence[float]) -> Floats:
     """What these values of `rotation_path` mean."""
     if part.rotation_mode == "QUATERNION":
         return np.asarray(rotations.matrices_of(np.array([values], float))[0])
@@ -88,7 +87,7 @@ def local_rotations(child: Object, inverses: Floats | None, matrices: Floats, ax
     return matrices if (delta == np.eye(3)).all() else delta.T @ matrices
 
 
-def still_deltas(child: Any) -> tuple[Floats, Floats]:
+def still_deltas(child: Object) -> tuple[Floats, Floats]:
     """Its delta location and rotation. Keyed ones are motion that the user lays on top, and count as none."""
     keyed = {fcurve.data_path for fcurve in fcurves_of(child)}
     turn = f"delta_{rotation_path(child)}"

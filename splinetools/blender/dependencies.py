@@ -16,7 +16,7 @@ from . import cache, rna
 from .drivers import drivers_of
 from .keys import action_of, fcurves_of, strip_fcurves, strips_of
 from .nodes.modifiers import all_inputs
-from .rna import Struct
+from .types import Struct
 
 CHANNELS = (
     "location", "rotation_euler", "rotation_quaternion", "rotation_axis_angle", "scale",

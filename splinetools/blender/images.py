@@ -6,7 +6,7 @@ from bpy.types import Image, Material
 
 from ..core.arrays import Floats
 from . import rollback
-from .rna import Struct
+from .types import Struct
 
 
 def packed_image(name: str, colours: Floats) -> Image:

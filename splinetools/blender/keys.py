@@ -9,7 +9,7 @@ from bpy.types import ID, Action, FCurve
 
 from ..core.arrays import Bools, Floats
 from . import objects, rollback
-from .rna import Struct
+from .types import Struct
 
 FIRST_FRAME, LAST_FRAME = -1_048_574, 1_048_574
 MAX_TAG = 2**23

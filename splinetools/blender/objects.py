@@ -10,7 +10,7 @@ from ..core.digest import digest
 from ..core.errors import SplineToolsError
 from . import context, rna, rollback, undo_log
 from .images import image_nodes
-from .rna import Struct
+from .types import Struct
 
 _HELPER = "splinetools_helper"
 _AS_MADE = "splinetools_as_made"

@@ -13,9 +13,9 @@ from . import rollback
 from .channels import inverted, parent_spaces, rotation_path, rotation_values
 from .dependencies import CHANNELS, Part, animation_of
 from .keys import Keys, replace_keys
-from .rna import Struct
 from .sampling import evaluated_frames, require_baked
 from .shape_keys import key_frames
+from .types import Struct
 
 MAX_FRAMES, MAX_POSES = 100_000, 2_000_000
 _NO_DELTAS = {

@@ -3,9 +3,9 @@
 import time
 from collections.abc import Iterable, Iterator
 from operator import length_hint
-from typing import Any, TypeVar
+from typing import TypeVar
 
-import bpy
+from .types import window_context
 
 T = TypeVar("T")
 
@@ -13,7 +13,7 @@ _PATIENCE = 0.5  # Seconds. Shorter work would only make the pointer flicker.
 
 
 def shown(steps: Iterable[T]) -> Iterator[T]:
-    manager: Any = bpy.context.window_manager
+    manager = window_context().window_manager
     total, started, is_shown = length_hint(steps), time.monotonic(), False
     try:
         for done, step in enumerate(steps):

@@ -1,23 +1,13 @@
 """The settings of any of Blender's structs, such as a constraint, a modifier or a node, by name."""
 
 from collections.abc import Collection, Iterator
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple
 
 import bpy
 import numpy as np
 from bpy.types import ID, NodeTree
 
-Struct = Any
-"""The stubs know Blender's classes, but not which of them a given property holds."""
-
-
-class Properties(Protocol):
-    """A property group or an operator, whose properties are made at run time, from declared settings."""
-
-    def __getattr__(self, name: str) -> Any: ...
-
-    def __setattr__(self, name: str, value: object) -> None: ...
-
+from .types import Struct
 
 _COSMETIC = {
     "name", "label", "active", "is_active", "show_expanded", "show_in_editmode", "show_on_cage", "select",

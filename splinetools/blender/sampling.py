@@ -18,7 +18,7 @@ from ..core.errors import SplineToolsError
 from . import context, progress
 from .dependencies import Part, closure, is_rigid_body, shape_of, simulations_of
 from .motion import is_animated
-from .rna import Struct
+from .types import Struct
 
 _NAME = "Spline Tools sampling"
 

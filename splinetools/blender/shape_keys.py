@@ -15,8 +15,8 @@ from . import objects, rollback
 from .keys import Keys, set_keys
 from .meshes import read_attribute, write_attribute
 from .nodes.modifiers import remove_modifier
-from .rna import Struct
 from .sampling import evaluated_frames
+from .types import Struct
 
 MAX_FRAMES = 100_000
 MAX_SAMPLES = 2_000_000_000

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import bpy
 import numpy as np
-from bpy.types import FCurve, Mesh, NodeTree
+from bpy.types import FCurve, Mesh, NodeTree, Object
 
 from ..core.digest import digest
 from . import cache, context, rna
@@ -24,8 +24,8 @@ from .edits import until_edited
 from .keys import read_column, strips_of
 from .meshes import attribute_sums
 from .nodes.modifiers import all_inputs
-from .rna import Struct
 from .sampling import sampled_matrices
+from .types import Struct
 
 _BLENDING = ("action_blend_type", "action_extrapolation", "action_influence", "use_nla")
 _STRIP = (
@@ -71,7 +71,7 @@ def _channels(holder: Struct, names: Iterable[str], animated: Animated) -> Itera
             yield [each for index, each in enumerate(getattr(holder, name)) if (path, index) not in animated]
 
 
-def _parenting(child: Struct) -> object:
+def _parenting(child: Object) -> object:
     inverse = np.array(child.matrix_parent_inverse)
     return child.parent and (child.parent_type, child.parent_vertices[:], inverse)
 
@@ -94,7 +94,7 @@ def _of_place(part: Part, animated: Animated) -> Iterator[object]:
         yield _rigid_body_state(holder)
 
 
-def _rigid_body_state(body: Struct) -> object:
+def _rigid_body_state(body: Object) -> object:
     """Python cannot read a bake, which any object may have changed. Two of its frames stand for it."""
     world = context.scene().rigidbody_world
     if not (world and world.point_cache.is_baked):

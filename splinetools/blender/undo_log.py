@@ -6,9 +6,10 @@ Blender records a key, a deletion or a typed value before it updates the scene, 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any
 
 import bpy
+
+from .types import window_context
 
 
 @dataclass
@@ -27,7 +28,7 @@ _is_noting = False
 @contextmanager
 def noting() -> Iterator[None]:
     global _last_operator, _is_noting
-    context: Any = bpy.context
+    context = window_context()
     finished = context.window_manager.operators[-1:]
     address = finished[0].as_pointer() if finished else 0
     has_new_step = address not in (0, _last_operator) and "UNDO" in finished[0].bl_options

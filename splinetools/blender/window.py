@@ -4,15 +4,14 @@ from contextlib import AbstractContextManager
 
 import bpy
 
-from .rna import Struct
+from .types import Struct, window_context
 
 _JOBS = ("RENDER", "OBJECT_BAKE")
 _DRAGS = ("TRANSFORM_OT_", "GIZMOGROUP_OT_", "SPLINETOOLS_OT_")
 
 
 def _windows() -> list[Struct]:
-    manager: Struct = bpy.context.window_manager
-    return list(manager.windows)
+    return list(window_context().window_manager.windows)
 
 
 def is_busy() -> bool:

@@ -11,7 +11,7 @@ import bpy
 from bpy.types import Depsgraph, Object, Scene
 
 from ..blender import cache, context, edits, handlers, rollback, undo_log, window
-from ..blender.rna import Struct
+from ..blender.types import Properties, Struct
 from .rebuilding import Rebuilder
 from .recipe import stored_items
 from .watchlist import Watchlist
@@ -73,7 +73,7 @@ def catch_up() -> None:
         context.view_layer().update()
 
 
-def setting_edited(holder: Struct, _context: object) -> None:
+def setting_edited(holder: Properties, _context: object) -> None:
     """The update callback of every stored setting."""
     if rollback.in_progress():  # A tool is writing it, and builds the result itself.
         return

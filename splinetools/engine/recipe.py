@@ -11,11 +11,13 @@ import numpy as np
 from bpy.types import ID, Object
 
 from ..blender import cache, context, edits, objects, rollback, undo_log
+from ..blender.types import Properties
 from ..core.arrays import Floats
 from ..core.digest import digest
 from ..core.errors import SplineToolsError, collected_warnings, warn
 from . import graph, home
 from .inputs import Input, digest_of
+from .settings import Values
 from .store import FORMAT_VERSION
 from .tool import TOOLS, S, Tool
 
@@ -62,14 +64,16 @@ class Recipe(Generic[S]):
         return recipe
 
     @property
-    def item(self) -> Any:
+    def item(self) -> Properties:
         """Looked up each time, since Blender moves items when their collection changes."""
-        return stored_items(self.owner)[self.key]
+        item: Properties = stored_items(self.owner)[self.key]
+        return item
 
     @property
-    def stored(self) -> Any:
+    def stored(self) -> Properties:
         """The property group of its settings, for panels."""
-        return getattr(self.item, self.tool.name)
+        stored: Properties = getattr(self.item, self.tool.name)
+        return stored
 
     @property
     def exists(self) -> bool:
@@ -79,7 +83,7 @@ class Recipe(Generic[S]):
 
     @property
     @cache.cached
-    def values(self) -> dict[str, Any]:
+    def values(self) -> Values:
         """Its settings as they are stored, unchecked."""
         return self.tool.read(self)
 
@@ -106,7 +110,7 @@ class Recipe(Generic[S]):
     def write(self, settings: S) -> None:
         self.write_values(settings.values())
 
-    def write_values(self, values: dict[str, Any]) -> None:
+    def write_values(self, values: Values) -> None:
         """Unchecked, for `sync`, which must work while some other setting is of no use."""
         before = self.values
         undo_log.note_lasting_change()
@@ -114,7 +118,7 @@ class Recipe(Generic[S]):
         self._store(values)
         home.note_unlinked(self, values, before)
 
-    def _store(self, values: dict[str, Any]) -> None:
+    def _store(self, values: Values) -> None:
         self.tool.write(self, values)
         cache.clear()  # The tool may have read the old ones meanwhile.
 
@@ -184,7 +188,7 @@ class Recipe(Generic[S]):
     def fingerprint(self) -> str:
         return digest(self.settings_digest(), digest_of(self.inputs()))
 
-    def hand_to(self, tool: str, values: dict[str, Any]) -> "AnyRecipe":
+    def hand_to(self, tool: str, values: Values) -> "AnyRecipe":
         """Makes it another tool's recipe, with these settings and all that it remembers. It is then stale."""
         undo_log.note_lasting_change()
         self.set(tool=tool, fingerprint="")

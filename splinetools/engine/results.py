@@ -89,7 +89,7 @@ def settings_of(object: Object, tool: str | None = None, bone: str | None = None
     return recipe.values
 
 
-def edit(object: Object, tool: str | None = None, bone: str | None = None, **changes: Any) -> None:
+def edit(object: Object, tool: str | None = None, bone: str | None = None, **changes: object) -> None:
     """Changes settings of the result that `settings_of` would pick, and rebuilds it."""
     with changing_scene():
         recipe = Results(object, tool, bone).recipes()[-1]

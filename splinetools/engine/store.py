@@ -1,14 +1,16 @@
 """The properties that hold recipes in a .blend file: `object.splinetools`, one item a recipe."""
 
 from collections.abc import Callable
-from typing import Any
 
 import bpy
 
-from .settings import Column, Setting, Settings, props
+from ..blender.types import Context, Properties
+from .settings import Column, Setting, Settings, Values, props
 from .tool import TOOLS
 
 FORMAT_VERSION = 2
+
+OnEdit = Callable[[Properties, Context], None]
 
 _OVERRIDABLE = {"LIBRARY_OVERRIDABLE"}
 _INSERTABLE = {*_OVERRIDABLE, "USE_INSERTION"}
@@ -16,7 +18,7 @@ _INSERTABLE = {*_OVERRIDABLE, "USE_INSERTION"}
 _classes: list[type] = []
 
 
-def register(on_edit: Callable[[Any, Any], None]) -> None:
+def register(on_edit: OnEdit) -> None:
     link = _group("Link", {"block": props.PointerProperty(type=bpy.types.ID)})
     recipe = _group(
         "Recipe",
@@ -58,9 +60,9 @@ def drop_legacy_copy(owner: bpy.types.Object) -> None:
         del owner["splinetools"]
 
 
-def _settings_group(name: str, settings: type[Settings], on_edit: Callable[[Any, Any], None]) -> Any:
-    properties: dict[str, Any] = {}
-    tables: dict[str, dict[str, Any]] = {}
+def _settings_group(name: str, settings: type[Settings], on_edit: OnEdit) -> type:
+    properties: Values = {}
+    tables: dict[str, Values] = {}
     for setting in settings.declared.values():
         if setting.stored:
             home = tables.setdefault(setting.table, {}) if isinstance(setting, Column) else properties
@@ -73,15 +75,15 @@ def _settings_group(name: str, settings: type[Settings], on_edit: Callable[[Any,
     return _group(name, properties)
 
 
-def _after_edit(setting: Setting, settings: type[Settings], on_edit: Callable[[Any, Any], None]) -> Any:
-    def update(holder: Any, context: Any) -> None:
+def _after_edit(setting: Setting, settings: type[Settings], on_edit: OnEdit) -> OnEdit:
+    def update(holder: Properties, context: Context) -> None:
         setting.displace(settings, holder)
         on_edit(holder, context)
 
     return update
 
 
-def _group(name: str, properties: dict[str, Any]) -> Any:
+def _group(name: str, properties: Values) -> type:
     for each in properties.values():  # Or a library override would not keep it.
         each.keywords["override"] = _INSERTABLE if each.function is props.CollectionProperty else _OVERRIDABLE
     group = type(f"SPLINETOOLS_PG_{name}", (bpy.types.PropertyGroup,), {"__annotations__": properties})

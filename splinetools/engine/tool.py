@@ -9,7 +9,7 @@ from bpy.types import ID
 
 from ..blender.dependencies import Part, shape_of
 from .memory import Report
-from .settings import Settings
+from .settings import Settings, Values
 
 if TYPE_CHECKING:
     from .inputs import Input
@@ -70,18 +70,18 @@ class Tool(Generic[S]):
     def sync(self, recipe: Recipe[S]) -> None:
         """Mends the stored settings before they are read, for example after an input was deleted."""
 
-    def read(self, recipe: Recipe[S]) -> dict[str, Any]:
+    def read(self, recipe: Recipe[S]) -> Values:
         """Override this and `write` to keep some settings elsewhere, such as on a modifier."""
         stored = recipe.stored
         return {name: each.read(stored) for name, each in self.settings.declared.items() if each.stored}
 
-    def write(self, recipe: Recipe[S], values: dict[str, Any]) -> None:
+    def write(self, recipe: Recipe[S], values: Values) -> None:
         recipe.item.property_unset(self.name)
         stored = recipe.stored
         for name, setting in self.settings.declared.items():
             if setting.stored:
                 setting.write(stored, values[name])
 
-    def figures(self, recipe: Recipe[S]) -> dict[str, Any]:
+    def figures(self, recipe: Recipe[S]) -> Values:
         """Figures worth checking, for a batch report."""
         return Report.of(recipe).figures

@@ -8,12 +8,12 @@ undo is made to read everything, as it does while Global Undo is off.
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any
 
 import bpy
 from bpy.types import ID
 
 from ..blender import edits, handlers, objects, undo_log
+from ..blender.types import window_context
 from ..core.arrays import Floats
 from . import live
 from .recipe import AnyRecipe, recipes_of
@@ -26,7 +26,7 @@ class _Written:
     """What a recipe knew, before the undo, of the data-block that it had written into."""
 
     block: ID
-    facts: dict[str, Any]
+    facts: dict[str, object]
     arrays: dict[str, Floats | None]
 
 
@@ -111,7 +111,7 @@ def _written(recipe: AnyRecipe) -> _Written | None:
 
 def _set_global_undo(on: bool) -> bool:
     """Gives what it was."""
-    preferences: Any = bpy.context.preferences
+    preferences = window_context().preferences
     was_on, was_dirty = preferences.edit.use_global_undo, preferences.is_dirty
     preferences.edit.use_global_undo = on
     preferences.is_dirty = was_dirty

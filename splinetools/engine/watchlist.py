@@ -11,7 +11,7 @@ import numpy as np
 from bpy.types import ID, Object
 
 from ..blender import context
-from ..blender.rna import Struct
+from ..blender.types import Struct
 from .recipe import AnyRecipe, recipes_of, stored_items
 
 Key = tuple[int, str]

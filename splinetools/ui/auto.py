@@ -4,8 +4,9 @@ What is stored stays a number, `Number.unset`, which the user never sees.
 """
 
 from collections.abc import Callable
-from typing import Any, TypeGuard
+from typing import TypeGuard
 
+from ..blender.types import Layout, Properties
 from ..engine.settings import Number, Setting, Whole
 
 Switch = Callable[..., object]
@@ -16,7 +17,7 @@ def is_optional(setting: Setting) -> TypeGuard[Number]:
     return isinstance(setting, Number) and setting.default is None
 
 
-def draw_optional(row: Any, setting: Number, holder: Any, switch: Switch) -> None:
+def draw_optional(row: Layout, setting: Number, holder: Properties, switch: Switch) -> None:
     """The Auto button, or else the number with a cross that goes back to it."""
     if setting.read(holder) is None:
         switch(row, setting, True, text="Auto", icon="NONE")
@@ -25,7 +26,7 @@ def draw_optional(row: Any, setting: Number, holder: Any, switch: Switch) -> Non
         switch(row, setting, False, text="", icon="X")
 
 
-def flip(setting: Number, holder: Any, first: Callable[[], float]) -> None:
+def flip(setting: Number, holder: Properties, first: Callable[[], float]) -> None:
     """To Auto, or from there to the number that `first` gives."""
     if setting.read(holder) is not None:
         setting.write(holder, None)

@@ -4,11 +4,12 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from ..blender.types import Layout, Properties
 from ..engine.settings import Setting, Settings
 from .auto import Switch, draw_optional, is_optional
 
-Drawer = Callable[[Any, Setting], None]
-Extras = Mapping[str, Callable[[Any], None]]
+Drawer = Callable[[Layout, Setting], None]
+Extras = Mapping[str, Callable[[Layout], None]]
 
 _LABEL_SHARE = 0.4  # As in Blender's own split layouts.
 
@@ -16,7 +17,7 @@ _LABEL_SHARE = 0.4  # As in Blender's own split layouts.
 @dataclass(frozen=True)
 class Fields:
     settings: type[Settings]
-    holder: Any
+    holder: Properties
     """The operator or the property group."""
     switch: Switch
     names: Collection[str]
@@ -28,7 +29,7 @@ class Fields:
     extras: Extras = field(default_factory=dict)
     """What to draw after the fields of a sub-panel, by its title."""
 
-    def draw(self, layout: Any, key: str) -> None:
+    def draw(self, layout: Layout, key: str) -> None:
         """Blender remembers by the key which sub-panels are open."""
         groups: dict[str, list[Setting]] = {"": []}
         for name in dict.fromkeys((*self.first, *self.settings.declared)):
@@ -50,27 +51,27 @@ class Fields:
                     self.extras[title](body)
 
 
-def sub_panel(layout: Any, key: str, title: str, closed: bool = True) -> Any:
+def sub_panel(layout: Layout, key: str, title: str, closed: bool = True) -> Layout | None:
     """Its body, or None while it is closed."""
     header, body = layout.panel(key, default_closed=closed)
     header.label(text=title)
     return body
 
 
-def split_column(layout: Any) -> Any:
+def split_column(layout: Layout) -> Layout:
     column = layout.column()
     column.use_property_split, column.use_property_decorate = True, False
     return column
 
 
-def draw_field(layout: Any, setting: Setting, holder: Any, switch: Switch) -> None:
+def draw_field(layout: Layout, setting: Setting, holder: Properties, switch: Switch) -> None:
     if is_optional(setting):
         draw_optional(labelled(layout, setting.title), setting, holder, switch)
     else:
         setting.draw(layout, holder)
 
 
-def labelled(layout: Any, label: str) -> Any:
+def labelled(layout: Layout, label: str) -> Layout:
     """The place beside a label, in line with the fields."""
     split = layout.split(factor=_LABEL_SHARE, align=True)
     split.use_property_split = False
@@ -80,5 +81,5 @@ def labelled(layout: Any, label: str) -> Any:
     return split.row(align=True)
 
 
-def property_of(holder: Any, name: str) -> Drawer:
+def property_of(holder: Properties, name: str) -> Drawer:
     return lambda layout, setting: layout.prop(holder, name, text=setting.title)

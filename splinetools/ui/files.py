@@ -1,12 +1,11 @@
 """Operators that ask for a file."""
 
-from typing import Any
-
 from ..blender.host import RELATIVE_PATH_OPTIONS
+from ..blender.types import Context, Properties
 from ..engine.settings import props
 
 
-def file_properties(*extensions: str) -> dict[str, Any]:
+def file_properties(*extensions: str) -> dict[str, object]:
     """By the names under which Blender's file browser knows the file and its filter."""
     return {
         "filepath": props.StringProperty(
@@ -22,6 +21,6 @@ def file_properties(*extensions: str) -> dict[str, Any]:
     }
 
 
-def browse(operator: Any, context: Any) -> Any:
+def browse(operator: Properties, context: Context) -> set[str]:
     context.window_manager.fileselect_add(operator)
     return {"RUNNING_MODAL"}

@@ -5,11 +5,12 @@ from typing import Any
 import numpy as np
 
 from ..blender import context
+from ..blender.types import Properties
 from ..core.arrays import running_sum
 from ..core.follow.timetable import stops_of
 from ..engine.memory import Report
 from ..engine.recipe import AnyRecipe
-from ..engine.settings import Number
+from ..engine.settings import Number, Values
 from ..tools.path import read_path
 
 _PLAIN = {"end_speed": 0, "spline": 0, "track": 0, "rings": 32, "count": 10, "delay": 0.5, "duration": 3}
@@ -34,14 +35,14 @@ def first_value(setting: Number, recipe: AnyRecipe | None) -> float:
     return known.get(setting.name, 1)
 
 
-def _of_follower(stored: Any, figures: dict[str, Any]) -> dict[str, float]:
+def _of_follower(stored: Properties, figures: Values) -> dict[str, float]:
     seconds = max(figures["frame_end"] - figures["frame_start"], 1) / context.frame_rate()
     speed = figures["length"] / seconds
     starts = {"start_speed": 0} if stored.timing == "DRIVE" else {}
     return {"duration": seconds, "speed": speed, "turn_distance": speed / 3, **starts}
 
 
-def _of_extrusion(stored: Any, figures: dict[str, Any]) -> dict[str, float]:
+def _of_extrusion(stored: Properties, figures: Values) -> dict[str, float]:
     path = read_path(stored.path) if stored.path and not stored.width else None
     width = stored.width or 1.0
     if path and path.has_widths:
@@ -57,7 +58,7 @@ def _of_extrusion(stored: Any, figures: dict[str, Any]) -> dict[str, float]:
     }
 
 
-def _of_placement(stored: Any, figures: dict[str, Any]) -> dict[str, float]:
+def _of_placement(stored: Properties, figures: Values) -> dict[str, float]:
     return {"count": figures["copies"], "spacing": figures["length"] / max(figures["copies"], 1)}
 
 

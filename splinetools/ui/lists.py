@@ -1,9 +1,8 @@
 """Settings that hold a list of objects, such as a follower's wheels."""
 
-from typing import Any
+from bpy.types import Object
 
-import bpy
-
+from ..blender.types import Context, Layout, window_context
 from ..core.errors import SplineToolsError
 from ..engine.recipe import AnyRecipe
 from ..engine.settings import props
@@ -28,7 +27,7 @@ class ListOperator(RecipeOperator):
         else:
             recipe.build()
 
-    def changed(self, entries: list[Any], recipe: AnyRecipe) -> list[Any]:
+    def changed(self, entries: list[Object], recipe: AnyRecipe) -> list[Object]:
         raise NotImplementedError
 
 
@@ -40,14 +39,16 @@ class AddToList(ListOperator):
     icon = "ADD"
 
     @classmethod
-    def poll(cls, context: Any) -> bool:
+    def poll(cls, context: Context) -> bool:
         if len(Selection(context).objects) < 2:
             cls.poll_message_set("Select the objects to add, and then this one with Shift")
             return False
         return super().poll(context)
 
-    def changed(self, entries: list[Any], recipe: AnyRecipe) -> list[Any]:
-        added = Selection(bpy.context).besides([recipe.owner, getattr(recipe.stored, "path", None), *entries])
+    def changed(self, entries: list[Object], recipe: AnyRecipe) -> list[Object]:
+        added = Selection(window_context()).besides(
+            [recipe.owner, getattr(recipe.stored, "path", None), *entries]
+        )
         if not added:
             raise SplineToolsError("Nothing new is selected. Select the objects to add as well.")
         return entries + added
@@ -61,11 +62,11 @@ class RemoveFromList(ListOperator):
     icon = "X"
     __annotations__ = {"entry": props.StringProperty(description="The object's name", options={"HIDDEN"})}
 
-    def changed(self, entries: list[Any], recipe: AnyRecipe) -> list[Any]:
+    def changed(self, entries: list[Object], recipe: AnyRecipe) -> list[Object]:
         return [each for each in entries if each and each.name_full != self.entry]
 
 
-def draw_object_list(layout: Any, recipe: AnyRecipe, name: str) -> None:
+def draw_object_list(layout: Layout, recipe: AnyRecipe, name: str) -> None:
     setting = recipe.tool.settings.declared[name]
     column = layout.column(align=True)
     for each in filter(None, setting.read(recipe.stored) or ()):

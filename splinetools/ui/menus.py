@@ -1,10 +1,8 @@
 """The tools in Blender's own menus, where its search finds them too."""
 
-from typing import Any
-
 import bpy
-from bpy.types import Menu
 
+from ..blender.types import Context, Menu, Panel
 from .overlay import SWITCH
 from .tools import extrude, follow, jobs, ocean, path, results, rig, waypoints
 
@@ -14,15 +12,15 @@ _SECTIONS = (
     (rig.AddGaze, rig.AddIK),
     (ocean.AddOcean, ocean.AddFloat),
 )
-_FIXED: dict[type, dict[str, Any]] = {ocean.AddOcean: {"object": ""}}  # A new one, whatever is selected.
+_FIXED: dict[type, dict[str, str]] = {ocean.AddOcean: {"object": ""}}  # A new one, whatever is selected.
 
 
 class AddMenu(Menu):
     bl_idname = "SPLINETOOLS_MT_add"
     bl_label = "Spline Tools"
 
-    def draw(self, context: Any) -> None:
-        layout: Any = self.layout
+    def draw(self, context: Context) -> None:
+        layout = self.layout
         for number, section in enumerate(_SECTIONS):
             if number:
                 layout.separator()
@@ -37,8 +35,8 @@ class ObjectMenu(Menu):
     bl_idname = "SPLINETOOLS_MT_object"
     bl_label = "Spline Tools"
 
-    def draw(self, context: Any) -> None:
-        layout: Any = self.layout
+    def draw(self, context: Context) -> None:
+        layout = self.layout
         if context.mode == "POSE":
             for operator in (rig.AddGaze, rig.AddIK, rig.AddPole):
                 operator.button(layout)
@@ -53,21 +51,21 @@ class ObjectMenu(Menu):
         jobs.job_buttons(layout)
 
 
-def _in_add_menu(menu: Any, context: Any) -> None:
+def _in_add_menu(menu: Menu, context: Context) -> None:
     menu.layout.separator()
     menu.layout.menu(AddMenu.bl_idname, icon=path.BuildPath.icon)
 
 
-def _in_object_menu(menu: Any, context: Any) -> None:
+def _in_object_menu(menu: Menu, context: Context) -> None:
     menu.layout.separator()
     menu.layout.menu(ObjectMenu.bl_idname)
 
 
-def _in_import_menu(menu: Any, context: Any) -> None:
+def _in_import_menu(menu: Menu, context: Context) -> None:
     path.ImportPath.button(menu.layout, "Path (.csv, .gpx, .kml, .geojson)", "NONE")
 
 
-def _in_overlays(panel: Any, context: Any) -> None:
+def _in_overlays(panel: Panel, context: Context) -> None:
     panel.layout.prop(context.scene, SWITCH)
 
 

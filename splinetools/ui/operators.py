@@ -2,21 +2,22 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import ClassVar
 
-from bpy.types import ID, Object, Operator
+from bpy.types import ID, Object
 
+from ..blender.types import Context, Layout, Operator, Properties
 from ..core.errors import SplineToolsError, collected_warnings
 from ..engine.commands import COMMANDS, Command, changing_scene
-from ..engine.settings import REQUIRED, Reference, Setting, props
+from ..engine.settings import REQUIRED, Reference, Setting, Values, props
 from .auto import flip, is_optional
 from .fields import Drawer, Fields
 from .first_values import first_value
 from .selection import Selection, select_only
 from .viewport import busy_pointer
 
-Arguments = dict[str, Any]
-Consequence = Callable[[Any], None]
+Arguments = Values
+Consequence = Callable[[Properties], None]
 
 _SWITCH = "auto_button"
 
@@ -26,15 +27,10 @@ class ReportingOperator(Operator):
 
     bl_options = {"REGISTER", "UNDO"}
 
-    if TYPE_CHECKING:  # Blender adds the properties that `__annotations__` declares.
-
-        def __getattr__(self, name: str) -> Any: ...
-        def __setattr__(self, name: str, value: object) -> None: ...
-
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         raise NotImplementedError
 
-    def execute(self, context: Any) -> Any:
+    def execute(self, context: Context) -> set[str]:
         try:
             with busy_pointer(context), collected_warnings() as warnings:
                 self.run(context)
@@ -55,7 +51,7 @@ class CommandOperator(ReportingOperator):
     """Settings that are drawn before the others."""
     selects_result: ClassVar[bool] = False
 
-    def __init_subclass__(cls, calls: Callable[..., Any] | None = None) -> None:
+    def __init_subclass__(cls, calls: Callable[..., object] | None = None) -> None:
         if calls is None:
             return
         cls.command = COMMANDS[calls.__name__]
@@ -68,10 +64,10 @@ class CommandOperator(ReportingOperator):
         cls.__annotations__ |= cls._auto_buttons()
 
     @classmethod
-    def _properties_for(cls, setting: Setting) -> dict[str, Any]:
+    def _properties_for(cls, setting: Setting) -> dict[str, object]:
         consequence = cls.consequence_of(setting)
 
-        def update(holder: Any, context: Any) -> None:
+        def update(holder: Properties, context: Context) -> None:
             redone = context.active_operator  # A script's keywords are taken as they are.
             if consequence and redone and redone.properties.as_pointer() == holder.as_pointer():
                 consequence(holder)
@@ -82,11 +78,11 @@ class CommandOperator(ReportingOperator):
         return setting.operator_properties(options={"SKIP_SAVE"}, **callback)
 
     @classmethod
-    def _auto_buttons(cls) -> dict[str, Any]:
+    def _auto_buttons(cls) -> dict[str, object]:
         """Only a property makes the redo panel redo, so each button is a choice of one that springs back."""
         optional = {name: each for name, each in cls.command.settings.declared.items() if is_optional(each)}
 
-        def pressed(holder: Any, context: Any) -> None:
+        def pressed(holder: Properties, context: Context) -> None:
             setting = optional.get(getattr(holder, _SWITCH))
             holder.property_unset(_SWITCH)
             if setting:
@@ -125,7 +121,7 @@ class CommandOperator(ReportingOperator):
         return ""
 
     @classmethod
-    def poll(cls, context: Any) -> bool:
+    def poll(cls, context: Context) -> bool:
         obstacle = cls.obstacle(Selection(context))
         if obstacle:
             cls.poll_message_set(obstacle)
@@ -133,20 +129,20 @@ class CommandOperator(ReportingOperator):
         return not obstacle or isinstance(context.active_operator, cls)
 
     @classmethod
-    def button(cls, layout: Any, text: str | None = None, icon: str = "", **values: Any) -> None:
+    def button(cls, layout: Layout, text: str | None = None, icon: str = "", **values: object) -> None:
         text = cls.bl_label if text is None else text
         properties = layout.operator(cls.bl_idname, text=text, icon=icon or cls.icon)
         for name, value in values.items():
             setattr(properties, name, value)
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         calls = self.calls(context)
         with changing_scene():
             results = [self.command.function(**arguments) for arguments in calls]
         if self.selects_result and isinstance(results[-1], Object):
             select_only(context, results[-1])
 
-    def calls(self, context: Any) -> list[Arguments]:
+    def calls(self, context: Context) -> list[Arguments]:
         """A property that was set goes before the selection."""
         calls: list[Arguments] = []
         given, declared = self._given(), self.command.settings.declared
@@ -181,13 +177,13 @@ class CommandOperator(ReportingOperator):
         """For the settings whose fields depend on the selection."""
         return {}
 
-    def draw(self, context: Any) -> None:
+    def draw(self, context: Context) -> None:
         selection, settings = Selection(context), self.command.settings
         names = settings.declared.keys() - self.unused(selection)
         fields = Fields(settings, self, self._switch, names, self.first, self.drawers(selection))
         fields.draw(self.layout, self.bl_idname)
 
-    def _switch(self, layout: Any, setting: Setting, is_auto: bool, **look: Any) -> None:
+    def _switch(self, layout: Layout, setting: Setting, is_auto: bool, **look: object) -> None:
         layout.prop_enum(self, _SWITCH, setting.name, **look)
 
 
@@ -196,6 +192,9 @@ class _ByName:
 
     def __init__(self, operator: Operator) -> None:
         vars(self)["operator"] = operator
+
+    def __getattr__(self, name: str) -> object:
+        return getattr(vars(self)["operator"], name)
 
     def __setattr__(self, name: str, value: object) -> None:
         setattr(vars(self)["operator"], name, value.name if isinstance(value, ID) else value)

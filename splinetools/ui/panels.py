@@ -2,11 +2,9 @@
 
 from collections.abc import Collection, Mapping
 from types import SimpleNamespace
-from typing import Any
-
-from bpy.types import Panel
 
 from ..blender import objects
+from ..blender.types import Context, Layout, Panel
 from ..engine.recipe import AnyRecipe
 from . import text
 from .fields import Drawer, Extras, Fields
@@ -22,16 +20,16 @@ class ToolPanel(Panel):
     bl_region_type = "UI"
     bl_category = CATEGORY
 
-    def draw(self, context: Any) -> None:
+    def draw(self, context: Context) -> None:
         self.fill(self.layout, Selection(context))
 
     @staticmethod
-    def fill(layout: Any, selection: Selection) -> None:
+    def fill(layout: Layout, selection: Selection) -> None:
         raise NotImplementedError
 
 
 def main_buttons(
-    layout: Any, selection: Selection, *operators: type[CommandOperator], explain: bool = True
+    layout: Layout, selection: Selection, *operators: type[CommandOperator], explain: bool = True
 ) -> None:
     """Side by side. If the first is greyed out, a line below says what to select."""
     row = layout.row(align=True)
@@ -41,7 +39,7 @@ def main_buttons(
         text.hint(layout, obstacles[0])
 
 
-def guarded_button(layout: Any, selection: Selection, operator: type[CommandOperator]) -> str:
+def guarded_button(layout: Layout, selection: Selection, operator: type[CommandOperator]) -> str:
     """Returns why it is greyed out. Its poll will not do: that passes while its redo panel is up."""
     cell, obstacle = layout.row(align=True), operator.obstacle(selection)
     cell.enabled = not obstacle
@@ -49,7 +47,9 @@ def guarded_button(layout: Any, selection: Selection, operator: type[CommandOper
     return obstacle
 
 
-def result_panel(layout: Any, recipe: AnyRecipe, title: str, icon: str, closed: bool = False) -> Any:
+def result_panel(
+    layout: Layout, recipe: AnyRecipe, title: str, icon: str, closed: bool = False
+) -> Layout | None:
     """The result's heading and state. Returns the place for its settings, or None while it is closed."""
     header, body = layout.panel(f"splinetools {recipe.tool.name} {recipe.key}", default_closed=closed)
     header.label(text=title, icon="ERROR" if recipe.problem else icon, translate=False)
@@ -61,7 +61,7 @@ def result_panel(layout: Any, recipe: AnyRecipe, title: str, icon: str, closed: 
     if body is None:
         return None
     if not is_editable:
-        text.paragraph(body, "It is linked from another file. Change it there.", "LINKED")
+        text.paragraph(body, recipe.problem or "It is linked from another file. Change it there.", "LINKED")
     elif recipe.problem:
         box = body.box()
         text.paragraph(box, f"Out of date. {recipe.problem}", "ERROR")
@@ -76,7 +76,7 @@ def result_panel(layout: Any, recipe: AnyRecipe, title: str, icon: str, closed: 
 
 
 def draw_settings(
-    layout: Any,
+    layout: Layout,
     recipe: AnyRecipe,
     first: tuple[str, ...] = (),
     without: Collection[str] = (),

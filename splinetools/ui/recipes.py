@@ -1,8 +1,9 @@
 """The buttons beside one result in a panel. An object may have several from one tool, so they go by key."""
 
-from typing import Any
+from bpy.types import Object
 
 from ..blender import objects
+from ..blender.types import Context, Layout, Properties
 from ..core.errors import SplineToolsError
 from ..engine.commands import changing_scene
 from ..engine.recipe import AnyRecipe, recipes_of
@@ -25,25 +26,25 @@ class RecipeOperator(ReportingOperator):
     }
 
     @classmethod
-    def button(cls, layout: Any, recipe: AnyRecipe, **look: Any) -> Any:
+    def button(cls, layout: Layout, recipe: AnyRecipe, **look: object) -> Properties:
         layout.context_pointer_set(_OWNER, recipe.owner)
         properties = layout.operator(cls.bl_idname, **{"icon": cls.icon, **look})
         properties.key = recipe.key
         return properties
 
     @classmethod
-    def poll(cls, context: Any) -> bool:
+    def poll(cls, context: Context) -> bool:
         if context.mode not in ("OBJECT", "POSE"):
             cls.poll_message_set("Switch to Object Mode")
             return False
         return bool(getattr(context, _OWNER, None))
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         recipe = self.recipe(context)
         with changing_scene():
             self.change(recipe)
 
-    def recipe(self, context: Any) -> AnyRecipe:
+    def recipe(self, context: Context) -> AnyRecipe:
         owner = getattr(context, _OWNER)
         objects.require_editable(owner)
         recipe = next((each for each in recipes_of(owner) if each.key == self.key), None)
@@ -96,7 +97,7 @@ class SwitchAuto(RecipeOperator):
     def of(cls, recipe: AnyRecipe, column: Column | None = None, row: int = 0) -> Switch:
         """For the recipe's own settings, or for one entry of a column."""
 
-        def switch(layout: Any, setting: Setting, is_auto: bool, **look: Any) -> None:
+        def switch(layout: Layout, setting: Setting, is_auto: bool, **look: object) -> None:
             declared, button = column or setting, cls.button(layout, recipe, **look)
             button.setting, button.row = declared.name, row
             button.tip = f"{declared.description}.\nClick to give a value" if is_auto else "Go back to Auto"
@@ -104,10 +105,10 @@ class SwitchAuto(RecipeOperator):
         return switch
 
     @classmethod
-    def description(cls, context: Any, properties: Any) -> str:
+    def description(cls, context: Context, properties: Properties) -> str:
         return str(properties.tip)
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         """Outside a transaction, so that the result is rebuilt as after typing into a field."""
         recipe = self.recipe(context)
         setting = recipe.tool.settings.declared.get(self.setting)
@@ -128,18 +129,18 @@ class SelectObject(ReportingOperator):
     bl_options = {"UNDO", "INTERNAL"}
 
     @classmethod
-    def button(cls, layout: Any, chosen: Any, text: str) -> None:
+    def button(cls, layout: Layout, chosen: Object, text: str) -> None:
         row = layout.row(align=True)
         row.context_pointer_set(_OBJECT, chosen)
         row.operator(cls.bl_idname, text=text, icon="RESTRICT_SELECT_OFF")
 
     @classmethod
-    def poll(cls, context: Any) -> bool:
+    def poll(cls, context: Context) -> bool:
         chosen = getattr(context, _OBJECT, None)
         if chosen and not chosen.visible_get():
             cls.poll_message_set("It is hidden. Show it in the Outliner first")
             return False
         return bool(chosen)
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         select_only(context, getattr(context, _OBJECT))

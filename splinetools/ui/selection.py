@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Mapping
 from functools import cached_property
-from typing import Any
 
 import bpy
 from bpy.types import Object
 
 from ..blender import edits
+from ..blender.types import Context, Struct
 from ..engine.recipe import AnyRecipe, recipe_of, recipes_of, stored_items
 from ..engine.tool import TOOLS
 from ..tools.path import in_natural_order, paths_of
@@ -25,36 +25,37 @@ _searched: dict[int, tuple[int, str]] = {}
 class Selection:
     """Made anew for each poll and each draw, since references to objects do not outlive undo."""
 
-    def __init__(self, context: Any, given: Mapping[str, Any] | None = None) -> None:
+    def __init__(self, context: Context, given: Mapping[str, object] | None = None) -> None:
         """`given` are an operator's properties. An object that one of them names has that role alone."""
         self.context = context
-        self.named = {
+        self.named: dict[str, Struct] = {
             role: found
             for role, name in (given or {}).items()
             if isinstance(name, str) and (found := bpy.data.objects.get(name))
         }
 
     @cached_property
-    def active(self) -> Any:
+    def active(self) -> Object | None:
         """The active object, if it is selected or is being posed or edited."""
         active = self.context.view_layer.objects.active
         return active if active and (active.select_get() or active.mode != "OBJECT") else None
 
     @cached_property
-    def objects(self) -> list[Any]:
+    def objects(self) -> list[Object]:
         """The active one first."""
         others = [each for each in self.context.view_layer.objects.selected if each and each != self.active]
         return [self.active, *others] if self.active else others
 
-    def besides(self, taken: Iterable[Object | None]) -> list[Any]:
+    def besides(self, taken: Iterable[Object | None]) -> list[Object]:
         """The selected objects that have no role yet, by name."""
         left_out = {*taken, *self.named.values()}
         return in_natural_order(each for each in self.objects if each not in left_out)
 
     @cached_property
-    def path(self) -> Any:
+    def path(self) -> Object | None:
         """A selected curve, or the path of a selected waypoint. One that a tool made comes first."""
-        if known := self.named.get("path") or getattr(self.context, SHOWN_PATH, None):
+        known: Object | None = self.named.get("path") or getattr(self.context, SHOWN_PATH, None)
+        if known:
             return known
         curves = [each for each in self.objects if each.type == "CURVE" and each not in self.named.values()]
         if made := [each for each in curves if holds(each, *PATH_TOOLS)]:
@@ -63,11 +64,11 @@ class Selection:
         return _path_through(empties) or _longest(curves) or _path_through(self.objects)
 
     @cached_property
-    def path_in_use(self) -> Any:
+    def path_in_use(self) -> Object | None:
         """A road hides its path, so whatever was made along a path stands for it."""
         return self.path or next(filter(None, map(path_under, self.objects)), None)
 
-    def riders(self, path: Object) -> list[Any]:
+    def riders(self, path: Object) -> list[Object]:
         """What is selected to go along the path: not its waypoints, nor what was made along it."""
         if self.objects == [path]:  # Spares a long path the reading of its waypoints.
             return []
@@ -86,30 +87,30 @@ def holds(holder: Object, *tools: str) -> bool:
     return any(item.tool in (tools or TOOLS) for item in stored_items(holder))
 
 
-def outermost(chosen: list[Any]) -> list[Any]:
+def outermost(chosen: list[Object]) -> list[Object]:
     """A child goes with its parent, as the wheels of a car do."""
     among = set(chosen)
     return [each for each in chosen if among.isdisjoint(ancestors(each))]
 
 
-def ancestors(child: Any) -> list[Any]:
+def ancestors(child: Object) -> list[Object]:
     return [child.parent, *ancestors(child.parent)] if child.parent else []
 
 
-def path_under(made: Object) -> Any:
+def path_under(made: Object) -> Object | None:
     """The path along which an extrusion or a placement runs."""
     return next(
         (each.stored.path for each in recipes_of(made) if each.tool.name in ("extrude", "place")), None
     )
 
 
-def is_flat(shape: Any, within: float) -> bool:
+def is_flat(shape: Object, within: float) -> bool:
     """Whether it lies in its own XY plane, within this share of its size."""
     x, y, z = (high - low for low, high in zip(shape.bound_box[0], shape.bound_box[6], strict=True))
     return bool(z <= within * max(x, y))
 
 
-def _path_through(candidates: list[Any]) -> Any:
+def _path_through(candidates: list[Object]) -> Object | None:
     """That of the first waypoint among them. Each search walks the scene, so it holds until the next edit."""
     for each in candidates[:_MAX_SEARCHED]:
         edit, name = _searched.get(each.session_uid, (None, ""))
@@ -123,11 +124,11 @@ def _path_through(candidates: list[Any]) -> Any:
     return None
 
 
-def _longest(curves: list[Any]) -> Any:
+def _longest(curves: list[Object]) -> Object | None:
     return max(curves, key=lambda each: each.dimensions.length, default=None)
 
 
-def select_only(context: Any, chosen: Object) -> None:
+def select_only(context: Context, chosen: Object) -> None:
     """Does nothing for an object that is hidden, or is in no visible collection."""
     if not chosen.visible_get():
         return

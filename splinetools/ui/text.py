@@ -1,18 +1,17 @@
 """Sentences and measures in a panel."""
 
-from typing import Any
-
 import blf
 import bpy
 
 from ..blender import context
+from ..blender.types import Layout, window_context
 
 _MARGINS = 75  # Pixels of a sidebar that its tabs and the padding of a panel and a box take.
 _ICON = 22
 _DEFAULT_WIDTH = 280
 
 
-def paragraph(layout: Any, text: str, icon: str = "NONE") -> None:
+def paragraph(layout: Layout, text: str, icon: str = "NONE") -> None:
     """Blender cuts a long label short, so each line gets its own."""
     column = layout.column(align=True)
     column.scale_y = 0.8
@@ -20,14 +19,14 @@ def paragraph(layout: Any, text: str, icon: str = "NONE") -> None:
         column.label(text=line, icon="BLANK1" if number and icon != "NONE" else icon, translate=False)
 
 
-def hint(layout: Any, text: str) -> None:
+def hint(layout: Layout, text: str) -> None:
     dimmed = layout.column()
     dimmed.active = False
     paragraph(dimmed, text)
 
 
 def _wrapped(text: str, margins: float) -> list[str]:
-    preferences: Any = bpy.context.preferences
+    preferences = window_context().preferences
     scale = preferences.system.ui_scale or 1.0
     width = (bpy.context.region.width if bpy.context.region else _DEFAULT_WIDTH) - margins * scale
     blf.size(0, preferences.ui_styles[0].widget.points * scale)
@@ -50,7 +49,7 @@ def _wrapped(text: str, margins: float) -> list[str]:
 
 def measure(value: float, kind: str = "LENGTH") -> str:
     """A length or a speed, in the scene's units."""
-    units: Any = context.scene().unit_settings
+    units = context.scene().unit_settings
     if units.system == "NONE":
         return f"{value:.4g}"
     return str(bpy.utils.units.to_string(units.system, kind, value * units.scale_length, precision=4))

@@ -7,6 +7,8 @@ from typing import Any
 import bpy
 from mathutils import Vector
 
+from ..blender.types import Context
+
 _DEPTH_RANGE = 1e5  # From the near clip to the far one, as by default. With more, surfaces flicker.
 
 
@@ -35,7 +37,7 @@ def bring_into_view(shown: Any) -> None:
 
 
 @contextmanager
-def busy_pointer(context: Any) -> Iterator[None]:
+def busy_pointer(context: Context) -> Iterator[None]:
     """Work that can count its steps replaces it with a percentage."""
     window = None if bpy.app.background else context.window
     if window:

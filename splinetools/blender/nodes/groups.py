@@ -6,7 +6,7 @@ import bpy
 from bpy.types import NodeTree
 
 from .. import objects
-from ..rna import Struct
+from ..types import Struct
 from .tree import Tree
 
 _GROUP_KEY = "splinetools_group"

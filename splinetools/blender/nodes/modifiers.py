@@ -9,7 +9,7 @@ from ...core.errors import SplineToolsError
 from .. import objects, rollback
 from ..drivers import drivers_of, undrive
 from ..keys import Keys, drop_empty_animation, fcurves_of, set_keys
-from ..rna import Struct
+from ..types import Struct
 from .groups import find_input, inputs_of, is_shared_group
 
 

@@ -6,13 +6,15 @@ from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, ClassVar, ParamSpec, Self, dataclass_transform
 
 import bpy
-from bpy.types import ID, UILayout
+from bpy.types import ID
 
+from ...blender.types import Layout, Properties
 from ...core.errors import SplineToolsError, suggest
 
 P = ParamSpec("P")
-Values = dict[str, Any]
-"""Settings by name. Each has the type that its declaration gives it."""
+Value = Any
+"""A checked setting, which has the type that its declaration gives it."""
+Values = dict[str, Value]
 REQUIRED: Any = dataclasses.MISSING
 props: Any = bpy.props  # The stubs say that these functions return nothing.
 
@@ -40,7 +42,7 @@ class Setting:
     def title(self) -> str:
         return self.label or self.name.replace("_", " ").title()
 
-    def check(self, value: Any) -> Any:
+    def check(self, value: object) -> object:
         """The value in its plain form. Raises SplineToolsError, whose text follows the setting's name."""
         raise NotImplementedError
 
@@ -48,38 +50,38 @@ class Setting:
         """What may be given, for the reference."""
         raise NotImplementedError
 
-    def properties(self, **common: Any) -> dict[str, Any]:
+    def properties(self, **common: object) -> dict[str, object]:
         """The Blender properties that store it, by name. `common` goes to each."""
         raise NotImplementedError
 
-    def operator_properties(self, **common: Any) -> dict[str, Any]:
+    def operator_properties(self, **common: object) -> dict[str, object]:
         return self.properties(**common)
 
-    def write(self, holder: Any, value: Any) -> None:
+    def write(self, holder: Properties, value: Value) -> None:
         setattr(holder, self.name, value)
 
-    def read(self, holder: Any) -> Any:
+    def read(self, holder: Properties) -> object:
         return getattr(holder, self.name)
 
-    def read_each(self, rows: Any) -> tuple[Any, ...]:
+    def read_each(self, rows: Any) -> tuple[object, ...]:
         """Its value in each row of a table."""
         return tuple(map(self.read, rows))
 
-    def draw(self, layout: UILayout, holder: Any) -> None:
+    def draw(self, layout: Layout, holder: Properties) -> None:
         layout.prop(holder, self.name)
 
-    def from_plain(self, value: Any, find: Callable[[str, type[ID]], Any]) -> Any:
+    def from_plain(self, value: object, find: Callable[[str, type[ID]], ID]) -> object:
         """The value for what a job file says. `find` turns a name into a data-block."""
         return value
 
-    def to_plain(self, value: Any) -> Any:
+    def to_plain(self, value: Value) -> object:
         """What a job file says for this value."""
         return value.name if isinstance(value, ID) else value
 
     def is_default(self, value: object) -> bool:
         return self.default is not REQUIRED and bool(value == self.default)
 
-    def checked(self, value: Any) -> Any:
+    def checked(self, value: object) -> Value:
         if value is None and self.default is None:
             return None
         try:
@@ -87,16 +89,16 @@ class Setting:
         except SplineToolsError as error:
             raise SplineToolsError(f"{self.name}: {error}") from None
 
-    def displace(self, settings: "type[Settings]", holder: Any) -> None:
+    def displace(self, settings: "type[Settings]", holder: Properties) -> None:
         """For the property's update callback."""
         other = settings.declared.get(self.instead_of)
         if other and self.read(holder) is not None and other.read(holder) is not None:
             other.write(holder, None)
 
-    def is_shown(self, holder: Any) -> bool:
+    def is_shown(self, holder: Properties) -> bool:
         return self.shown and all(getattr(holder, name) in values for name, values in self.when.items())
 
-    def _described(self, common: dict[str, Any]) -> dict[str, Any]:
+    def _described(self, common: dict[str, object]) -> dict[str, object]:
         """The arguments that every Blender property takes. No option means that it cannot be keyed."""
         return {"name": self.title, "description": self.description, "options": set(), **common}
 
@@ -134,8 +136,8 @@ class Settings:
     def check(self) -> None:
         """Override it to refuse settings that do not go together."""
 
-    def values(self) -> dict[str, Any]:
+    def values(self) -> Values:
         return {name: getattr(self, name) for name in self.declared}
 
-    def changed(self, **changes: Any) -> Self:
+    def changed(self, **changes: object) -> Self:
         return type(self)(**{**self.values(), **changes})

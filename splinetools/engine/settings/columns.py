@@ -1,12 +1,12 @@
 """Settings that hold a list. Lists that run in step are stored as the columns of one table."""
 
 import dataclasses
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import Any
 
 from bpy.types import ID
 
+from ...blender.types import Properties
 from ...core.errors import SplineToolsError
 from .base import REQUIRED, Setting, declarer
 from .values import refuse
@@ -25,12 +25,12 @@ class Column(Setting):
     table: str
     shown: bool = False
 
-    def check(self, value: Any) -> Any:
+    def check(self, value: object) -> tuple[object, ...]:
         if isinstance(value, str | bytes | Mapping) or not isinstance(value, Iterable):
             raise refuse(value, f"Give {self.accepts()}.")
         return tuple(self._check_entry(index, entry) for index, entry in enumerate(value))
 
-    def _check_entry(self, index: int, entry: Any) -> Any:
+    def _check_entry(self, index: int, entry: object) -> object:
         if entry is None and self.item.default is not REQUIRED:
             return self.item.default
         try:
@@ -41,15 +41,15 @@ class Column(Setting):
     def accepts(self) -> str:
         return f"a list, each {self.item.accepts()}"
 
-    def properties(self, **common: Any) -> dict[str, Any]:
+    def properties(self, **common: object) -> dict[str, object]:
         """Those of a row."""
         item = dataclasses.replace(self.item, description=self.item.description or self.description)
         return item.properties(**common)
 
-    def operator_properties(self, **common: Any) -> dict[str, Any]:
+    def operator_properties(self, **common: object) -> dict[str, object]:
         return {}
 
-    def write(self, holder: Any, value: Any) -> None:
+    def write(self, holder: Properties, value: Sequence[object] | None) -> None:
         """Adds rows as needed, so the table must have been cleared first."""
         rows = getattr(holder, self.table)
         for _ in range(len(value or ()) - len(rows)):
@@ -58,18 +58,18 @@ class Column(Setting):
             if entry != self.item.default:
                 self.item.write(row, entry)
 
-    def read(self, holder: Any) -> Any:
+    def read(self, holder: Properties) -> object:
         rows = getattr(holder, self.table)
         is_leading = self.default is not None
         entries = self.item.read_each(rows)
         return entries if is_leading or entries.count(self.item.default) < len(entries) else None
 
-    def from_plain(self, value: Any, find: Callable[[str, type[ID]], Any]) -> Any:
+    def from_plain(self, value: object, find: Callable[[str, type[ID]], ID]) -> object:
         if not isinstance(value, list):
             return value
         return [None if entry == NO_VALUE else self.item.from_plain(entry, find) for entry in value]
 
-    def to_plain(self, value: Any) -> Any:
+    def to_plain(self, value: Sequence[object]) -> object:
         return [NO_VALUE if entry is None else self.item.to_plain(entry) for entry in value]
 
 

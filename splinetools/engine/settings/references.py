@@ -5,9 +5,10 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import bpy
-from bpy.types import ID, Collection, Object, UILayout
+from bpy.types import ID, Collection, Object
 
 from ...blender.objects import exists, require_editable
+from ...blender.types import Layout, Properties
 from ...core.errors import SplineToolsError, suggest
 from .base import REQUIRED, Setting, declarer, props
 from .values import Text, refuse
@@ -36,7 +37,7 @@ class Reference(Setting):
     """The types of object that will do; any, if empty."""
     id_type: type[ID] = Object
 
-    def check(self, value: Any) -> Any:
+    def check(self, value: object) -> Any:
         if isinstance(value, str):
             value = find_block(value, self.id_type)
         if value is None or (isinstance(value, ID) and not exists(value)):
@@ -55,19 +56,19 @@ class Reference(Setting):
             return "a collection"
         return f"{' or '.join(_TYPE_NOUNS.get(kind, kind.lower()) for kind in self.types) or 'an'} object"
 
-    def properties(self, **common: Any) -> dict[str, Any]:
-        def poll(holder: Any, block: ID) -> bool:
+    def properties(self, **common: object) -> dict[str, object]:
+        def poll(holder: Properties, block: ID) -> bool:
             return block != holder.id_data and self._will_do(block)
 
         return {self.name: props.PointerProperty(type=self.id_type, poll=poll, **self._described(common))}
 
-    def operator_properties(self, **common: Any) -> dict[str, Any]:
+    def operator_properties(self, **common: object) -> dict[str, object]:
         return {self.name: props.StringProperty(**self._described(common))}
 
-    def read(self, holder: Any) -> Any:
+    def read(self, holder: Properties) -> object:
         return getattr(holder, self.name) or None
 
-    def draw(self, layout: UILayout, holder: Any) -> None:
+    def draw(self, layout: Layout, holder: Properties) -> None:
         if isinstance(getattr(holder, self.name), str):
             layout.prop_search(
                 holder, self.name, bpy.data, "objects" if self.id_type is Object else "collections"
@@ -75,7 +76,7 @@ class Reference(Setting):
         else:
             layout.prop(holder, self.name)
 
-    def from_plain(self, value: Any, find: Callable[[str, type[ID]], Any]) -> Any:
+    def from_plain(self, value: object, find: Callable[[str, type[ID]], ID]) -> object:
         return find(value, self.id_type) if isinstance(value, str) else value
 
 
@@ -83,21 +84,21 @@ class Reference(Setting):
 class Owner(Reference):
     """The object that a tool changes and that holds the recipe, which therefore need not store it."""
 
-    def check(self, value: Any) -> Any:
+    def check(self, value: object) -> object:
         found = super().check(value)
         require_editable(found)
         return found
 
-    def properties(self, **common: Any) -> dict[str, Any]:
+    def properties(self, **common: object) -> dict[str, object]:
         return {}
 
-    def write(self, holder: Any, value: Any) -> None:
+    def write(self, holder: Properties, value: object) -> None:
         pass
 
-    def read(self, holder: Any) -> Any:
+    def read(self, holder: Properties) -> object:
         return getattr(holder, self.name, holder.id_data) or None
 
-    def is_shown(self, holder: Any) -> bool:
+    def is_shown(self, holder: Properties) -> bool:
         return False
 
 
@@ -109,13 +110,13 @@ class Bone(Text):
     of: str = "armature"
     """The setting that holds the armature."""
 
-    def check(self, value: Any) -> Any:
+    def check(self, value: object) -> object:
         return super().check(value.name if isinstance(value, bpy.types.Bone | bpy.types.PoseBone) else value)
 
     def accepts(self) -> str:
         return "a bone's name"
 
-    def draw(self, layout: UILayout, holder: Any) -> None:
+    def draw(self, layout: Layout, holder: Properties) -> None:
         armature = getattr(holder, self.of, holder.id_data)
         if isinstance(armature, str):
             armature = bpy.data.objects.get(armature)

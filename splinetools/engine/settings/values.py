@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 
 from ...blender import context, host
+from ...blender.types import Properties, Struct
 from ...core.errors import SplineToolsError, suggest
 from ...core.units import Unit, parse_quantity
-from .base import REQUIRED, Setting, declarer, props
+from .base import REQUIRED, Setting, Value, declarer, props
 
 _BLENDER_UNITS: dict[Unit, dict[str, Any]] = {
     Unit.FACTOR: {"subtype": "FACTOR"},
@@ -47,7 +48,7 @@ class Number(Setting):
     soft_max: float | None = None
     unset: float = 0
 
-    def check(self, value: Any) -> Any:
+    def check(self, value: object) -> float:
         if isinstance(value, str):
             value = parse_quantity(value, self.unit, context.metres_per_unit())
         if isinstance(value, bool) or not isinstance(value, numbers.Real):
@@ -90,27 +91,27 @@ class Number(Setting):
         }
         return {"default": default, "min": low, "max": self.max, **soft}
 
-    def _described(self, common: dict[str, Any]) -> dict[str, Any]:
+    def _described(self, common: dict[str, object]) -> dict[str, object]:
         """The tooltip adds what the field cannot show."""
         parts = [self.description]
         if self.unit is Unit.FRAMES and "frame" not in self.description.lower():
             parts.append("In frames")
         return super()._described({"description": ". ".join(parts), **common})
 
-    def properties(self, **common: Any) -> dict[str, Any]:
+    def properties(self, **common: object) -> dict[str, object]:
         options = {**self._described(common), **self._limits(), **_BLENDER_UNITS.get(self.unit, {})}
         return {self.name: props.FloatProperty(precision=1 if self.unit is Unit.ANGLE else 3, **options)}
 
-    def write(self, holder: Any, value: Any) -> None:
+    def write(self, holder: Properties, value: object) -> None:
         setattr(holder, self.name, self.unset if value is None else value)
 
-    def read(self, holder: Any) -> Any:
+    def read(self, holder: Properties) -> object:
         value = getattr(holder, self.name)
         if self.default is None and (value == self.unset or value < self.min):  # Either can be typed.
             return None
         return as_typed(value) if isinstance(value, float) else value
 
-    def read_each(self, rows: Any) -> tuple[Any, ...]:
+    def read_each(self, rows: Any) -> tuple[object, ...]:
         # Most columns are never used, and are read on every edit.
         values = np.empty(len(rows), np.int32 if isinstance(self, Whole) else np.float32)
         rows.foreach_get(self.name, values)
@@ -122,13 +123,13 @@ class Number(Setting):
 class Whole(Number):
     _NOUN = "a whole number"
 
-    def check(self, value: Any) -> Any:
+    def check(self, value: object) -> int:
         real = super().check(value)
         if real != math.floor(real):
             raise refuse(value, f"Give {self.accepts()}.")
         return int(real)
 
-    def properties(self, **common: Any) -> dict[str, Any]:
+    def properties(self, **common: object) -> dict[str, object]:
         limits: dict[str, Any] = {key: math.ceil(value) for key, value in self._limits().items()}
         return {self.name: props.IntProperty(**self._described(common), **limits)}
 
@@ -139,26 +140,27 @@ class Vector(Setting):
     unit: Unit = Unit.LENGTH
     size: int = 3
 
-    def check(self, value: Any) -> Any:
+    def check(self, value: object) -> tuple[float, ...]:
+        parts: Struct = value
         if isinstance(value, str | Mapping) or not hasattr(value, "__len__") or len(value) != self.size:
             raise refuse(value, f"Give {self.accepts()}.")
-        return tuple(Number(0, "", unit=self.unit).check(part) for part in value)
+        return tuple(Number(0, "", unit=self.unit).check(part) for part in parts)
 
     def accepts(self) -> str:
         return f"{self.size} numbers{f' ({self.unit.value})' if self.unit.value else ''}"
 
-    def properties(self, **common: Any) -> dict[str, Any]:
+    def properties(self, **common: object) -> dict[str, object]:
         subtypes = {Unit.LENGTH: "TRANSLATION", Unit.ANGLE: "EULER"}
         options = {**self._described(common), "subtype": subtypes.get(self.unit, "XYZ")}
         return {self.name: props.FloatVectorProperty(size=self.size, default=self.default, **options)}
 
-    def read(self, holder: Any) -> Any:
+    def read(self, holder: Properties) -> object:
         return tuple(as_typed(part) for part in getattr(holder, self.name))
 
 
 @dataclass(frozen=True)
 class Flag(Setting):
-    def check(self, value: Any) -> Any:
+    def check(self, value: object) -> bool:
         if not isinstance(value, bool | np.bool_ | int) or value not in (0, 1):
             raise refuse(value, "Give true or false, without quotes.")
         return bool(value)
@@ -166,7 +168,7 @@ class Flag(Setting):
     def accepts(self) -> str:
         return "true or false"
 
-    def properties(self, **common: Any) -> dict[str, Any]:
+    def properties(self, **common: object) -> dict[str, object]:
         return {self.name: props.BoolProperty(default=self.default, **self._described(common))}
 
 
@@ -175,7 +177,7 @@ class Choice(Setting):
     options: Mapping[str, str]
     """Each name with its "Label: tooltip". Files store the position, so add new ones at the end."""
 
-    def check(self, value: Any) -> Any:
+    def check(self, value: object) -> str:
         if isinstance(value, str) and value.strip().upper() in self.options:
             return value.strip().upper()
         raise refuse(value, suggest(value, self.options))
@@ -187,7 +189,7 @@ class Choice(Setting):
         parts = [(name, *text.partition(": ")) for name, text in self.options.items()]
         return [(name, label, tip or label, index) for index, (name, label, _, tip) in enumerate(parts)]
 
-    def properties(self, **common: Any) -> dict[str, Any]:
+    def properties(self, **common: object) -> dict[str, object]:
         default = self.default if self.default in self.options else next(iter(self.options))
         return {self.name: props.EnumProperty(items=self.items(), default=default, **self._described(common))}
 
@@ -196,7 +198,7 @@ class Choice(Setting):
 class Text(Setting):
     """If the default is None, Blender shows and stores None as no text."""
 
-    def check(self, value: Any) -> Any:
+    def check(self, value: object) -> Value:
         if not isinstance(value, str) or "\0" in value:
             raise refuse(value, "Give text, in quotes.")
         return value or self.default if self.default is not REQUIRED else value
@@ -204,26 +206,26 @@ class Text(Setting):
     def accepts(self) -> str:
         return "text"
 
-    def properties(self, **common: Any) -> dict[str, Any]:
+    def properties(self, **common: object) -> dict[str, object]:
         default = self.default if isinstance(self.default, str) else ""
         return {self.name: props.StringProperty(default=default, **self._described(common))}
 
-    def write(self, holder: Any, value: Any) -> None:
+    def write(self, holder: Properties, value: Value) -> None:
         setattr(holder, self.name, value or "")
 
-    def read(self, holder: Any) -> Any:
+    def read(self, holder: Properties) -> Value:
         return getattr(holder, self.name) or (None if self.default is None else "")
 
 
 @dataclass(frozen=True)
 class File(Text):
-    def check(self, value: Any) -> Any:
+    def check(self, value: object) -> Value:
         return super().check(os.fspath(value) if isinstance(value, os.PathLike) else value)
 
     def accepts(self) -> str:
         return "a file's path"
 
-    def properties(self, **common: Any) -> dict[str, Any]:
+    def properties(self, **common: Any) -> dict[str, object]:
         options = {*common.pop("options", ()), *host.RELATIVE_PATH_OPTIONS}
         return super().properties(subtype="FILE_PATH", options=options, **common)
 

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import bpy
-from bpy.types import ID, Collection, Object, UILayout
+from bpy.types import ID, Collection, Object
 
+from ...blender.types import Layout
 from ...core.errors import SplineToolsError, suggest
 from ...core.sweep.builtin import BUILT_IN
 from ...core.sweep.shapes import is_shape
@@ -96,7 +97,7 @@ class ProfileField(Setting):
             return name if (shape := unnamed_shape(name)) is None else shape
         return None if choice == NONE else choice
 
-    def draw(self, layout: UILayout, holder: Any) -> None:
+    def draw(self, layout: Layout, holder: Any) -> None:
         layout.prop(holder, self.name)
         if getattr(holder, self.name) == OBJECT:
             self._object.draw(layout, holder)
@@ -152,7 +153,7 @@ class SourceField(Reference):
             collection = bpy.data.collections.get(collection, collection)
         return collection or super().read(holder)
 
-    def draw(self, layout: UILayout, holder: Any) -> None:
+    def draw(self, layout: Layout, holder: Any) -> None:
         if not self._collection.read(holder):
             super().draw(layout, holder)
         self._collection.draw(layout, holder)

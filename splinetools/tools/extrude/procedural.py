@@ -8,7 +8,7 @@ from ...blender import objects
 from ...blender.images import image_nodes
 from ...blender.nodes import Color, Float, Shader, Tree, Vector
 from ...blender.nodes.maths import maximum
-from ...blender.rna import Struct
+from ...blender.types import Struct
 from ...core.arrays import Floats
 from ...core.sweep import markings
 from .materials import colour_of, stock_name

@@ -1,7 +1,6 @@
 """`bake`: any generator of poses, drained into keys."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any
 
 from bpy.types import ID, Object
 
@@ -15,7 +14,7 @@ from ...core.rotations import unscaled
 from ...engine.commands import changing_scene
 from ...engine.inputs import Input, Measured, Result
 from ...engine.recipe import Recipe
-from ...engine.settings import Settings, frame, owner
+from ...engine.settings import Settings, Values, frame, owner
 from ...engine.tool import Tool
 from ..path import path_inputs
 from . import group
@@ -65,8 +64,10 @@ class BakeTool(Tool[Baked]):
         """A leader answers for its group. A script's keys may well have been made from their own object."""
         return []
 
-    def _paths(self, recipe: Recipe[Baked]) -> list[Any]:
-        return [block for key, block in recipe.links() if key.startswith("path ")]
+    def _paths(self, recipe: Recipe[Baked]) -> list[Object]:
+        return [
+            block for key, block in recipe.links() if key.startswith("path ") and isinstance(block, Object)
+        ]
 
     def written(self, recipe: Recipe[Baked]) -> tuple[ID | None, tuple[str, ...]]:
         return Layer(recipe).written
@@ -74,7 +75,7 @@ class BakeTool(Tool[Baked]):
     def remove(self, recipe: Recipe[Baked]) -> None:
         Layer(recipe).clear()
 
-    def figures(self, recipe: Recipe[Baked]) -> dict[str, Any]:
+    def figures(self, recipe: Recipe[Baked]) -> Values:
         first, last = Layer(recipe).span or (0, 0)
         return {"frame_start": round(first), "frame_end": round(last)}
 

@@ -1,14 +1,15 @@
 """What else moves a baked object: NLA strips, drivers and mutes."""
 
 from collections.abc import Collection
-from typing import Any
+
+from bpy.types import NlaTrack, Object
 
 from ...blender.drivers import drivers_of
 from ...blender.keys import fcurves_of, strip_fcurves
 from ...core.errors import SplineToolsError, warn
 
 
-def refuse_tweak_mode(owner: Any) -> None:
+def refuse_tweak_mode(owner: Object) -> None:
     if owner.animation_data and owner.animation_data.use_tweak_mode:
         raise SplineToolsError(
             f'"{owner.name}" is tweaking an NLA strip, which the keys would go into. '
@@ -16,13 +17,13 @@ def refuse_tweak_mode(owner: Any) -> None:
         )
 
 
-def strips_move(owner: Any, paths: Collection[str]) -> bool:
+def strips_move(owner: Object, paths: Collection[str]) -> bool:
     """Whether a strip under the action keys any of these properties."""
     strips = (strip for track in _tracks(owner) if not track.mute for strip in track.strips if not strip.mute)
     return any(fcurve.data_path in paths for strip in strips for fcurve in strip_fcurves(strip))
 
 
-def warn_if_overridden(owner: Any, paths: Collection[str]) -> None:
+def warn_if_overridden(owner: Object, paths: Collection[str]) -> None:
     for driver in drivers_of(owner):
         if driver.data_path in paths and not driver.mute:
             warn(f'A driver overrides the {driver.data_path} keys of "{owner.name}". Delete it.')
@@ -32,9 +33,13 @@ def warn_if_overridden(owner: Any, paths: Collection[str]) -> None:
     tracks, animation = _tracks(owner), owner.animation_data
     if any(track.is_solo for track in tracks):
         warn(f'A solo NLA track hides the keys of "{owner.name}". Switch its star off.')
-    elif tracks and (
-        animation.action_influence < 1
-        or (animation.action_blend_type != "REPLACE" and strips_move(owner, paths))
+    elif (
+        animation
+        and tracks
+        and (
+            animation.action_influence < 1
+            or (animation.action_blend_type != "REPLACE" and strips_move(owner, paths))
+        )
     ):
         warn(
             f'The NLA blends the keys of "{owner.name}" with its strips. '
@@ -42,6 +47,6 @@ def warn_if_overridden(owner: Any, paths: Collection[str]) -> None:
         )
 
 
-def _tracks(owner: Any) -> list[Any]:
+def _tracks(owner: Object) -> list[NlaTrack]:
     animation = owner.animation_data
     return list(animation.nla_tracks) if animation and animation.use_nla else []

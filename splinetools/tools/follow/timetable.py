@@ -1,11 +1,14 @@
 """Keeps each arrival and hold with its waypoint while the path's list changes."""
 
 from collections.abc import Sequence
-from typing import Any
+
+from bpy.types import Object
 
 from ...blender import cache
+from ...blender.types import curve_of
 from ...engine.memory import Memory
 from ...engine.recipe import AnyRecipe, recipe_of
+from ...engine.settings import Values
 from ..path import waypoints_of
 from ..path.tool import PATH
 from .settings import TIMETABLE
@@ -41,7 +44,7 @@ def untie(recipe: AnyRecipe) -> None:
     ties.tied, ties.home = [], None
 
 
-def follow_waypoints(recipe: AnyRecipe) -> dict[str, Any]:
+def follow_waypoints(recipe: AnyRecipe) -> Values:
     """The columns that must change for each entry to be in its waypoint's row again."""
     values = recipe.values
     home, filled = Ties.of(recipe).home, _filled(values)
@@ -64,10 +67,10 @@ def follow_waypoints(recipe: AnyRecipe) -> dict[str, Any]:
     return {} if is_same else columns
 
 
-def rows_wanted(path: Any) -> int:
+def rows_wanted(path: Object) -> int:
     if built := recipe_of(path, PATH):
         return len(waypoints_of(path)) + int(built.stored.closed)
-    spline = next(iter(path.data.splines), None)
+    spline = next(iter(curve_of(path).splines), None)
     if spline is None or spline.type == "NURBS":
         return 0
     return len(spline.bezier_points) + len(spline.points) + int(spline.use_cyclic_u)
@@ -87,7 +90,7 @@ def offer_rows(recipe: AnyRecipe) -> None:
     cache.clear()
 
 
-def _filled(values: dict[str, Any]) -> dict[int, tuple[int | None, int]]:
+def _filled(values: Values) -> dict[int, tuple[int | None, int]]:
     count = max(len(values[name] or ()) for name in _COLUMNS)
     entries = zip(values["arrivals"] or [None] * count, values["holds"] or [0] * count, strict=True)
     return {row: entry for row, entry in enumerate(entries) if entry != (None, 0)}

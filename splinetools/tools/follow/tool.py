@@ -1,7 +1,6 @@
 """`bake_follow`: keys for a follower, its group and its wheels, made again when their inputs change."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 from bpy.types import ID, Object
@@ -15,6 +14,7 @@ from ...engine.commands import command
 from ...engine.inputs import FRAME_RATE, UNIT_SCALE, Input, Measured, Sampled
 from ...engine.memory import Report
 from ...engine.recipe import AnyRecipe, Recipe
+from ...engine.settings import Values
 from ...engine.tool import Tool
 from ..path import path_inputs
 from . import group, standing, timetable, wheels
@@ -89,7 +89,7 @@ class FollowTool(Tool[BakeFollow]):
         if layer.recipe != recipe:
             layer.recipe.set(fingerprint=layer.recipe.fingerprint(), problem="")
 
-    def write(self, recipe: Recipe[BakeFollow], values: dict[str, Any]) -> None:
+    def write(self, recipe: Recipe[BakeFollow], values: Values) -> None:
         timetable.untie(recipe)
         super().write(recipe, values)
 
@@ -178,7 +178,7 @@ def _spacing(settings: BakeFollow, facings: dict[Object, Facing]) -> float:
     return float(f"{1.1 * max(lengths):.3g}") or 1.0
 
 
-def _figures(journey: Journey, rides: list[Ride]) -> dict[str, Any]:
+def _figures(journey: Journey, rides: list[Ride]) -> Values:
     return {
         "frame_start": rides[0].first_frame,
         "frame_end": rides[-1].last_frame,

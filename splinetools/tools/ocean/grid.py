@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from bpy.types import Mesh, Object
@@ -10,8 +9,8 @@ from mathutils import Matrix
 
 from ...blender import objects, rollback
 from ...blender.meshes import layers_of, read_attribute, write_attribute
-from ...blender.rna import Struct
 from ...blender.sampling import current_matrices
+from ...blender.types import Struct, mesh_of
 from ...core.arrays import Floats, Ints, lerp, norm
 from ...core.errors import SplineToolsError
 from .settings import MAX_SUBDIVISIONS
@@ -125,7 +124,7 @@ def _stretched(values: Struct, before: int, after: int) -> Struct:
 
 def spacing_of(sea: Object) -> float:
     """The mean length of its edges, in the world."""
-    mesh: Any = sea.data
+    mesh = mesh_of(sea)
     ends = read_attribute(mesh, ".edge_verts", "INT32_2D", len(mesh.edges))[:: len(mesh.edges) // 1000 + 1]
     a, b = read_attribute(mesh, "position", "FLOAT_VECTOR", len(mesh.vertices))[ends.T]
     return float(norm((b - a) @ current_matrices([sea])[0, :3, :3].T).mean()) if len(ends) else 0.0

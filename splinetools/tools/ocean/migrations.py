@@ -2,7 +2,7 @@
 
 from ...blender import objects
 from ...blender.nodes.groups import inputs_of, note_inputs
-from ...blender.rna import Struct
+from ...blender.types import Struct
 from ...engine.migrations import migration
 from ...engine.recipe import AnyRecipe
 from .material import is_water, look_of_new_water

@@ -26,7 +26,7 @@ _STRIP = (
 )  # fmt: skip
 
 
-def _copy(source: Any, target: Any, names: tuple[str, ...]) -> None:
+def _copy(source: object, target: object, names: tuple[str, ...]) -> None:
     for name in names:
         if hasattr(source, name) and getattr(target, name) != getattr(source, name):
             setattr(target, name, getattr(source, name))

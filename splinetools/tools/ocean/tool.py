@@ -1,7 +1,6 @@
 """`add_ocean`, and the life of its result."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import bpy
 from bpy.types import ID, Object
@@ -9,11 +8,13 @@ from bpy.types import ID, Object
 from ...blender import context, objects, rollback
 from ...blender.nodes.modifiers import remove_modifier
 from ...blender.shape_keys import freeze_modifiers
+from ...blender.types import mesh_of
 from ...core.errors import SplineToolsError, suggest, warn
 from ...engine.commands import command
 from ...engine.inputs import UNIT_SCALE, Input, Measured, Result
 from ...engine.memory import Memory
 from ...engine.recipe import Recipe, recipe_of, recipes_of
+from ...engine.settings import Values
 from ...engine.tool import Tool
 from .grid import set_grid, spacing_of, subdivisions_for
 from .material import Given, give_material, take_material
@@ -40,12 +41,12 @@ class OceanTool(Tool[Ocean]):
     label = "Ocean"
     settings = Ocean
 
-    def read(self, recipe: Recipe[Ocean]) -> dict[str, Any]:
+    def read(self, recipe: Recipe[Ocean]) -> Values:
         modifier = ocean_modifier(recipe.owner)
         inputs = read_inputs(modifier) if modifier else {name: each.default for name, each in INPUTS.items()}
         return super().read(recipe) | inputs
 
-    def write(self, recipe: Recipe[Ocean], values: dict[str, Any]) -> None:
+    def write(self, recipe: Recipe[Ocean], values: Values) -> None:
         super().write(recipe, values)
         modifier = ensure_modifier(recipe.owner, values["tileable"])
         if Applied.of(recipe).preset not in (None, values["preset"]):
@@ -90,7 +91,7 @@ class OceanTool(Tool[Ocean]):
             warn(f"The waves are too short for the mesh, and fade out. Raise the {finer} or the wavelength.")
 
     def remove(self, recipe: Recipe[Ocean]) -> None:
-        sea: Any = recipe.owner
+        sea = recipe.owner
         if is_grid(recipe):
             objects.delete(sea)
             return
@@ -98,7 +99,7 @@ class OceanTool(Tool[Ocean]):
             remove_modifier(sea, modifier)
         if Given.of(recipe).gave_material:
             replaced = Given.of(recipe).replaced_material
-            rollback.on_success(lambda: take_material(sea.data, replaced))
+            rollback.on_success(lambda: take_material(mesh_of(sea), replaced))
 
     def freeze(self, recipe: Recipe[Ocean], frames: range) -> None:
         """The modifiers before the ocean's are applied with it, and those after it stay."""
@@ -148,27 +149,25 @@ def add_ocean(settings: Ocean) -> Object:
     return sea
 
 
-def _fitted(settings: Ocean, sea: Any) -> Ocean:
+def _fitted(settings: Ocean, sea: Object) -> Ocean:
     if sea.mode == "EDIT":
         sea.update_from_editmode()
-    if not sea.data.vertices and not sea.modifiers:
+    if not mesh_of(sea).vertices and not sea.modifiers:
         raise SplineToolsError(f'"{sea.name}" has no vertices. Choose another mesh, or none for a new grid.')
     if settings.shore and settings.shore not in _weights(sea):
         groups = suggest(settings.shore, sea.vertex_groups.keys())
         raise SplineToolsError(f'"{sea.name}" has no vertex group "{settings.shore}". {groups}')
-    if sea.data.edges and not sea.data.polygons:
+    if mesh_of(sea).edges and not mesh_of(sea).polygons:
         warn(f'"{sea.name}" has no faces, so no water will show. Fill it in Edit Mode, with Face > Fill.')
     others = [each for each in sea.modifiers if each != ocean_modifier(sea)]
     if settings.subdivisions is None and settings.mode == "SEA":
-        shown = (
-            sea.evaluated_get(context.view_layer().depsgraph) if others and not ocean_modifier(sea) else sea
-        )
-        return settings.changed(subdivisions=subdivisions_for(shown.data))
+        shown = context.evaluated(sea) if others and not ocean_modifier(sea) else sea
+        return settings.changed(subdivisions=subdivisions_for(mesh_of(shown)))
     return settings
 
 
-def _weights(sea: Any) -> list[str]:
-    return [*sea.vertex_groups.keys(), *sea.data.attributes.keys()]
+def _weights(sea: Object) -> list[str]:
+    return [*sea.vertex_groups.keys(), *mesh_of(sea).attributes.keys()]
 
 
 def _has_shore(sea: Object) -> bool:

@@ -1,11 +1,11 @@
 """The viewport overlay: the selected path with its handles, direction and up, and what rigs aim at."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import bpy
-from bpy.types import SpaceView3D
+from bpy.types import Object, SpaceView3D
 
+from ...blender.types import Context, window_context
 from ...engine.settings import props
 from ..panels import CATEGORY
 from ..selection import Selection, holds
@@ -16,10 +16,10 @@ from .marks import Marks, rig_marks
 
 SWITCH = "splinetools_overlay"
 
-_handlers: list[Any] = []
+_handlers: list[object] = []
 
 
-def _shown_path(selection: Selection) -> Any:
+def _shown_path(selection: Selection) -> Object | None:
     """A curve that no tool made shows only beside our tab, since it may have nothing to do with it."""
     path, regions = selection.path, selection.context.area.regions
     is_tab_open = any(
@@ -28,7 +28,7 @@ def _shown_path(selection: Selection) -> Any:
     return path if path and path.visible_get() and (holds(path) or is_tab_open) else None
 
 
-def _marks(context: Any, with_rigs: bool) -> Iterator[Marks]:
+def _marks(context: Context, with_rigs: bool) -> Iterator[Marks]:
     is_on = getattr(context.scene, SWITCH) and context.space_data.overlay.show_overlays
     if is_on and context.mode in ("OBJECT", "POSE"):
         selection = Selection(context)
@@ -39,13 +39,13 @@ def _marks(context: Any, with_rigs: bool) -> Iterator[Marks]:
 
 
 def _draw_shapes() -> None:
-    for marks in _marks(bpy.context, with_rigs=True):
-        painting.paint_shapes(marks, bpy.context)
+    for marks in _marks(window_context(), with_rigs=True):
+        painting.paint_shapes(marks, window_context())
 
 
 def _draw_labels() -> None:
-    for marks in _marks(bpy.context, with_rigs=False):
-        painting.paint_labels(marks, bpy.context)
+    for marks in _marks(window_context(), with_rigs=False):
+        painting.paint_labels(marks, window_context())
 
 
 def register() -> None:

@@ -1,11 +1,12 @@
 """Keeps a path's marks until it is edited, so that looking round a long one costs nothing."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import bpy
+from bpy.types import Object
 
 from ...blender import edits
+from ...blender.types import Context, curve_of
 from ...core.errors import SplineToolsError, collected_warnings
 from ...tools.path import path_moves
 from ...tools.path.curves import points_of
@@ -29,7 +30,7 @@ class _Entry:
 _kept: list[_Entry] = []
 
 
-def marks_of(path: Any, context: Any) -> Marks:
+def marks_of(path: Object, context: Context) -> Marks:
     edit, frame = edits.last_edit(path), context.scene.frame_current_final
     entry = next((each for each in _kept if each.uid == path.session_uid), None)
     if entry and entry.edit == edit and entry.frame in (None, frame):
@@ -44,7 +45,7 @@ def marks_of(path: Any, context: Any) -> Marks:
             marks, moves = path_marks(path), path_moves(path)
     except SplineToolsError:  # The panel says what is wrong with it.
         marks, moves = Marks(), True
-    is_slow = sum(len(points_of(each)) for each in path.data.splines) > _MANY_POINTS
+    is_slow = sum(len(points_of(each)) for each in curve_of(path).splines) > _MANY_POINTS
     _kept[:] = [_Entry(path.session_uid, edit, frame if moves else None, marks, is_slow)]
     return marks
 

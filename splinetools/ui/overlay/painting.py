@@ -8,6 +8,7 @@ import numpy as np
 from bpy_extras.view3d_utils import location_3d_to_region_2d
 from gpu_extras.batch import batch_for_shader
 
+from ...blender.types import Context
 from ...core.arrays import Floats
 from .marks import Marks
 
@@ -24,7 +25,7 @@ _LINES = {
 _DOTS = {"handle": ((0.95, 0.55, 0.7, 1.0), 5.0), "point": ((1.0, 1.0, 1.0, 1.0), 7.0)}
 
 
-def paint_shapes(marks: Marks, context: Any) -> None:
+def paint_shapes(marks: Marks, context: Context) -> None:
     """In front of everything, since a road or a body would hide them."""
     scale = context.preferences.system.ui_scale
     gpu.state.blend_set("ALPHA")
@@ -59,7 +60,7 @@ def _paint(shader: Any, kind: str, points: Floats, colour: tuple[float, ...]) ->
     batch_for_shader(shader, kind, content).draw(shader)
 
 
-def paint_labels(marks: Marks, context: Any) -> None:
+def paint_labels(marks: Marks, context: Context) -> None:
     scale = context.preferences.system.ui_scale
     blf.size(0, 13 * scale)
     blf.color(0, 1.0, 1.0, 1.0, 1.0)

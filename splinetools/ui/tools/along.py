@@ -1,7 +1,10 @@
 """What the tools that work along a path share: following, extruding and placing."""
 
-from typing import Any, ClassVar
+from typing import ClassVar
 
+from bpy.types import Object
+
+from ...blender.types import Layout, Properties, curve_of
 from ...core.errors import SplineToolsError
 from ...engine.recipe import AnyRecipe
 from ..fields import Extras
@@ -16,13 +19,13 @@ class AlongPath(CommandOperator):
     """Says what to select."""
 
     @classmethod
-    def path_in(cls, selection: Selection) -> Any:
+    def path_in(cls, selection: Selection) -> Object:
         if selection.path_in_use is None:
             raise SplineToolsError(cls.needs)
         return selection.path_in_use
 
     @classmethod
-    def riders_in(cls, selection: Selection) -> list[Any]:
+    def riders_in(cls, selection: Selection) -> list[Object]:
         """One at least. That which `object` names comes first."""
         riders = selection.riders(cls.path_in(selection))
         if "object" in selection.named:
@@ -36,7 +39,7 @@ class AlongPath(CommandOperator):
 
 
 def draw_along_path(
-    layout: Any, recipe: AnyRecipe, first: tuple[str, ...] = (), extras: Extras | None = None
+    layout: Layout, recipe: AnyRecipe, first: tuple[str, ...] = (), extras: Extras | None = None
 ) -> None:
     """The result may well hide its path in the viewport, so a button selects that."""
     path = recipe.stored.path
@@ -45,6 +48,6 @@ def draw_along_path(
     draw_settings(layout, recipe, ("path", *first), _unused_on(path, recipe.stored), extras=extras)
 
 
-def _unused_on(path: Any, holder: Any) -> set[str]:
-    has_one_spline = path and path.type == "CURVE" and len(path.data.splines) == 1
+def _unused_on(path: Object | None, holder: Properties) -> set[str]:
+    has_one_spline = path and path.type == "CURVE" and len(curve_of(path).splines) == 1
     return {"spline"} if has_one_spline and holder.spline < 0 else set()

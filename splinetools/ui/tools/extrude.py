@@ -1,7 +1,6 @@
 """The Extrude panel."""
 
-from typing import Any
-
+from ...blender.types import Layout
 from ...tools.extrude import extrude, place
 from ..operators import Arguments
 from ..panels import ToolPanel, guarded_button, main_buttons, result_panel
@@ -43,7 +42,7 @@ class ExtrudePanel(ToolPanel):
     bl_label = "Extrude"
 
     @staticmethod
-    def fill(layout: Any, selection: Selection) -> None:
+    def fill(layout: Layout, selection: Selection) -> None:
         recipes = selection.recipes("extrude", "place")
         main_buttons(layout, selection, Extrude, explain=not recipes)
         guarded_button(layout, selection, Place)

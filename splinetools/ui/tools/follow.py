@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from bpy.types import UIList
+from bpy.types import Object
 
 from ...blender import context
+from ...blender.types import Context, Layout, Properties, UIList
 from ...engine.recipe import AnyRecipe, Recipe, recipe_of
 from ...tools.follow import FOLLOW, bake_follow
 from ...tools.follow.group import LEADER
@@ -60,8 +61,16 @@ def _range_to_play(recipe: AnyRecipe) -> tuple[int, int]:
 class Timetable(UIList):
     bl_idname = "SPLINETOOLS_UL_timetable"
 
-    def draw_item(  # type: ignore[override]
-        self, context: Any, layout: Any, stored: Any, row: Any, icon: int, active: Any, name: str, index: int
+    def draw_item(
+        self,
+        context: Context,
+        layout: Layout,
+        stored: Properties,
+        row: Properties,
+        icon: int,
+        active: Properties,
+        name: str,
+        index: int,
     ) -> None:
         label, arrival, hold = _timetable_columns(layout)
         label.label(text=_stop_name(stored.path, index), translate=False)
@@ -69,18 +78,18 @@ class Timetable(UIList):
         draw_optional(arrival, _ARRIVALS.item, row, SwitchAuto.of(recipe, _ARRIVALS, index))
         hold.prop(row, "hold", text="")
 
-    def draw_filter(self, context: Any, layout: Any) -> None:
+    def draw_filter(self, context: Context, layout: Layout) -> None:
         """The rows are in the order of travel."""
 
 
-def _timetable_columns(layout: Any) -> tuple[Any, Any, Any]:
+def _timetable_columns(layout: Layout) -> tuple[Layout, Layout, Layout]:
     split = layout.split(factor=0.36, align=True)
     name = split.row(align=True)
     rest = split.split(factor=0.64, align=True)
     return name, rest.row(align=True), rest.row(align=True)
 
 
-def _stop_name(path: Any, index: int) -> str:
+def _stop_name(path: Object, index: int) -> str:
     """A closed path has a last row for coming home."""
     built = recipe_of(path, PATH)
     rows = built.stored.rows if built else ()
@@ -93,7 +102,7 @@ class FollowPanel(ToolPanel):
     bl_label = "Follow"
 
     @staticmethod
-    def fill(layout: Any, selection: Selection) -> None:
+    def fill(layout: Layout, selection: Selection) -> None:
         recipes = selection.recipes("bake_follow", "bake")
         main_buttons(layout, selection, BakeFollow, explain=not recipes)
         for recipe in recipes:
@@ -105,7 +114,7 @@ class FollowPanel(ToolPanel):
                 (_draw_follower if recipe.tool is FOLLOW else _draw_plain_keys)(body, recipe)
 
 
-def _draw_follower(layout: Any, recipe: AnyRecipe) -> None:
+def _draw_follower(layout: Layout, recipe: AnyRecipe) -> None:
     figures = recipe.tool.figures(recipe)
     if "top_speed" in figures:  # The fields that are left on Auto do not say what came of them.
         seconds = (figures["frame_end"] - figures["frame_start"]) / context.frame_rate()
@@ -119,7 +128,7 @@ def _draw_follower(layout: Any, recipe: AnyRecipe) -> None:
     draw_along_path(layout, recipe, BakeFollow.first, extras)
 
 
-def _draw_timetable(layout: Any, recipe: AnyRecipe) -> None:
+def _draw_timetable(layout: Layout, recipe: AnyRecipe) -> None:
     if recipe.stored.timing != "WAYPOINTS":
         return
     if not (body := sub_panel(layout, "splinetools timetable", "Timetable", closed=False)):
@@ -133,7 +142,7 @@ def _draw_timetable(layout: Any, recipe: AnyRecipe) -> None:
     body.template_list(Timetable.bl_idname, recipe.key, stored, TIMETABLE, stored, f"{TIMETABLE}_index")
 
 
-def _draw_plain_keys(layout: Any, recipe: AnyRecipe) -> None:
+def _draw_plain_keys(layout: Layout, recipe: AnyRecipe) -> None:
     if leader := recipe.linked(LEADER):
         text.hint(layout, f'It goes with "{leader.name}", which has the settings')
         SelectObject.button(layout, leader, "Select Leader")

@@ -4,11 +4,11 @@
 """
 
 from pathlib import Path
-from typing import Any
 
 import bpy
 
 from ...blender import rollback
+from ...blender.types import Context, Layout
 from ...core.errors import SplineToolsError, collected_warnings
 from ...engine.settings import props
 from ..files import browse, file_properties
@@ -24,7 +24,7 @@ class JobOperator(ReportingOperator):
     bl_options = {"UNDO"}
 
     @classmethod
-    def poll(cls, context: Any) -> bool:
+    def poll(cls, context: Context) -> bool:
         cls.poll_message_set("Switch to Object Mode")
         return bool(context.mode == "OBJECT")
 
@@ -46,18 +46,18 @@ class SaveJob(JobOperator):
         )
     }
 
-    def invoke(self, context: Any, event: Any) -> Any:
+    def invoke(self, context: Context, event: bpy.types.Event) -> set[str]:
         self.filepath = str(Path(bpy.data.filepath or "job").with_suffix(".toml"))
         return browse(self, context)
 
-    def check(self, context: Any) -> bool:
+    def check(self, context: Context) -> bool:
         """Blender calls this as the name is typed, so that its warning is about the file that is written."""
         if Path(self.filepath).suffix.lower() in _EXTENSIONS or not bpy.path.basename(self.filepath):
             return False
         self.filepath += ".toml"
         return True
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         from ...batch.saving import save_job
 
         written = save_job(self.chosen_file())
@@ -71,10 +71,10 @@ class RunJob(JobOperator):
     bl_label = "Run Job"
     __annotations__ = file_properties(*_EXTENSIONS)
 
-    def invoke(self, context: Any, event: Any) -> Any:
+    def invoke(self, context: Context, event: bpy.types.Event) -> set[str]:
         return browse(self, context)
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         from ...batch.running import run_job
 
         self.report({"INFO"}, f"Made {len(run_job(self.chosen_file()))} objects")
@@ -86,7 +86,7 @@ class OpenDemo(JobOperator):
     bl_idname = "splinetools.open_demo"
     bl_label = "Open Demo Scene"
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         from ...batch import DEMO
         from ...batch.running import run_job
 
@@ -95,9 +95,8 @@ class OpenDemo(JobOperator):
             rollback.assign(context.window, "scene", scene)
             with collected_warnings():  # That another scene has taken a name is nothing to act on.
                 run_job(DEMO)
-        if context.area and context.area.type == "VIEW_3D":
+        if context.area and context.area.type == "VIEW_3D" and (view := context.space_data.region_3d):
             # The shading and the overlays are left alone, since the user's own scenes share them.
-            view = context.space_data.region_3d
             view.view_perspective, view.view_camera_zoom = "CAMERA", _FILLING_ZOOM
 
 
@@ -106,12 +105,12 @@ class JobsPanel(ToolPanel):
     bl_label = "Demo and Jobs"
 
     @staticmethod
-    def fill(layout: Any, selection: Selection) -> None:
+    def fill(layout: Layout, selection: Selection) -> None:
         layout.operator(OpenDemo.bl_idname, icon="SCENE_DATA")
         job_buttons(layout.row(align=True))
 
 
-def job_buttons(layout: Any) -> None:
+def job_buttons(layout: Layout) -> None:
     layout.operator_context = "INVOKE_DEFAULT"  # A menu would skip the file browser.
     layout.operator(SaveJob.bl_idname, text="Save Job...", icon="FILE_TICK")
     layout.operator(RunJob.bl_idname, text="Run Job...", icon="PLAY")

@@ -1,8 +1,9 @@
 """The Ocean panel."""
 
-from typing import Any
+from bpy.types import Object
 
 from ...blender import objects
+from ...blender.types import Context, Layout, Properties
 from ...core.errors import SplineToolsError
 from ...engine import live
 from ...engine.recipe import AnyRecipe
@@ -32,14 +33,14 @@ class AddOcean(CommandOperator, calls=add_ocean):
         return [{"object": mesh if is_surface else None}]
 
     @classmethod
-    def description(cls, context: Any, properties: Any) -> str:
+    def description(cls, context: Context, properties: Properties) -> str:
         if properties.object:
             return f'Give "{properties.object}" waves, as for a lake or a river'
         return "Make a new grid of moving water"
 
     @classmethod
     def consequence_of(cls, setting: Setting) -> Consequence | None:
-        def apply_preset(holder: Any) -> None:
+        def apply_preset(holder: Properties) -> None:
             for name, value in PRESETS[holder.preset].items():
                 setattr(holder, name, value)
 
@@ -49,7 +50,7 @@ class AddOcean(CommandOperator, calls=add_ocean):
         return _GRID if self.properties.object else {"shore", "subdivisions"}
 
 
-def _dry_mesh(selection: Selection) -> Any:
+def _dry_mesh(selection: Selection) -> Object | None:
     mesh = next((each for each in selection.objects if each.type == "MESH"), None)
     return mesh if mesh and objects.is_editable(mesh) and not holds(mesh, "add_ocean", "add_float") else None
 
@@ -73,7 +74,7 @@ class AddFloat(CommandOperator, calls=add_float):
         return [{"object": each, "sea": sea} for each in bodies]
 
 
-def _seas(candidates: list[Any]) -> list[Any]:
+def _seas(candidates: list[Object]) -> list[Object]:
     return [each for each in candidates if holds(each, "add_ocean")]
 
 
@@ -82,7 +83,7 @@ class OceanPanel(ToolPanel):
     bl_label = "Ocean"
 
     @staticmethod
-    def fill(layout: Any, selection: Selection) -> None:
+    def fill(layout: Layout, selection: Selection) -> None:
         row = layout.row(align=True)
         row.scale_y = 1.3
         AddOcean.button(row, object="")
@@ -103,7 +104,7 @@ def _modifier_fields(recipe: AnyRecipe) -> dict[str, Drawer]:
     if modifier is None:
         return {"mode": lambda layout, setting: None}
 
-    def shore(layout: Any, setting: Setting) -> None:
+    def shore(layout: Layout, setting: Setting) -> None:
         layout.prop_search(
             *input_for(modifier, "shore").field, recipe.owner, "vertex_groups", text=setting.title
         )

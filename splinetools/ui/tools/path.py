@@ -4,6 +4,7 @@ from typing import Any
 
 from bpy.types import FileHandler
 
+from ...blender.types import Context, Layout
 from ...core.errors import SplineToolsError
 from ...engine.recipe import recipes_of
 from ...tools.path import add_path, build_path, import_path, in_natural_order
@@ -37,7 +38,7 @@ class AddPath(CommandOperator, calls=add_path):
 
     @classmethod
     def gather(cls, selection: Selection) -> list[Arguments]:
-        return [{"location": tuple(selection.context.scene.cursor.location)}]
+        return [{"location": selection.context.scene.cursor.location[:]}]
 
 
 class ImportPath(CommandOperator, calls=import_path):
@@ -45,12 +46,12 @@ class ImportPath(CommandOperator, calls=import_path):
     selects_result = True
     __annotations__ = file_properties(".csv", ".tsv", ".txt", ".gpx", ".kml", ".geojson", ".json")
 
-    def invoke(self, context: Any, event: Any) -> Any:
+    def invoke(self, context: Context, event: object) -> set[str]:
         if self.filepath or self.properties.is_property_set("file"):
             return self.execute(context)
         return browse(self, context)
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         if not self.properties.is_property_set("file"):
             self.file = self.filepath
         if not self.properties.file:
@@ -75,13 +76,13 @@ class PathPanel(ToolPanel):
     bl_idname = "SPLINETOOLS_PT_path"
     bl_label = "Path"
 
-    def draw_header_preset(self, context: Any) -> None:
-        layout: Any = self.layout
+    def draw_header_preset(self, context: Context) -> None:
+        layout = self.layout
         layout.prop(context.scene, SWITCH, text="", icon="OVERLAY")
         layout.separator(factor=0.5)
 
     @staticmethod
-    def fill(layout: Any, selection: Selection) -> None:
+    def fill(layout: Layout, selection: Selection) -> None:
         path = selection.path
         main_buttons(layout, selection, AddPath)
         row = layout.row(align=True)

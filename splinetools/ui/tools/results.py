@@ -1,7 +1,8 @@
 """The Export panel: what applies to the results of every tool."""
 
-from typing import Any
+from bpy.types import Scene
 
+from ...blender.types import Context, Layout
 from ...core.errors import SplineToolsError
 from ...engine.graph import dependants_first
 from ...engine.results import freeze, rebuild, remove
@@ -21,7 +22,7 @@ class ResultsOperator(CommandOperator):
             raise SplineToolsError(cls.needs)
         return [{"object": each} for each in holders]
 
-    def calls(self, context: Any) -> list[Arguments]:
+    def calls(self, context: Context) -> list[Arguments]:
         """With `tool`, the selected objects that have nothing from that tool are passed over."""
         calls = super().calls(context)
         if len(calls) > 1:
@@ -40,19 +41,19 @@ class Freeze(ResultsOperator, calls=freeze):
     icon = "FREEZE"
     needs = "Select a result, such as an ocean, a boat, or an armature with gaze or IK"
 
-    def invoke(self, context: Any, event: Any) -> Any:
+    def invoke(self, context: Context, event: object) -> set[str]:
         """An ocean can be too much to freeze on every frame, and a refusal leaves no redo panel."""
         if not any(holds(each, "add_ocean") for each in Selection(context).objects):
             return self.execute(context)
         self._show_range(context.scene)
-        return context.window_manager.invoke_props_dialog(self, confirm_text="Freeze")
+        return set(context.window_manager.invoke_props_dialog(self, confirm_text="Freeze"))
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         self._show_range(context.scene)
         super().run(context)
         self.report({"INFO"}, f"Froze frames {self.frame_start} to {self.frame_end}")
 
-    def _show_range(self, scene: Any) -> None:
+    def _show_range(self, scene: Scene) -> None:
         for name in ("frame_start", "frame_end"):
             if not self.properties.is_property_set(name):
                 setattr(self, name, getattr(scene, name))
@@ -63,7 +64,7 @@ class Rebuild(ResultsOperator, calls=rebuild):
     bl_options = {"UNDO"}
     icon = "FILE_REFRESH"
 
-    def calls(self, context: Any) -> list[Arguments]:
+    def calls(self, context: Context) -> list[Arguments]:
         return super().calls(context)[::-1]
 
 
@@ -78,7 +79,7 @@ class ExportPanel(ToolPanel):
     bl_label = "Export"
 
     @staticmethod
-    def fill(layout: Any, selection: Selection) -> None:
+    def fill(layout: Layout, selection: Selection) -> None:
         main_buttons(layout, selection, Freeze)
 
 

@@ -1,12 +1,11 @@
 """The list of a path's waypoints. Its active row and the active object follow each other."""
 
 from collections.abc import Iterable
-from typing import Any
 
 import bpy
-from bpy.types import Menu, UIList
 
 from ...blender import objects
+from ...blender.types import Context, Layout, Menu, Properties, UIList, window_context
 from ...core.errors import SplineToolsError
 from ...engine.recipe import AnyRecipe, recipe_of
 from ...engine.settings import props
@@ -42,19 +41,19 @@ def active_row(recipe: AnyRecipe, selection: Selection) -> int:
 
 
 def _get_row(_window_manager: object) -> int:
-    selection = Selection(bpy.context)
+    selection = Selection(window_context())
     recipe = recipe_of(selection.path, PATH)
     return active_row(recipe, selection) if recipe else 0
 
 
 def _set_row(_window_manager: object, index: int) -> None:
-    recipe = recipe_of(Selection(bpy.context).path, PATH)
+    recipe = recipe_of(Selection(window_context()).path, PATH)
     if recipe and index < len(recipe.stored.rows):
         if objects.is_editable(recipe.owner):
             recipe.stored.rows_index = index
         if bpy.context.mode == "OBJECT":
             waypoint = recipe.stored.rows[index].object
-            select_only(bpy.context, waypoint if waypoint and waypoint.visible_get() else recipe.owner)
+            select_only(window_context(), waypoint if waypoint and waypoint.visible_get() else recipe.owner)
 
 
 class WaypointsOperator(CommandOperator):
@@ -66,10 +65,10 @@ class WaypointsOperator(CommandOperator):
         at_row = {"index": active_row(recipe, selection)} if "index" in cls.command.settings.declared else {}
         return [{"path": recipe.owner, **at_row}]
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         path = Selection(context).path
         super().run(context)
-        if not Selection(context).path:  # The selected waypoint has left the path.
+        if path and not Selection(context).path:  # The selected waypoint has left the path.
             select_only(context, path)
 
 
@@ -102,7 +101,7 @@ class MoveWaypoint(WaypointsOperator, calls=move_waypoint):
     bl_options = {"UNDO", "INTERNAL"}
 
     @classmethod
-    def description(cls, context: Any, properties: Any) -> str:
+    def description(cls, context: Context, properties: Properties) -> str:
         return f"Pass this waypoint {'earlier' if properties.by < 0 else 'later'} along the path"
 
 
@@ -121,8 +120,8 @@ class WaypointsMenu(Menu):
     bl_idname = "SPLINETOOLS_MT_waypoints"
     bl_label = "Waypoints"
 
-    def draw(self, context: Any) -> None:
-        layout: Any = self.layout
+    def draw(self, context: Context) -> None:
+        layout = self.layout
         AddWaypoints.button(layout)
         layout.separator()
         ReversePath.button(layout)
@@ -133,8 +132,16 @@ class WaypointsMenu(Menu):
 class WaypointList(UIList):
     bl_idname = "SPLINETOOLS_UL_waypoints"
 
-    def draw_item(  # type: ignore[override]
-        self, context: Any, layout: Any, data: Any, row: Any, icon: int, active: Any, name: str, index: int
+    def draw_item(
+        self,
+        context: Context,
+        layout: Layout,
+        data: Properties,
+        row: Properties,
+        icon: int,
+        active: Properties,
+        name: str,
+        index: int,
     ) -> None:
         split = layout.split(factor=0.2)
         split.label(text=str(index + 1))
@@ -143,12 +150,12 @@ class WaypointList(UIList):
         else:
             split.label(text="Missing", icon="ERROR")
 
-    def draw_filter(self, context: Any, layout: Any) -> None:
+    def draw_filter(self, context: Context, layout: Layout) -> None:
         """Filtering or sorting the rows would hide the order, which is what the list is for."""
 
 
-def draw_waypoints(layout: Any, recipe: AnyRecipe, selection: Selection) -> None:
-    layout = sub_panel(layout, "splinetools waypoints", "Waypoints", closed=False)
+def draw_waypoints(panel: Layout, recipe: AnyRecipe, selection: Selection) -> None:
+    layout = sub_panel(panel, "splinetools waypoints", "Waypoints", closed=False)
     if layout is None:
         return
     layout.context_pointer_set(SHOWN_PATH, recipe.owner)
@@ -167,13 +174,13 @@ def draw_waypoints(layout: Any, recipe: AnyRecipe, selection: Selection) -> None
         _draw_row(layout, recipe, active_row(recipe, selection))
 
 
-def _draw_row(layout: Any, recipe: AnyRecipe, index: int) -> None:
+def _draw_row(layout: Layout, recipe: AnyRecipe, index: int) -> None:
     row = recipe.stored.rows[index]
     unused = set() if recipe.stored.kind == "CUBIC" else {"handles"}
     if unused or row.handles not in BY_HAND:
         unused |= {"left_handles", "right_handles"}
 
-    def draw(place: Any, names: Iterable[str]) -> None:
+    def draw(place: Layout, names: Iterable[str]) -> None:
         column = split_column(place)
         for each in (COLUMNS[name] for name in names if name not in unused):
             draw_field(column, each.item, row, SwitchAuto.of(recipe, each, index))
