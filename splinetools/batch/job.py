@@ -9,9 +9,13 @@ from pathlib import Path
 from ..core.errors import SplineToolsError, suggest
 from ..core.textfile import read_text
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_BYTES = 10 * 10**6
 _KEYS = ("version", "variables", "step", "export_step")
+_OLD_DEFAULTS: dict[int, dict[str, dict[str, object]]] = {
+    1: {"bake_follow": {"frame_start": 1}, "extrude": {"spline": 0}, "place": {"spline": 0}},
+}
+"""By format version, the defaults that the next one changed. A job that names its version keeps them."""
 _DEEPEST = 8
 
 
@@ -111,7 +115,7 @@ def _job(file: Path, data: object) -> Job:
     if not isinstance(data, dict):
         raise SplineToolsError('this is no job. Give a list of steps under the key "step".')
     data = _with_plain_keys(data)
-    version = _count(data, "version", f"Give {FORMAT_VERSION}, or leave it out.") or 1
+    version = _count(data, "version", f"Give {FORMAT_VERSION}, or leave it out.") or FORMAT_VERSION
     if version > FORMAT_VERSION:
         raise SplineToolsError(
             f"it is of format version {version}, from a newer Spline Tools. Update this one."
@@ -129,7 +133,20 @@ def _job(file: Path, data: object) -> Job:
     if not isinstance(variables, dict):
         raise SplineToolsError("variables must be a table of names and values. Start it with [variables].")
     export_step = _count(data, "export_step", "Give a whole number of frames, from 1 to 1000.")
-    return Job(file, [_step(number, each) for number, each in enumerate(steps, 1)], variables, export_step)
+    return Job(
+        file,
+        [_upgraded(_step(number, each), version) for number, each in enumerate(steps, 1)],
+        variables,
+        export_step,
+    )
+
+
+def _upgraded(step: Step, version: int) -> Step:
+    for old in range(version, FORMAT_VERSION):
+        for key, value in _OLD_DEFAULTS[old].get(step.tool, {}).items():
+            if step.values.get(key) is None:
+                step.values[key] = value
+    return step
 
 
 def _count(data: dict[str, object], key: str, mend: str) -> int | None:

@@ -20,7 +20,7 @@ _HAS_SLOTS = bpy.app.version >= (4, 4, 0)
 _POINTS = ("co", "handle_left", "handle_right")
 _ENUMS = ("interpolation", "handle_left_type", "handle_right_type", "easing", "type")
 _SCALARS = ("back", "amplitude", "period")
-_LINEAR, _BEZIER, _ELASTIC = 1, 2, 7
+_CONSTANT, _LINEAR, _BEZIER, _ELASTIC = 0, 1, 2, 7
 _FREE, _AUTO_CLAMPED = 0, 4
 _NEW_KEY = np.array(
     [0, 0, 0, 0, 0, 0, _BEZIER, _AUTO_CLAMPED, _AUTO_CLAMPED, 0, 0, 0, 0, 0], dtype=np.float32
@@ -58,6 +58,12 @@ class Keys:
         rows = self.rows.copy()
         rows[:, 7:9] = _FREE
         return type(self)(rows)
+
+    def holding(self, frames: Floats) -> Self:
+        """Changes the keys on these frames to hold their value until the next, and returns all."""
+        if len(frames):
+            self.rows[np.isin(self.frames, frames), 6] = _CONSTANT
+        return self
 
     def tagged(self, tag: int) -> Self:
         """Changes these keys, and returns them."""

@@ -36,7 +36,7 @@ def test_shapes_of_json(data):
         (" \n", "is empty"),
         ("version = 1", "no steps"),
         (f"```toml\n{TOML}```", "backticks"),
-        ("version = 2\n" + TOML, "newer Spline Tools"),
+        ("version = 3\n" + TOML, "newer Spline Tools"),
         ('version = "one"\n' + TOML, "version 'one'"),
         (TOML.replace("step", "stpe"), 'Did you mean "step"'),
         ('tool = "extrude"', r"Start each step with \[\[step\]\]"),
@@ -65,3 +65,9 @@ def test_mistakes_are_named(text, message):
 @pytest.mark.parametrize("one", [1.0, "1"])
 def test_whole_numbers_as_other_programs_write_them(one):
     assert read(json.dumps({"version": one, "export_step": one, "step": STEPS})).export_step == 1
+
+
+@pytest.mark.parametrize(("version", "first_frame"), [("version = 1", 1), ("version = 2", None), ("", None)])
+def test_a_job_that_names_its_version_keeps_that_versions_defaults(version, first_frame):
+    (step,) = read(f'{version}\n[[step]]\ntool = "BAKE_FOLLOW"\nobject = "Car"\npath = "Path"').steps
+    assert step.values.get("frame_start") == first_frame

@@ -70,6 +70,8 @@ def test_the_first_value_builds_and_no_drag_leads_back_to_auto(tool, name, tmp_p
         "extrude": lambda: st.extrude(path, **mode),
         "place": lambda: st.place(body, path),
     }[tool]()
+    if name == "frame_start":  # A new bake has the scene's first frame written in.
+        st.edit(made, frame_start=None)
     click(made, name, row=1)
     (recipe,) = recipes_of(made)
     assert recipe.problem == ""

@@ -106,10 +106,13 @@ class _Range(Baked):
 
 
 def bake(
-    object: Object, poses: Iterable[Pose | None], frame_start: int = 1, frame_end: int | None = None
+    object: Object, poses: Iterable[Pose | None], frame_start: int | None = None, frame_end: int | None = None
 ) -> Object:
-    """Keys one pose a frame onto the object, in world space. None holds the last pose."""
-    settings = _Range(object, frame_start, frame_end)
+    """Keys one pose a frame onto the object, in world space. None holds the last pose.
+
+    It starts on the scene's first frame, unless told otherwise.
+    """
+    settings = _Range(object, context.scene().frame_start if frame_start is None else frame_start, frame_end)
     body, first = settings.object, settings.frame_start
     _require_series(poses)
     context.view_layer().update()
@@ -127,7 +130,9 @@ def bake(
         recipe = Recipe.add(body, BAKE, Baked(body))
         for number, path in enumerate(dict.fromkeys(filter(objects.exists, baking.paths))):
             recipe.link(f"path {number}", path)
-        Layer(recipe).write(keys_for(body, first, drained, axes, Reduction()))
+        Layer(recipe).write(
+            keys_for(body, first, drained, axes, Reduction(jumps=tuple(first + row for row in baking.jumps)))
+        )
         recipe.set(fingerprint=recipe.fingerprint())
     return body
 

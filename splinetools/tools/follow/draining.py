@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from types import GeneratorType
 from typing import Any
 
+import numpy as np
 from bpy.types import Object
 from mathutils import Quaternion, Vector
 
@@ -26,6 +27,8 @@ class Baking:
     body: Object
     recording: Recording
     paths: list[Object] = field(default_factory=list)
+    jumps: list[int] = field(default_factory=list)
+    """The rows of the recording that do not carry on from the one before."""
 
 
 _running: list[Baking] = []
@@ -48,11 +51,22 @@ class _UpTo(int):
     """Asks a move for this many poses at once. Anything else that is sent to it means nothing."""
 
 
-def played(poses: Poses) -> Generator[Any, object, None]:
-    """The poses of one move, in turn."""
+def played(poses: Poses, jumps: Iterable[int] = ()) -> Generator[Any, object, None]:
+    """The poses of one move, in turn. On the rows of `jumps`, it is somewhere else at once."""
     # Left out here, the opening is also gone where the user's generator makes new poses of ours.
     baking = running_bake()
     run, row, wanted = Run.of(poses), int(baking is not None and baking.recording.has_begun), 0
+    if baking:
+        last = baking.recording.last.location
+        starts_elsewhere = (
+            row
+            and last
+            and poses.locations is not None
+            and not np.allclose(poses.locations[0], last, atol=1e-4)
+        )
+        baking.jumps += [
+            baking.recording.count - row + each for each in (*jumps, *[1] * bool(starts_elsewhere))
+        ]
     while row < len(poses):
         if wanted:
             piece: Pose | Run = run[row : row + wanted]

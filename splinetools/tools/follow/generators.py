@@ -27,27 +27,28 @@ def follow(*args: Any, **kwargs: Any) -> Iterator[Pose]:
 
     Under `bake` it knows the object and the frame, so `forward` and `frame_start` can be left out.
     """
-    is_timed = "frame_start" in inspect.signature(Following).bind(*args, **kwargs).arguments
     settings = Following(*args, **kwargs)
     settings.warn_of_unused()
-    return _follow(settings, is_timed)
+    return _follow(settings)
 
 
 follow.__signature__ = inspect.signature(Following).replace(return_annotation=Iterator[Pose])  # type: ignore[attr-defined]
 
 
-def _follow(settings: Following, is_timed: bool) -> Iterator[Pose]:
+def _follow(settings: Following) -> Iterator[Pose]:
     context.view_layer().update()
     baking = running_bake()
     if baking:
         baking.paths.append(settings.path)
-        settings = settings if is_timed else settings.changed(frame_start=_opening_frame())
+        settings = (
+            settings if settings.frame_start is not None else settings.changed(frame_start=_opening_frame())
+        )
     journey = Journey(settings)
-    early = journey.first_frame - settings.frame_start
+    early = journey.first_frame - settings.first_frame
     if early < 0:
         raise SplineToolsError(
             f"The first waypoint is due on frame {journey.first_frame}, but the move starts on frame "
-            f"{settings.frame_start}. Give it a later frame."
+            f"{settings.first_frame}. Give it a later frame."
         )
     body, facing = (baking.body, facing_of(baking.body)) if baking else (None, BLENDERS_FRONT)
     yield from journey.ride(axes_of(body, settings.forward, facing), waiting=early)
@@ -98,4 +99,4 @@ def wait(duration: float) -> Iterator[None]:
 def _opening_frame() -> int:
     """The frame of a move's first pose, which it shares with the last pose of the move before."""
     baking = running_bake()
-    return baking.recording.frame - baking.recording.has_begun if baking else 1
+    return baking.recording.frame - baking.recording.has_begun if baking else context.scene().frame_start

@@ -11,7 +11,7 @@ import numpy as np
 from ...blender import context
 from ...blender.keys import LAST_FRAME
 from ...blender.sampling import world_matrices
-from ...core.arrays import Floats, Y
+from ...core.arrays import Floats, Ints, Y
 from ...core.errors import SplineToolsError
 from ...core.follow import stance as posing
 from ...core.follow.moving import MovingPath, batches
@@ -51,7 +51,7 @@ class Journey:
         self.settings, self.train = settings, train
         self.path_moves, self.rate = path_moves(settings.path), context.frame_rate()
         if self.path_moves:
-            (path,) = paths_on_frames(settings.path, [settings.frame_start], settings.spline)
+            (path,) = paths_on_frames(settings.path, [settings.first_frame], settings.spline)
         else:
             path = read_path(settings.path, settings.spline)
         if settings.rotation == "WAYPOINTS" and path.spline.rotations is None:
@@ -62,7 +62,7 @@ class Journey:
         self.route = self._route_on(path)
         self.timing = TIMINGS[settings.timing].plan(self.route, settings)
         self.first_frame = (
-            settings.frame_start if self.timing.first_frame is None else self.timing.first_frame
+            settings.first_frame if self.timing.first_frame is None else self.timing.first_frame
         )
         frames = self.timing.seconds * self.rate
         self.steps = max(1, round(frames) if settings.repeat else math.ceil(min(frames, 1e15) - 1e-5))
@@ -107,9 +107,19 @@ class Journey:
         rotations = None if settings.rotation == "KEEP" else turned
         rolled = covered - (elapsed < 0) * settings.repeat * self.route.length
         exact = tuple(frame + int(whole_frames) for frame in self.timing.exact_frames)
-        poses = Poses(locations, rotations)
-        yield from played(poses[np.maximum(np.arange(-waiting, count), 0)] if waiting else poses)
+        poses, jumps = Poses(locations, rotations), self._jumps(times)
+        yield from played(
+            poses[np.maximum(np.arange(-waiting, count), 0)] if waiting else poses, jumps + waiting
+        )
         return Ride(first, rolled, exact)
+
+    def _jumps(self, times: Floats) -> Ints:
+        """The rows on which a lap of an open path has started again."""
+        route = self.route
+        if route.path.closed or route.ping_pong or not (route.legs > 1 or self.settings.repeat):
+            return np.empty(0, int)
+        laps = route.split(self.timing.travel(route, times))[0]
+        return np.flatnonzero((np.diff(laps) != 0) | (np.diff(times) < 0)) + 1
 
     def _placed(self, stance: Stance, times: Floats) -> tuple[Floats, Floats]:
         """It leans about the point on the path, so the height comes after the bank."""

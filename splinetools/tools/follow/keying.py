@@ -23,6 +23,11 @@ class Reduction:
     distance: float = 0.0
     angle: float = 0.0
     pinned: tuple[int, ...] = ()
+    jumps: tuple[int, ...] = ()
+    """The frames on which it is somewhere else at once. It does not glide there from the frame before."""
+
+
+_ALL = Reduction()
 
 
 def keys_for(body: Object, first_frame: int, poses: Poses, axes: Floats, reduction: Reduction) -> KeysByPath:
@@ -33,7 +38,7 @@ def keys_for(body: Object, first_frame: int, poses: Poses, axes: Floats, reducti
     if poses.locations is not None:
         scale = 1.0 if spaces is None else float(norm(spaces[:, :3, :3].swapaxes(1, 2)).max())
         locations = channels.local_locations(body, inverses, poses.locations)
-        found["location"] = _keys(frames, locations, reduction.distance / scale, reduction.pinned)
+        found["location"] = channel_keys(frames, locations, reduction.distance / scale, reduction)
     if poses.rotations is not None:
         matrices = channels.local_rotations(body, inverses, poses.rotations, axes)
         found |= rotation_keys(body, frames, matrices, reduction)
@@ -47,7 +52,7 @@ def rotation_keys(body: Object, frames: Floats, matrices: Floats, reduction: Red
     # Near gimbal lock the values swing much further than the object turns, and need keys between frames.
     for _ in range(3):
         swings = norm(np.diff(values, axis=0))
-        wide = np.flatnonzero(swings > 0.2)
+        wide = np.flatnonzero((swings > 0.2) & ~np.isin(frames[1:], reduction.jumps))
         if wide.size:
             turns = axis_and_angle(matrices[wide + 1] @ matrices[wide].swapaxes(1, 2))[1]
             wide = wide[swings[wide] > 2 * turns]
@@ -58,7 +63,7 @@ def rotation_keys(body: Object, frames: Floats, matrices: Floats, reduction: Red
         matrices = np.insert(matrices, wide + 1, halfway, axis=0)
         values = channels.rotation_values(body, matrices, before)
     # In every mode, a rotation is off by no more than 2.3 times what its values are.
-    return {path: _keys(frames, values, reduction.angle / 2.3, reduction.pinned)}
+    return {path: channel_keys(frames, values, reduction.angle / 2.3, reduction)}
 
 
 def _keyed_before(body: Object, path: str, frame: float) -> list[float]:
@@ -72,11 +77,20 @@ def _keyed_before(body: Object, path: str, frame: float) -> list[float]:
     return values
 
 
-def _keys(frames: Floats, values: Floats, tolerance: float, pinned: tuple[int, ...]) -> list[Keys]:
+def channel_keys(
+    frames: Floats, values: Floats, tolerance: float = 0.0, reduction: Reduction = _ALL
+) -> list[Keys]:
+    leaps = np.flatnonzero(np.isin(frames[1:], reduction.jumps))
     before, after = slopes_of(frames, values)
+    for row in leaps.tolist():  # The keys on either side take their slopes from their own side alone.
+        for key, other in ((row, row - 1), (row + 1, row + 2)):
+            if 0 <= other < len(frames):
+                before[key] = after[key] = (values[key] - values[other]) / (frames[key] - frames[other])
+    held = frames[leaps]
     if tolerance:
-        kept = needed_keys(frames, values, (before, after), tolerance, np.isin(frames, pinned))
+        pinned = np.isin(frames, [*reduction.pinned, *reduction.jumps, *held])
+        kept = needed_keys(frames, values, (before, after), tolerance, pinned)
         frames, values, before, after = frames[kept], values[kept], before[kept], after[kept]
     columns = zip(values.T, before.T, after.T, strict=True)
-    found = [Keys.through(frames, column, (into, out)) for column, into, out in columns]
+    found = [Keys.through(frames, column, (into, out)).holding(held) for column, into, out in columns]
     return [each.with_free_handles() for each in found] if tolerance else found

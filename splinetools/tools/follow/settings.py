@@ -6,6 +6,7 @@ from typing import Any
 
 from bpy.types import Object
 
+from ...blender import context
 from ...blender.axes import FORWARD_AXES
 from ...blender.keys import LAST_FRAME
 from ...core.errors import SplineToolsError, warn
@@ -60,7 +61,9 @@ class Following(Settings):
     """The settings of the `follow` generator."""
 
     path: Object = reference(REQUIRED, "The curve to travel along", types=("CURVE",))
-    frame_start: int = frame(1, "The frame of the first pose", label="Start Frame")
+    frame_start: int | None = frame(
+        None, "The frame of the first pose. If not set, the scene's first", label="Start Frame"
+    )
     duration: float | None = number(
         None,
         "How long it takes, all laps together. With no speed either, 3 seconds",
@@ -188,6 +191,10 @@ class Following(Settings):
             raise SplineToolsError("Both a duration and a speed are given. Give only one of them.")
         if self.rotation == "TARGET" and self.target is None:
             raise SplineToolsError("There is no target to look at. Choose one, or another rotation.")
+
+    @property
+    def first_frame(self) -> int:
+        return context.scene().frame_start if self.frame_start is None else self.frame_start
 
     def warn_of_unused(self) -> None:
         """For a call. The panel hides these settings, and keeps them for when the mode comes back."""

@@ -76,7 +76,7 @@ def _waypoints(route: Route, settings: Following) -> Timing:
             scale = frames_in(settings.duration) / np.nanmax(times + stands)
         # The user's holds put off all that comes after them.
         arrivals[: len(times)] = (
-            settings.frame_start + times * scale + (np.cumsum(holds) - holds)[: len(times)]
+            settings.first_frame + times * scale + (np.cumsum(holds) - holds)[: len(times)]
         )
         holds[: len(times)] += stands * scale
         pace = None
@@ -85,7 +85,7 @@ def _waypoints(route: Route, settings: Following) -> Timing:
         is_paced = settings.duration or settings.speed or np.isnan(arrivals[1:]).all()
         pace = _pace(settings) if is_paced else None
     if np.isnan(arrivals[0]):
-        arrivals[0] = settings.frame_start
+        arrivals[0] = settings.first_frame
     names = [f'"{each.name}"' for each in waypoints_of(settings.path) if each]
 
     def name_of(row: int) -> str:

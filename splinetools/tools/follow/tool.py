@@ -7,6 +7,7 @@ from bpy.types import ID, Object
 
 from ...blender import channels, objects
 from ...blender.axes import axes_of
+from ...blender.bounds import parts_of
 from ...blender.dependencies import Aspect, Part, origin_of, space_of
 from ...core.follow.poses import Recording
 from ...core.rig.skeleton import Facing
@@ -40,10 +41,10 @@ class FollowTool(Tool[BakeFollow]):
         spacing = _spacing(settings, facings)
         journey = Journey(settings, train=spacing * (len(facings) - 1))
         rides: dict[Object, Ride] = {}
-        recordings = {body: Recording(journey.first_frame) for body in settings.bodies}
-        for rank, (body, recording) in enumerate(recordings.items()):
+        bakings = {body: Baking(body, Recording(journey.first_frame)) for body in settings.bodies}
+        for rank, (body, baking) in enumerate(bakings.items()):
             poses = journey.ride(axes[body], spacing * rank, (settings.delay or 0) * rank)
-            rides[body] = drain(poses, Baking(body, recording))
+            rides[body] = drain(poses, baking)
         radii = {wheel: settings.wheel_radius or wheels.radius_of(wheel) for wheel in settings.rolling}
         for wheel, radius in radii.items():  # So that it is refused before any key is written.
             wheels.samples_a_frame(wheel, rides[wheels.body_of(wheel, settings.bodies)], radius)
@@ -55,8 +56,9 @@ class FollowTool(Tool[BakeFollow]):
             angle = settings.angle_tolerance if settings.tolerance else 0.0
             # The last key may go to a bake that starts there, so the one before it must stay.
             handover = (ride.last_frame - 1,) if layer.others else ()
-            reduction = Reduction(settings.tolerance, angle, ride.exact_frames + handover)
-            drained = recordings[body].poses()
+            jumps = tuple(ride.first_frame + row for row in bakings[body].jumps)
+            reduction = Reduction(settings.tolerance, angle, ride.exact_frames + handover, jumps)
+            drained = bakings[body].recording.poses()
             self._write(recipe, layer, keys_for(body, ride.first_frame, drained, axes[body], reduction))
             if settings.rotation != "KEEP":
                 standing.keep_facing(layer.recipe, facings[body])
@@ -115,11 +117,16 @@ class FollowTool(Tool[BakeFollow]):
     def inputs(self, recipe: Recipe[BakeFollow]) -> Iterator[Input]:
         settings, end = recipe.settings, Report.of(recipe).figures.get("frame_end")
         yield from (*path_inputs(settings.path), FRAME_RATE, UNIT_SCALE)
+        yield Measured(lambda: settings.first_frame)
         yield Sampled([part for body in settings.bodies for part in space_of(body)])
         if settings.rotation == "TARGET" and settings.target:
             yield Sampled([origin_of(settings.target)], affects=Aspect.PLACE)
         yield Measured(lambda: [channels.space_state(each) for each in (*settings.bodies, *settings.rolling)])
         yield Measured(lambda: [settings.wheel_radius or wheels.radius_of(each) for each in settings.rolling])
+        yield Measured(
+            lambda: list(map(wheels.hub_of, settings.rolling)),
+            [part for each in settings.rolling for part in parts_of(each)],
+        )
         yield Measured(lambda: any(other.span and other.span[0] == end for other in Layer(recipe).others))
 
     def outputs(self, recipe: Recipe[BakeFollow]) -> list[Part]:
@@ -150,6 +157,7 @@ FOLLOW = FollowTool()
 def bake_follow(settings: BakeFollow) -> Object:
     """Key an object to travel along a path. It is keyed again when the path or a setting changes."""
     settings.warn_of_unused()
+    settings = settings.changed(frame_start=settings.first_frame)  # It stays if the scene's range changes.
     lengths = {len(column) for column in (settings.arrivals, settings.holds) if column}
     if settings.timing == "WAYPOINTS" and len(lengths) > 1:  # Stored side by side, the shorter would pass.
         Journey(settings)

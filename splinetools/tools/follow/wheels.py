@@ -4,17 +4,22 @@ import numpy as np
 from bpy.types import Object
 
 from ...blender import channels
+from ...blender.bounds import bounds_of
 from ...blender.sampling import current_matrices, world_matrices
 from ...core.arrays import Floats, norm, unit
 from ...core.errors import SplineToolsError
 from ...core.interpolate import Hermite
 from ...core.rotations import about
 from .journey import Ride
-from .keying import KeysByPath, Reduction, rotation_keys
+from .keying import KeysByPath, Reduction, channel_keys, rotation_keys
 from .layers import Layer
 
 _LONGEST_STEP = np.pi / 4
 """A fast wheel turns more than once a frame, so it is sampled between frames too."""
+_LONGEST_ORBIT_STEP = np.pi / 12
+"""For a wheel whose origin is keyed round its hub."""
+_OFF_CENTRE = 0.12
+"""Of the radius. Up to this the origin is the hub: the bounds of a wheel with few sides are off centre."""
 MAX_A_FRAME, MAX_SAMPLES = 64, 5_000_000
 
 
@@ -39,12 +44,21 @@ def radius_of(wheel: Object) -> float:
     return float(f"{(np.array(sizes) * scales).max() / 2:.4g}")
 
 
+def hub_of(wheel: Object) -> Floats:
+    """From its origin to the middle of its bounds, along its own axes, in its parent's measure."""
+    low, high = np.array(bounds_of(wheel) or np.zeros((2, 3))) * np.array(wheel.scale)
+    hub, sizes = (low + high) / 2, np.abs(high - low)
+    off_axle = np.delete(hub, np.argmin(sizes))
+    return np.round(hub, 6) + 0.0 if norm(off_axle) > _OFF_CENTRE * sizes.max() / 2 else np.zeros(3)
+
+
 def samples_a_frame(wheel: Object, ride: Ride, radius: float) -> int:
     """Refuses a wheel that cannot be keyed."""
     if not radius:
         raise SplineToolsError(f'The wheel "{wheel.name}" has no size. Give wheel_radius.')
+    step = _LONGEST_ORBIT_STEP if hub_of(wheel).any() else _LONGEST_STEP
     fastest = np.abs(np.diff(ride.rolled)).max() / radius
-    parts: int = 2 ** int(np.ceil(np.log2(max(1.0, fastest / _LONGEST_STEP))))
+    parts: int = 2 ** int(np.ceil(np.log2(max(1.0, fastest / step))))
     if parts > MAX_A_FRAME or parts * len(ride.rolled) > MAX_SAMPLES:
         raise SplineToolsError(
             f'The wheel "{wheel.name}" would turn too fast to key: it can have {MAX_A_FRAME} keys a frame, '
@@ -64,4 +78,7 @@ def wheel_keys(layer: Layer, body: Object, axes: Floats, ride: Ride, radius: flo
     axle = np.round(unit(np.linalg.pinv(space) @ axes[:, 0]), 5) * np.sign(np.linalg.det(space))
     rest = channels.rotation_matrix(wheel, layer.values_at_rest(channels.rotation_path(wheel)))
     matrices = about(unit(axle), -Hermite.through(frames, angles)(moments)) @ rest
-    return rotation_keys(wheel, moments, matrices, Reduction(angle=2e-3))
+    if not (hub := hub_of(wheel)).any():
+        return rotation_keys(wheel, moments, matrices, Reduction(angle=2e-3))
+    orbit = np.array(layer.values_at_rest("location")) + (rest - matrices) @ hub
+    return {"location": channel_keys(moments, orbit)} | rotation_keys(wheel, moments, matrices, Reduction())

@@ -12,6 +12,7 @@ import numpy as np
 from bpy.types import Object
 
 from ...blender import objects, rollback
+from ...blender.bounds import parts_of
 from ...blender.dependencies import Aspect, Part, blocks_of, shape_of
 from ...blender.keys import action_of
 from ...blender.nodes import shared_group
@@ -24,7 +25,7 @@ from ...engine.inputs import Input, Live, Measured
 from ...engine.recipe import Recipe, recipe_of
 from ...engine.settings import REQUIRED, Settings, Unit, number, owner, reference
 from ...engine.tool import Tool
-from .hull import hull_of, parts_of
+from .hull import hull_of
 from .probe import TRIANGLE, build_probe
 from .proxy import links_state, retrace, share_action_again
 
