@@ -55,6 +55,9 @@ def _is_in(frame, *names):
 def test_the_scene_is_as_it_was(work, tmp_path):
     do = (BUILDS | CHANGES)[work]
     stage = build(set_stage(tmp_path), up_to=work)
+    do(stage)  # What is worked out once a process, such as a profile, must not count among the calls.
+    bpy.ops.wm.read_homefile(use_empty=True)
+    stage = build(set_stage(tmp_path), up_to=work)
     played()
     with failing_at(None) as calls:
         do(stage)
