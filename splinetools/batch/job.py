@@ -13,7 +13,11 @@ FORMAT_VERSION = 2
 MAX_BYTES = 10 * 10**6
 _KEYS = ("version", "variables", "step", "export_step")
 _OLD_DEFAULTS: dict[int, dict[str, dict[str, object]]] = {
-    1: {"bake_follow": {"frame_start": 1}, "extrude": {"spline": 0}, "place": {"spline": 0}},
+    1: {
+        "bake_follow": {"frame_start": 1},
+        "extrude": {"spline": 0},
+        "place": {"spline": 0, "along_path": True},
+    },
 }
 """By format version, the defaults that the next one changed. A job that names its version keeps them."""
 _DEEPEST = 8

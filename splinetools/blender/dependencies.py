@@ -287,7 +287,12 @@ def changes_over_time(parts: Iterable[Part]) -> bool:
 
 
 def _changes_by_itself(part: Part) -> bool:
-    if animation_of(part).curves or is_rigid_body(part):
+    return bool(animation_of(part).curves) or runs_by_itself(part)
+
+
+def runs_by_itself(part: Part) -> bool:
+    """Whether it changes with the frame without keys or drivers, as a simulation does."""
+    if is_rigid_body(part):
         return True
     if part.aspect is Aspect.PLACE:
         steps = part.holder.constraints

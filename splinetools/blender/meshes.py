@@ -1,6 +1,6 @@
 """Meshes to and from numpy arrays, through the attributes that Blender copies in one go."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from typing import Any, NamedTuple
 
@@ -8,9 +8,9 @@ import bpy
 import numpy as np
 from bpy.types import Material, Mesh, Object
 
-from ..core.arrays import Floats, transform
+from ..core.arrays import Floats, transform, unit
 from ..core.digest import digest
-from ..core.sweep.piece import Piece
+from ..core.sweep.piece import Layer, Piece
 from ..core.sweep.scratch import Empty, scratch
 from ..core.sweep.surface import MeshArrays
 from . import context
@@ -28,9 +28,6 @@ _FIELDS: dict[str, tuple[str, type, int]] = {
     "FLOAT4X4": ("value", np.float32, 16),
 }
 """For each type of attribute: its property, the one numpy type that is copied fast, and its width."""
-
-Attributes = Mapping[str, tuple[str, Any]]
-"""Values for each vertex, by name, with Blender's name for their type."""
 
 _SHADING = {"sharp_face", "sharp_edge", "material_index"}
 
@@ -68,7 +65,12 @@ class Contents(NamedTuple):
 
 
 def write_mesh(
-    mesh: Any, arrays: MeshArrays, attributes: Attributes, same_layout: bool, matrix: Floats | None
+    mesh: Any,
+    arrays: MeshArrays,
+    layers: Sequence[Layer],
+    same_layout: bool,
+    matrix: Floats | None,
+    normals: Floats | None,
 ) -> Contents:
     """Replaces the mesh, or with `same_layout` all but its edges and faces. Gives its new `contents`."""
     if not same_layout:
@@ -84,14 +86,21 @@ def write_mesh(
     for name, uvs in sorted(arrays.uvs(empty).items()):
         write_attribute(mesh, name, uvs, "FLOAT2", "CORNER")
         sums.append(_checksum(uvs))
-    for name, (kind, values) in attributes.items():
-        write_attribute(mesh, name, values, kind)
+    for each in layers:
+        write_attribute(mesh, each.name, each.values, each.kind, each.domain)
+    if layers and mesh.color_attributes and not same_layout:
+        colours = next(each.name for each in layers if each.name in mesh.color_attributes)
+        mesh.color_attributes.active_color_name = mesh.color_attributes.default_color_name = colours
     if mesh.uv_layers and not same_layout:
         mesh.uv_layers.active_index = 0
         mesh.uv_layers[0].active_render = True
     if len(positions):  # Only this tells Blender 4.2 that its normals and bounds are out of date.
         mesh.vertices[0].co = positions[0]
     mesh.update()
+    if normals is not None:
+        mesh.normals_split_custom_set(
+            normals if matrix is None else unit(normals @ np.linalg.inv(matrix[:3, :3]))
+        )
     return _contents(_outline(mesh, empty), sums)
 
 
@@ -131,15 +140,6 @@ def contents(mesh: Any) -> Contents:
 
 def _contents(outline: list[object], sums: list[object]) -> Contents:
     return Contents(digest(outline, sums), digest(outline, sums[1:]))
-
-
-class Layer(NamedTuple):
-    """One attribute, with its values."""
-
-    name: str
-    kind: str
-    domain: str
-    values: Any
 
 
 def layers_of(geometry: Any) -> list[Layer]:
@@ -210,5 +210,20 @@ def read_piece(source: Object) -> tuple[Piece, list[Material | None]]:
             read_attribute(mesh, "sharp_edge", "BOOLEAN", edges),
             read_attribute(mesh, "sharp_face", "BOOLEAN", faces),
             {layer.name: read_attribute(mesh, layer.name, "FLOAT2", corners) for layer in mesh.uv_layers},
+            _own_layers(mesh),
+            _corner_normals(mesh) if mesh.has_custom_normals else None,
         )
     return piece, materials
+
+
+def _own_layers(mesh: Mesh) -> tuple[Layer, ...]:
+    """Those that a Piece has no field for. The colours that a render shows come first."""
+    known = {"position", "custom_normal", *_SHADING, *mesh.uv_layers.keys()}
+    found = (each for each in layers_of(mesh) if each.name not in known and not each.name.startswith("."))
+    return tuple(sorted(found, key=lambda each: each.name != mesh.color_attributes.default_color_name))
+
+
+def _corner_normals(mesh: Mesh) -> Floats:
+    normals = np.empty((len(mesh.loops), 3), np.float32)
+    mesh.corner_normals.foreach_get("vector", normals.ravel())
+    return normals

@@ -4,11 +4,14 @@ Each rule is written for arrays and for driver expressions alike, so the curve t
 the path that the tools read come from one formula. `toward` is the neighbour on the handle's side.
 """
 
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from .arrays import Bools, Floats, Ints, norm
+from .expr import Vec
+
+V = TypeVar("V", Floats, Vec)
 
 TANGENT_RULES = {
     "SIXTH": "1/6 Rule: Handles are a sixth of the way between the neighbours. For evenly spaced points",
@@ -18,7 +21,7 @@ LEAST_GAP = 1e-12
 """Added to distances that are divided by."""
 
 
-def sixth(point: Any, toward: Any, away: Any) -> Any:
+def sixth(point: V, toward: V, away: V) -> V:
     return point + (toward - away) / 6
 
 
@@ -28,7 +31,7 @@ def centripetal_weights(to_toward: Any, to_away: Any, root_of_product: Any) -> t
     return to_away / divisor, to_toward / divisor
 
 
-def straight(point: Any, toward: Any, rule: str) -> Any:
+def straight(point: V, toward: V, rule: str) -> V:
     """At an open end, at a corner, and all along a linear path."""
     return point + (toward - point) / (6 if rule == "SIXTH" else 3)
 

@@ -36,6 +36,11 @@ def is_shared_group(group: NodeTree | None, name: str) -> bool:
     return group is not None and str(group.get(_GROUP_KEY, "")).rpartition(" ")[0] == name
 
 
+def is_older(group: NodeTree | None, version: int) -> bool:
+    """Of a shared group."""
+    return group is not None and int(group[_GROUP_KEY].rpartition(" ")[2]) < version
+
+
 def inputs_of(group: Struct) -> list[Struct]:
     return [
         each for each in group.interface.items_tree if each.item_type == "SOCKET" and each.in_out == "INPUT"

@@ -6,6 +6,7 @@ from .sockets import (
     Float,
     FloatLike,
     Geometry,
+    Matrix,
     Socket,
     String,
     Vector,
@@ -96,6 +97,10 @@ def switch(condition: Float, if_true: S | FloatLike | VectorLike, if_false: S) -
         "GeometryNodeSwitch", switch=condition, true=if_true, false=if_false, input_type=kind.socket_type
     )
     return node.out(kind)
+
+
+def product(a: Matrix, b: Matrix) -> Matrix:
+    return a.tree.node("FunctionNodeMatrixMultiply", a, b).out(Matrix)
 
 
 def sample(geometry: Geometry, field: S, index: FloatLike, domain: str = "POINT") -> S:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Floats, Ints, across, dot, norm
-from .course import Course, Rings
+from .path_range import PathRange, Rings
 from .sections import Section
 
 MITRE_LIMIT = 4.0
@@ -30,12 +30,12 @@ class _Leg(NamedTuple):
 class Mitres:
     """`limit` is the most that a ring may be stretched. A sharper corner gets thinner instead."""
 
-    def __init__(self, course: Course, section: Section, limit: float = MITRE_LIMIT) -> None:
-        self.at = course.corners
+    def __init__(self, span: PathRange, section: Section, limit: float = MITRE_LIMIT) -> None:
+        self.at = span.corners
         if not len(self.at):  # As on most paths, and numpy takes its time over empty arrays too.
             self.angles, self.limited, self._reshaped = np.zeros(0), np.zeros(0, bool), np.zeros(0, bool)
             return
-        arriving, leaving = course.rings(self.at, before=True), course.rings(self.at)
+        arriving, leaving = span.rings(self.at, before=True), span.rings(self.at)
         forward = arriving.forward
         sideways = across(leaving.forward, forward)
         self.angles = np.arctan2(norm(sideways), dot(forward, leaving.forward))
@@ -58,8 +58,8 @@ class Mitres:
         self._reshaped = self.limited | twisted
 
         size = norm(np.abs(section.box(leaving)).max(axis=1)) * np.abs(leaving.scale)
-        reach = 2 * size * (np.tan(half) + twisted) + 1e-12 * course.length
-        gaps = np.diff(np.concatenate([[course.start], self.at, [course.end]]))
+        reach = 2 * size * (np.tan(half) + twisted) + 1e-12 * span.length
+        gaps = np.diff(np.concatenate([[span.start], self.at, [span.end]]))
         self._arriving = _Leg(inwards, on_mitre - inwards, twist / 2, np.minimum(reach, gaps[:-1]))
         self._leaving = _Leg(inwards_after, on_mitre - inwards_after, -twist / 2, np.minimum(reach, gaps[1:]))
 
@@ -67,8 +67,15 @@ class Mitres:
         """Where extra rings keep a corner's twist or thinning from spreading along its legs."""
         if not self._reshaped.any():
             return np.zeros(0)
-        both = np.stack([self.at - self._arriving.reach, self.at + self._leaving.reach])
-        return both[:, self._reshaped].ravel()
+        return self.reaches().compress(np.tile(self._reshaped, 2))
+
+    def reaches(self) -> Floats:
+        """Where each corner starts and ceases to be felt."""
+        return (
+            np.append(self.at - self._arriving.reach, self.at + self._leaving.reach)
+            if len(self.at)
+            else self.at
+        )
 
     def aligned(self, rings: Rings, before: bool = False) -> Rings:
         """The rings, rolled near each corner so that its two legs meet point for point."""

@@ -7,8 +7,8 @@ import numpy as np
 
 from ..arrays import Bools, Floats, Ints, divide, interval_of, lerp, norm, running_sum
 from ..errors import SplineToolsError
-from .course import Rings
 from .limits import refuse_too_many
+from .path_range import Rings
 from .profile import Chain, Outline, Profile, signed_area
 from .sections import Cut, Section
 

@@ -1,11 +1,21 @@
 """A plain mesh as arrays, and copies of one."""
 
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints
+from ..arrays import Bools, Floats, Ints, unit
 from .scratch import Empty
+
+
+class Layer(NamedTuple):
+    """One attribute, with its values. Its kind and its domain have Blender's names."""
+
+    name: str
+    kind: str
+    domain: str
+    values: Floats | Ints | Bools
 
 
 @dataclass(frozen=True)
@@ -21,6 +31,10 @@ class Piece:
     sharp_edges: Bools = field(default_factory=lambda: np.zeros(0, bool))
     sharp_faces: Bools = field(default_factory=lambda: np.zeros(0, bool))
     uvs: dict[str, Floats] = field(default_factory=dict)
+    layers: tuple[Layer, ...] = ()
+    """Colours and other attributes."""
+    normals: Floats | None = None
+    """For each corner, if it has custom ones."""
 
     @property
     def corner_faces(self) -> Ints:
@@ -29,7 +43,8 @@ class Piece:
 
     def transformed(self, matrix: Floats) -> "Piece":
         """Through a 3 x 3 matrix. A mirror image has its faces wound the other way, to keep facing out."""
-        moved = replace(self, positions=self.positions @ matrix.T)
+        normals = None if self.normals is None else unit(self.normals @ np.linalg.pinv(matrix))
+        moved = replace(self, positions=self.positions @ matrix.T, normals=normals)
         if np.linalg.det(matrix) >= 0:
             return moved
         faces = self.corner_faces
@@ -40,6 +55,11 @@ class Piece:
             corner_vertices=self.corner_vertices[backwards],
             corner_edges=self.corner_edges[np.where(backwards == first, stop, backwards) - 1],
             uvs={name: uvs[backwards] for name, uvs in self.uvs.items()},
+            layers=tuple(
+                each._replace(values=each.values[backwards]) if each.domain == "CORNER" else each
+                for each in self.layers
+            ),
+            normals=None if normals is None else normals[backwards],
         )
 
 
@@ -88,6 +108,13 @@ class Repeated:
 
     def sharp_faces(self, empty: Empty = np.empty) -> Bools:
         return np.tile(self.piece.sharp_faces, len(self.vertices))
+
+    def layers(self) -> list[Layer]:
+        copies = len(self.vertices)
+        return [
+            each._replace(values=each.values[np.tile(np.arange(len(each.values)), copies)])
+            for each in self.piece.layers
+        ]
 
     def _shifted(self, indices: Ints, stride: int, empty: Empty) -> Ints:
         shifts = np.arange(len(self.vertices), dtype=np.int32) * np.int32(stride)

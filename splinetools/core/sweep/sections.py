@@ -8,7 +8,7 @@ import numpy as np
 
 from ..arrays import Floats, Ints
 from .builtin import BuiltInShape
-from .course import Rings
+from .path_range import Rings
 from .profile import SMOOTH_ANGLE, Outline, Profile
 
 
@@ -65,6 +65,11 @@ class FixedSection:
         weights = np.stack([np.ones(len(rings)), left + right - self.width, (right - left) / 2], axis=1)
         terms = np.stack([points, self.stretch[which], np.broadcast_to((1.0, 0.0), points.shape)])
         return np.asarray(np.einsum("rk,kpa->rpa", weights.astype(np.float32), terms.astype(np.float32)))
+
+
+def box_section(reach: Floats) -> FixedSection:
+    """Stands for anything that goes this far from the path, in x and in y."""
+    return FixedSection(Profile([Outline(np.stack([-reach, reach]), closed=False)]))
 
 
 def built_in_section(

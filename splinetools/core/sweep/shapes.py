@@ -10,8 +10,8 @@ import numpy as np
 from ..arrays import Floats
 from ..errors import SplineToolsError
 from .builtin import BuiltInShape
-from .course import Rings
 from .limits import refuse_too_many
+from .path_range import Rings
 from .profile import SMOOTH_ANGLE, Outline, Profile
 from .sections import Cut
 

@@ -1,4 +1,4 @@
-"""Where the rings go. Each way gives ascending distances from the course's start to its end."""
+"""Where the rings go. Each way gives ascending distances from the range's start to its end."""
 
 import math
 from collections.abc import Callable
@@ -6,9 +6,9 @@ from collections.abc import Callable
 import numpy as np
 
 from ..arrays import Floats, Ints, across, dot, interval_of, lerp, norm, unit
-from .course import SAME_PLACE, Course, Rings, nearest_index
 from .limits import refuse_too_many
 from .mitres import Mitres
+from .path_range import SAME_PLACE, PathRange, Rings, nearest_index
 from .sections import Section
 
 _PLAIN_CORNER = math.radians(15)  # An evenly spaced ring is moved onto a corner that is sharper.
@@ -17,55 +17,56 @@ _TOLERANCE = 0.002  # Of the profile's size.
 _PROBES = np.array([0.211, 0.5, 0.809])  # Uneven, so that no whole number of waves can hide between them.
 _ROUNDS = 12
 _RINGS_A_BEND = 24
+_RINGS_FOR_BENDS = 4096  # A long path has fewer in each.
 _FEWEST_EVEN, _MAX_EVEN = 64, 2048
 
 
-def by_count(course: Course, mitres: Mitres, count: int) -> Floats:
-    distances = course.evenly(count)
+def by_count(span: PathRange, mitres: Mitres, count: int) -> Floats:
+    distances = span.evenly(count)
     if not len(mitres.at):
         return distances
     # The sharpest corner is written last, and so wins a ring that several are nearest to.
     order = np.argsort(mitres.angles)
     corners = mitres.at[order[mitres.angles[order] > _PLAIN_CORNER]]
-    corners = corners[(corners > course.start) & (corners < course.end)]
+    corners = corners[(corners > span.start) & (corners < span.end)]
     if len(distances) > 2:
         distances[1 + nearest_index(distances[1:-1], corners)] = corners
     return distances
 
 
-def by_spacing(course: Course, section: Section, spacing: float) -> Floats:
+def by_spacing(span: PathRange, section: Section, spacing: float) -> Floats:
     """As near to that spacing as fits between the corners."""
-    fixed = ascending(course, course.corners)
+    fixed = ascending(span, span.corners)
     pieces = np.maximum(
-        np.round(np.diff(fixed) / spacing), math.ceil(3 / (len(fixed) - 1)) if course.closed else 1
+        np.round(np.diff(fixed) / spacing), math.ceil(3 / (len(fixed) - 1)) if span.closed else 1
     )
     refuse_too_many(pieces.sum() * section.point_count, "Raise spacing, or lower sides.")
-    return np.append(_split(fixed[:-1], fixed[1:], pieces.astype(int))[0], course.end)
+    return np.append(_split(fixed[:-1], fixed[1:], pieces.astype(int))[0], span.end)
 
 
 def by_need(
-    course: Course, section: Section, mitres: Mitres, tolerance: float | None, marks: Floats
+    span: PathRange, section: Section, mitres: Mitres, tolerance: float | None, marks: Floats
 ) -> Floats:
     """Splits each stretch until the sides of the profile stray from its chord by less than the tolerance."""
-    fixed = ascending(course, course.corners, marks, mitres.guards())
-    if course.closed and len(fixed) < 4:
-        fixed = ascending(course, fixed, course.evenly(3))
+    fixed = ascending(span, span.corners, marks, mitres.guards())
+    if span.closed and len(fixed) < 4:
+        fixed = ascending(span, fixed, span.evenly(3))
     if tolerance is None:
-        some = course.rings(course.evenly(16))
+        some = span.rings(span.evenly(16))
         size = (np.ptp(section.box(some), axis=1).max(axis=1) * np.abs(some.scale)).max()
         # A hair-thin wire needs no finer rings than its path does.
-        tolerance = max(_TOLERANCE * size, 1e-4 * course.length / (len(course.knots) + 1))
+        tolerance = max(_TOLERANCE * size, 1e-4 * span.length / (len(span.knots) + 1))
 
     def sides(distances: Floats, before: bool = False) -> tuple[Rings, Floats]:
-        rings = mitres.aligned(course.rings(distances, before), before)
+        rings = mitres.aligned(span.rings(distances, before), before)
         return rings, _box_corners(rings, section)
 
     found, count = [fixed], len(fixed)
     starts, ends = fixed[:-1], fixed[1:]
     for _ in range(_ROUNDS):
         refuse_too_many(count * section.point_count, "Raise tolerance, or lower sides.")
-        needed = _pieces_needed(starts, ends, course.knots, sides, tolerance)
-        split = (needed > 1) & (ends - starts > 1e-6 * course.length / len(fixed))
+        needed = _pieces_needed(starts, ends, span.knots, sides, tolerance)
+        split = (needed > 1) & (ends - starts > 1e-6 * span.length / len(fixed))
         if not split.any():
             break
         # A stretch may owe its whole need to one bend, so it is split by steps. Two steps down,
@@ -79,21 +80,22 @@ def by_need(
     return np.unique(np.concatenate(found))
 
 
-def for_bending(course: Course) -> Floats:
+def for_bending(span: PathRange) -> Floats:
     """Enough rings between each two waypoints for whatever bend they may come to make."""
-    fixed = ascending(course, course.knots)
-    pieces = max(_RINGS_A_BEND, math.ceil(_FEWEST_EVEN / (len(fixed) - 1)))
-    marks = np.append(_split(fixed[:-1], fixed[1:], np.full(len(fixed) - 1, pieces))[0], course.end)
-    if course.closed:
+    fixed = ascending(span, span.knots)
+    bends = len(fixed) - 1
+    pieces = max(min(_RINGS_A_BEND, _RINGS_FOR_BENDS // bends), 4, math.ceil(_FEWEST_EVEN / bends))
+    marks = np.append(_split(fixed[:-1], fixed[1:], np.full(len(fixed) - 1, pieces))[0], span.end)
+    if span.closed:
         return marks
-    # An end takes its direction from its one neighbour, which must therefore be close.
+    # An open end has a short handle, and so bends most tightly.
     return np.union1d(marks, lerp(marks[[0, -1]], marks[[1, -2]], 0.2))
 
 
-def even_count(course: Course, needed: Floats) -> int:
+def even_count(span: PathRange, needed: Floats) -> int:
     """How many evenly spaced rings serve the bends about as well as those that they need."""
     return int(
-        np.clip(course.length / np.quantile(np.diff(needed), 0.1), _FEWEST_EVEN, max(_MAX_EVEN, len(needed)))
+        np.clip(span.length / np.quantile(np.diff(needed), 0.1), _FEWEST_EVEN, max(_MAX_EVEN, len(needed)))
     )
 
 
@@ -138,10 +140,10 @@ def _split(starts: Floats, ends: Floats, pieces: Ints) -> tuple[Floats, Floats]:
     return new_starts, new_ends
 
 
-def ascending(course: Course, *marks: Floats) -> Floats:
-    """The course's ends and the marks. Of two in one place, the one that is named first stays."""
-    distances = np.array([course.start, course.end])
+def ascending(span: PathRange, *marks: Floats) -> Floats:
+    """The span's ends and the marks. Of two in one place, the one that is named first stays."""
+    distances = np.array([span.start, span.end])
     for more in marks:
-        more = np.sort(course.snapped(more, distances))
-        distances = np.union1d(distances, more[np.diff(more, prepend=-np.inf) > SAME_PLACE * course.length])
+        more = np.sort(span.snapped(more, distances))
+        distances = np.union1d(distances, more[np.diff(more, prepend=-np.inf) > SAME_PLACE * span.length])
     return distances

@@ -1,20 +1,21 @@
-"""Carries a section along a course, and gives the mesh."""
+"""Carries a section along a range, and gives the mesh."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Floats, norm
 from ..errors import SplineToolsError, warn
 from . import spacing
 from .caps import cap_faces
-from .course import Course, Rings
 from .folds import repair_folds
+from .kinks import find_kinks
 from .limits import refuse_too_many
 from .mitres import MITRE_LIMIT, Mitres
+from .path_range import PathRange, Rings
 from .profile import SMOOTH_ANGLE, Profile
 from .scratch import BLOCK
-from .sections import Section
+from .sections import Section, box_section
 from .surface import Cap, Surface
 
 
@@ -36,80 +37,100 @@ class SweepOptions:
 class Sweep:
     surface: Surface
     rings: Rings
-    folds: Floats  # The distance along the path of each bend that was repaired.
+    folds: Rings  # One in each bend that was repaired.
+    thinned: Rings  # At the corners that are past the mitre limit.
+    reach: Floats  # How far the profile goes from the path, in x and in y.
 
 
-def sweep(course: Course, section: Section, options: SweepOptions) -> Sweep:
-    mitres = Mitres(course, section, options.mitre_limit)
-    distances = _ring_distances(course, section, mitres, options)
-    rings = course.rings(distances[:-1] if course.closed else distances)
+def sweep(span: PathRange, section: Section, options: SweepOptions) -> Sweep:
+    swept = _sweep(span, section, options)
+    tight = np.append(swept.folds.distance, swept.thinned.distance)
+    if tight.size and len(kinks := find_kinks(span, tight, float(norm(swept.reach)))):
+        where = _places(span, span.rings(kinks.mean(axis=1)))
+        warn(f"The path doubles back {where}. The mesh goes straight on.")
+        swept = _sweep(span.bridged(kinks), section, options)
+    if len(swept.folds):
+        warn_of_folds(span, swept.folds)
+    if len(swept.thinned):
+        where = _places(span, swept.thinned)
+        warn(f"The corner {where} is past the mitre limit, and thinner. Raise mitre_limit.")
+    return swept
+
+
+def _sweep(span: PathRange, section: Section, options: SweepOptions) -> Sweep:
+    mitres = Mitres(span, section, options.mitre_limit)
+    distances = _ring_distances(span, section, mitres, options)
+    rings = span.rings(distances[:-1] if span.closed else distances)
     cut = section.cut(rings)
 
     if len(mitres.at):  # A Python shape shows its size only now.
-        mitres = Mitres(course, section, options.mitre_limit)
+        mitres = Mitres(span, section, options.mitre_limit)
     axes = mitres.axes(rings)
     axes *= rings.scale[:, None, None]
     vertices = _placed(cut.points, rings.position, axes)
 
-    folds: Floats = np.zeros(0)
-    if repair := repair_folds(distances, rings.position, axes, cut.points, course.closed):
+    if repair := repair_folds(distances, rings.position, axes, cut.points, span.closed):
         points = np.broadcast_to(cut.points, (*vertices.shape[:2], 2))[repair.rings]
         vertices[repair.rings] = rings.position[repair.rings, None] + repair.offsets(points)
-        folds = course.on_path(rings.distance[repair.middles])
-        warn_of_folds(course, rings[repair.middles])
-    if len(blunt := rings.at(mitres.at[mitres.limited])):
-        where = _places(course, rings[blunt])
-        warn(f"The corner {where} is past the mitre limit, and thinner. Raise mitre_limit.")
+    folds = rings[repair.middles if repair else slice(0)]
 
     creased = rings.at(mitres.at[mitres.angles > options.smooth_angle + 1e-3])
-    caps = _caps(cut.profile, cut.points) if options.caps and not course.closed else ()
-    v = distances / _tile(course, options.tile or cut.profile.texture_width * (abs(rings.scale).mean() or 1))
+    caps = _caps(cut.profile, cut.points) if options.caps and not span.closed else ()
+    v = distances / _tile(span, options.tile or cut.profile.texture_width * (abs(rings.scale).mean() or 1))
     surface = Surface(cut.profile, vertices, v, creased, caps, options.cap_material)
-    return Sweep(surface, rings, folds)
+    reach = np.abs(cut.points[:: 1 + len(cut.points) // 16]).max(axis=(0, 1)) * np.abs(rings.scale).mean()
+    return Sweep(surface, rings, folds, rings[rings.at(mitres.at[mitres.limited])], reach)
 
 
-def warn_of_folds(course: Course, folds: Rings) -> None:
+def ring_poses(span: PathRange, distances: Floats, reach: Floats, limit: float) -> tuple[Floats, Floats]:
+    """Mitred, and scaled by the curve's radius."""
+    rings = span.rings(distances)
+    axes = Mitres(span, box_section(reach), limit).axes(rings) * rings.scale[:, None, None]
+    return rings.position, np.stack([axes[:, 0], rings.forward, axes[:, 1]], axis=-1)
+
+
+def warn_of_folds(span: PathRange, folds: Rings) -> None:
     warn(
-        f"The path bends more tightly than the mesh is wide {_places(course, folds)}. "
+        f"The path bends more tightly than the mesh is wide {_places(span, folds)}. "
         "The inner edge was drawn in there. Widen the bend, or narrow the mesh."
     )
 
 
-def _places(course: Course, rings: Rings, most: int = 5) -> str:
+def _places(span: PathRange, rings: Rings, most: int = 5) -> str:
     """Says where the rings are, by distance and by position."""
     named = [
         f"{distance:.6g} along it, near ({x:.4g}, {y:.4g}, {z:.4g})"
         for distance, (x, y, z) in zip(
-            course.on_path(rings.distance[:most]).round(2), rings.position[:most].round(3) + 0.0, strict=True
+            span.on_path(rings.distance[:most]).round(2), rings.position[:most].round(3) + 0.0, strict=True
         )
     ]
     more = f"; and in {len(rings) - most} more places" if len(rings) > most else ""
     return f"at {'; at '.join(named)}{more}"
 
 
-def _ring_distances(course: Course, section: Section, mitres: Mitres, options: SweepOptions) -> Floats:
+def _ring_distances(span: PathRange, section: Section, mitres: Mitres, options: SweepOptions) -> Floats:
     if options.rings is None and options.spacing is not None and not section.unpredictable:
-        return spacing.by_spacing(course, section, options.spacing)
-    fewest = 3 if course.closed else 2
+        return spacing.by_spacing(span, section, options.spacing)
+    fewest = 3 if span.closed else 2
     if options.rings is not None:
         count, mend = options.rings, "Lower rings or sides."
         if count < fewest:
             raise SplineToolsError(f"This path needs at least {fewest} rings, not {count}. Raise rings.")
     elif options.spacing is not None:
         count, mend = (
-            max(round(course.length / options.spacing) + (not course.closed), fewest),
+            max(round(span.length / options.spacing) + (not span.closed), fewest),
             "Raise spacing.",
         )
     else:
-        marks = course.knots if options.rings_at_waypoints else np.zeros(0)
+        marks = span.knots if options.rings_at_waypoints else np.zeros(0)
         if options.may_bend:
-            marks = spacing.for_bending(course)
-        needed = spacing.by_need(course, section, mitres, options.tolerance, marks)
+            marks = spacing.for_bending(span)
+        needed = spacing.by_need(span, section, mitres, options.tolerance, marks)
         if not section.unpredictable:
             return needed
-        count, mend = spacing.even_count(course, needed), "Lower sides."
+        count, mend = spacing.even_count(span, needed), "Lower sides."
     refuse_too_many(count * section.point_count, mend)
-    return spacing.by_count(course, mitres, count)
+    return spacing.by_count(span, mitres, count)
 
 
 def _placed(points: Floats, centres: Floats, axes: Floats) -> Floats:
@@ -132,9 +153,9 @@ def _placed(points: Floats, centres: Floats, axes: Floats) -> Floats:
     return vertices
 
 
-def _tile(course: Course, wanted: float) -> float:
+def _tile(span: PathRange, wanted: float) -> float:
     """Round a loop the texture must meet itself."""
-    return course.length / max(round(course.length / wanted), 1) if course.closed else wanted
+    return span.length / max(round(span.length / wanted), 1) if span.closed else wanted
 
 
 def _caps(profile: Profile, points: Floats) -> tuple[Cap, Cap] | tuple[()]:

@@ -1,7 +1,7 @@
 """Meshes extruded along a path, and copies of things placed along one."""
 
 from ...core.sweep.builtin import CircleShape, RailsShape, RibbonShape, RoadShape, SquareShape, TubesShape
-from ...core.sweep.course import Rings
+from ...core.sweep.path_range import Rings
 from ...core.sweep.shapes import Shape
 from . import migrations as migrations
 from .extrusion import extrude

@@ -1,13 +1,15 @@
 """Reads the user's own mesh, curve or text as a profile."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from bpy.types import Material, Object
+from bpy.types import Material, Object, Spline
 
+from ...blender.cache import cached
 from ...blender.meshes import read_piece
 from ...blender.sampling import current_matrices
+from ...blender.types import curve_of
 from ...core.arrays import Bools, Floats, Ints, dot, norm, unit
 from ...core.errors import SplineToolsError
 from ...core.sweep.outlines import MAX_POINTS, trace_outlines
@@ -39,15 +41,16 @@ def material_names(materials: list[Material | None]) -> list[str | None]:
     return [material.name if material else None for material in materials]
 
 
-def read_drawing(source: Any) -> Drawing:
+@cached
+def read_drawing(source: Object) -> Drawing:
     piece, materials = read_piece(source)
     slots = np.zeros(len(piece.edges), int)
     sharp = np.zeros(len(piece.positions), bool)
     if source.type == "CURVE" and 0 < len(piece.edges) <= 3 * MAX_POINTS:
-        slots = _spline_slots(source.data.splines, piece.edges, len(sharp)).clip(
+        slots = _spline_slots(curve_of(source).splines[:], piece.edges, len(sharp)).clip(
             0, max(len(materials) - 1, 0)
         )
-        sharp = _bezier_corners(source.data.splines, piece.positions)
+        sharp = _bezier_corners(curve_of(source).splines[:], piece.positions)
     slots[piece.corner_edges] = piece.materials[piece.corner_faces]
     rim = np.bincount(piece.corner_edges, minlength=len(slots)) < 2
     points = piece.positions * _scale(source)
@@ -61,7 +64,7 @@ def _scale(source: Object) -> Floats:
     return np.where(np.array(source.scale) < 0, -rounded, rounded)
 
 
-def _spline_slots(splines: Any, edges: Ints, point_count: int) -> Ints:
+def _spline_slots(splines: Sequence[Spline], edges: Ints, point_count: int) -> Ints:
     """An unfilled curve becomes one run of points for each spline, with no materials."""
     continues = np.zeros(point_count, bool)
     continues[edges.max(axis=1)[np.ptp(edges, axis=1) == 1]] = True
@@ -70,7 +73,7 @@ def _spline_slots(splines: Any, edges: Ints, point_count: int) -> Ints:
     return found
 
 
-def _bezier_corners(splines: Any, points: Floats) -> Bools:
+def _bezier_corners(splines: Sequence[Spline], points: Floats) -> Bools:
     """Handles that are not in line make a corner, however shallow."""
     sharp = np.zeros(len(points), bool)
     size = np.ptp(points)

@@ -1,25 +1,28 @@
 """The extrude tool."""
 
+from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
-from typing import Any
 
-from bpy.types import Object
+from bpy.types import Material, Object
 
 from ...blender.dependencies import Part, shape_of
-from ...core.sweep.course import Course
+from ...core.sweep.limits import refuse_too_many
 from ...core.sweep.morph import MorphSection
-from ...core.sweep.sweep import SweepOptions, sweep
+from ...core.sweep.motion import Anchored
+from ...core.sweep.path_range import PathRange
+from ...core.sweep.sweep import Sweep, SweepOptions, ring_poses, sweep
 from ...engine.commands import command
 from ...engine.inputs import Input, Sampled
 from ...engine.memory import Report
 from ...engine.recipe import Recipe
-from ..path import path_moves
-from . import moving
+from ...engine.settings import Values
+from ..path import path_may_bend, path_moves
 from .drawings import read_drawing
 from .materials import CAP
 from .profiles import section_of
-from .result import MeshAlongPath
+from .result import MeshAlongPath, Strand, motion_for, paths_for, set_motion
 from .settings import Extrude
 
 
@@ -30,35 +33,31 @@ class ExtrudeTool(MeshAlongPath[Extrude]):
 
     def build(self, recipe: Recipe[Extrude]) -> None:
         settings = recipe.settings
-        path = self.path_for(recipe)
-        course = Course(
-            path, settings.start, settings.end, settings.twist, (settings.scale_start, settings.scale_end)
-        )
-        section, materials = section_of(settings.profile, settings, path)
-        if settings.morph_to is not None:
-            section = MorphSection(section, section_of(settings.morph_to, settings, path)[0], course.blend)
-
-        link = moving.Link(settings.path, settings.spline, course) if path_moves(settings.path) else None
-        options = {
+        moves, scales = path_moves(settings.path), (settings.scale_start, settings.scale_end)
+        given = {
             name: value
             for name, value in settings.values().items()
             if name in SweepOptions.__dataclass_fields__
         }
-        may_bend = bool(link and link.may_bend)
-        swept = sweep(
-            course, section, SweepOptions(**options, cap_material=len(materials), may_bend=may_bend)
-        )
-
-        surface, rings = swept.surface, swept.rings
-        slots = {str(index): each for index, each in enumerate(materials)} | (
-            {"cap": CAP} if surface.caps else {}
-        )
-        attributes = link.attributes(rings, surface.ring_of_vertex()) if link else {}
-        moving.set_modifier(recipe.owner, link, settings.mitre_limit)
-        self.store(recipe, surface, slots, attributes)
-        vertices, _, faces, _ = surface.counts
-        figures = {"length": course.length, "rings": len(rings), "vertices": vertices, "faces": faces}
-        Report.of(recipe).figures = {**figures, "repaired_folds": len(swept.folds)}
+        options = SweepOptions(**given, may_bend=moves and path_may_bend(settings.path))
+        strands, figures = {}, Counter[str]()
+        slots: dict[str, Material | str | None] = {}
+        for index, path in paths_for(recipe).items():
+            span = PathRange(path, settings.start, settings.end, settings.twist, scales)
+            section, materials = section_of(settings.profile, settings, path)
+            if settings.morph_to is not None:
+                section = MorphSection(section, section_of(settings.morph_to, settings, path)[0], span.blend)
+            swept = sweep(span, section, replace(options, cap_material=len(materials)))
+            poses = partial(ring_poses, reach=swept.reach + 1e-9 * span.length, limit=settings.mitre_limit)
+            rings = Anchored(span, swept.rings.distance, poses)
+            strands[index] = Strand(swept.surface, rings, swept.surface.ring_of_vertex() if moves else None)
+            slots |= {str(slot): each for slot, each in enumerate(materials)}
+            slots |= {"cap": CAP} if swept.surface.caps else {}
+            figures.update(_figures(span, swept))
+            refuse_too_many(figures["vertices"], "Lower rings or sides, or pick one spline.")
+        set_motion(recipe.owner, motion_for(recipe, strands))
+        self.store(recipe, strands, slots)
+        Report.of(recipe).figures = dict(figures)
 
     def inputs(self, recipe: Recipe[Extrude]) -> Iterator[Input]:
         yield from super().inputs(recipe)
@@ -66,11 +65,17 @@ class ExtrudeTool(MeshAlongPath[Extrude]):
             yield Sampled([Part(each), shape_of(each)], still=partial(_drawing_state, each))
 
 
+def _figures(span: PathRange, swept: Sweep) -> Values:
+    vertices, _, faces, _ = swept.surface.counts
+    sizes = {"length": span.length, "rings": len(swept.rings), "vertices": vertices, "faces": faces}
+    return {**sizes, "repaired_folds": len(swept.folds)}
+
+
 def _drawing_state(profile: Object) -> object:
     return read_drawing(profile).state()
 
 
-def _drawn(values: dict[str, Any]) -> list[Object]:
+def _drawn(values: Values) -> list[Object]:
     return [values[name] for name in ("profile", "morph_to") if isinstance(values[name], Object)]
 
 

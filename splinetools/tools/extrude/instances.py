@@ -1,35 +1,36 @@
 """Shows a copy of an object or a collection at the vertices of a mesh, each with a matrix of its own."""
 
+from collections.abc import Mapping
 from functools import partial
 
 import bpy
 import numpy as np
 
 from ...blender import rollback
-from ...blender.meshes import Attributes
 from ...blender.nodes import Boolean, Collection, Float, Geometry, Matrix, Object, Rotation, Tree, Vector
 from ...blender.nodes import maths as m
 from ...blender.nodes.modifiers import ModifierInput, find_modifier
-from ...core.sweep.placing import Copies
-from . import modifiers, moving
+from ...core.arrays import Floats
+from ...core.sweep.piece import Layer
+from . import modifiers, playback
 
 STILL, MOVING = "Copies", "Copies on a Moving Path"
-ATTRIBUTES = _PLACED, _MATRIX, _PICK = "copy", "copy_matrix", "copy_pick"
+_MATRIX, _PICK = "copy_matrix", "copy_pick"
+ATTRIBUTES = ("copy", _MATRIX, _PICK)
 
 
-def attributes(copies: Copies, vertex_count: int) -> Attributes:
-    """The copies stand on the first vertices."""
-    spare = vertex_count - len(copies.picks)
-    by_column = copies.matrices.transpose(0, 2, 1).reshape(-1, 16)
-    return {
-        _PLACED: ("BOOLEAN", np.arange(vertex_count) < len(copies.picks)),
-        _MATRIX: ("FLOAT4X4", np.pad(by_column, ((0, spare), (0, 0)))),
-        _PICK: ("FLOAT", np.pad(copies.picks, (0, spare))),
-    }
+def layers(turns: Floats, picks: Floats) -> list[Layer]:
+    """A copy stands on each vertex, with one of these 3 x 3 matrices."""
+    by_column = np.tile(np.eye(4), (len(turns), 1, 1))
+    by_column[:, :3, :3] = turns.transpose(0, 2, 1)
+    return [
+        Layer(_MATRIX, "FLOAT4X4", "POINT", by_column.reshape(-1, 16)),
+        Layer(_PICK, "FLOAT", "POINT", picks),
+    ]
 
 
 def set_modifier(
-    owner: bpy.types.Object, source: bpy.types.ID, pick_one: bool, upright: bool, link: moving.Link | None
+    owner: bpy.types.Object, source: bpy.types.ID, pick_one: bool, motion: Mapping[str, object] | None
 ) -> None:
     is_object = isinstance(source, bpy.types.Object)
     inputs: dict[str, object] = {
@@ -37,11 +38,9 @@ def set_modifier(
         "Collection": None if is_object else source,
         "Pick One": pick_one and not is_object,
     }
-    if link:
-        inputs |= {**link.inputs(mitre_limit=1.0), "Upright": upright}
-    modifiers.clear(owner, STILL if link else MOVING)
-    name, version = (MOVING, moving.VERSION) if link else (STILL, 1)
-    modifiers.ensure(owner, name, partial(_copies, moves=bool(link)), inputs, version)
+    modifiers.clear(owner, STILL if motion else MOVING)
+    name, version = (MOVING, playback.VERSION) if motion else (STILL, 2)
+    modifiers.ensure(owner, name, partial(_copies, moves=bool(motion)), {**inputs, **(motion or {})}, version)
     # The glTF and FBX exporters look for instances only on an object that says that it has some.
     rollback.assign(owner, "instance_type", "VERTS")
 
@@ -73,33 +72,24 @@ def _copies(tree: Tree, moves: bool) -> None:
         scale=info.out(Vector, "scale"),
     ).out(Geometry)
     members = tree.node("GeometryNodeCollectionInfo", collection, separate_children=pick_one).out(Geometry)
-    members = m.switch(pick_one, m.set_position(members, m.vector(tree.constant(0), 0, 0)), members)
+    zero = m.vector(tree.constant(0), 0, 0)
+    members = m.switch(pick_one, m.set_position(members, zero), members)
     source = tree.node("GeometryNodeJoinGeometry", [shown, members]).out(Geometry)
     choices = tree.node("GeometryNodeAttributeDomainSize", source, component="INSTANCES").out(Float)
 
-    placed = tree.node("FunctionNodeSeparateTransform", tree.attribute(Matrix, _MATRIX))
-    rotation = placed.out(Rotation, "rotation")
-    if moves:
-        upright = tree.input(Boolean, "Upright", description="Turn with the path, but do not lean with it")
-        points, motion = m.capture(points, moving.motion(tree, points))
-        turn = tree.node("FunctionNodeSeparateTransform", motion).out(Rotation, "rotation")
-        heading = tree.node("FunctionNodeAlignRotationToVector", turn, vector=(0, 0, 1), axis="Z").out(
-            Rotation
-        )
-        rotation = tree.node("FunctionNodeRotateRotation", rotation, m.switch(upright, heading, turn)).out(
-            Rotation
-        )
-        points = m.set_position(points, motion @ tree.position())
-    copies = tree.node(
+    place = tree.node("FunctionNodeCombineTransform", tree.position()).out(Matrix)
+    matrix = m.product(place, tree.attribute(Matrix, _MATRIX))
+    matrix = m.sample(points, m.product(playback.motion(tree), matrix) if moves else matrix, tree.index())
+    at_origin = tree.node(
         "GeometryNodeInstanceOnPoints",
-        points,
-        selection=tree.attribute(Boolean, _PLACED),
+        m.set_position(points, zero),
         instance=source,
         pick_instance=True,
         instance_index=m.floor(tree.attribute(Float, _PICK) * choices),
-        rotation=rotation,
-        scale=placed.out(Vector, "scale"),
     ).out(Geometry)
+    # A whole matrix, since a rotation and a scale cannot hold a stretch that was applied to the result.
+    transform = m.product(matrix, tree.node("GeometryNodeInstanceTransform").out(Matrix))
+    copies = tree.node("GeometryNodeSetInstanceTransform", at_origin, transform=transform).out(Geometry)
     tree.output(
         "Geometry", m.switch(realize, tree.node("GeometryNodeRealizeInstances", copies).out(Geometry), copies)
     )

@@ -9,7 +9,7 @@ from mathutils import Vector
 
 from ...core.path import Path
 from ...core.sweep.builtin import BUILT_IN
-from ...core.sweep.course import Course
+from ...core.sweep.path_range import PathRange
 from ...core.sweep.profile import Profile
 from ...core.sweep.sections import FixedSection, Section, built_in_section, fitted_section
 from ...core.sweep.shapes import ShapeSection, is_plain_built_in, made
@@ -50,5 +50,5 @@ def _built_in(name: str, follow_widths: bool, smooth_angle: float, **sizes: Any)
 
 
 def _mean_width(path: Path) -> float:
-    rings = Course(path).rings(Course(path).evenly(64))
+    rings = PathRange(path).rings(PathRange(path).evenly(64))
     return float((rings.width_left + rings.width_right).mean()) or 1.0

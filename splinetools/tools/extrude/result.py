@@ -1,26 +1,86 @@
 """What an extrusion and a placement share: a mesh object that is made from a path, and made again."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 
 import bpy
+import numpy as np
 from bpy.types import ID, Object
 
 from ...blender import meshes, objects, rollback
 from ...blender.nodes.modifiers import find_modifier
 from ...blender.shape_keys import freeze_modifiers
-from ...core.arrays import transform
+from ...core.arrays import Floats, Ints, transform
 from ...core.digest import digest
 from ...core.path import Path
+from ...core.sweep.joined import joined
+from ...core.sweep.motion import Anchored
+from ...core.sweep.piece import Layer
 from ...core.sweep.surface import MeshArrays
 from ...engine.inputs import Input
-from ...engine.recipe import Recipe
+from ...engine.recipe import AnyRecipe, Recipe
 from ...engine.tool import S, Tool
-from ..path import path_inputs, read_path
-from . import instances, moving
+from ..path import path_inputs, path_moves, read_paths
+from . import instances, modifiers, moving, playback
+from .helpers import release_helpers
+from .radius import note_radii, unit_radius, with_unit_radius
 from .slots import Slots, fill_slots
 from .space import into_own_space, note_landmarks, note_move, note_path
 from .written import Written, is_edited, means_of, note_written
+
+
+@dataclass(frozen=True)
+class Strand:
+    """What is built on one of the curve's splines, in the world."""
+
+    mesh: MeshArrays
+    rings: Anchored
+    ring_of_vertex: Ints | None
+    """Needed on a moving path."""
+    layers: list[Layer] = field(default_factory=list)
+    normals: Floats | None = None
+
+
+Strands = Mapping[int, Strand]
+"""By the number of the spline."""
+
+
+def paths_for(recipe: AnyRecipe) -> dict[int, Path]:
+    """The splines to build on, by number."""
+    paths = read_paths(recipe.settings.path, recipe.settings.spline)
+    note_path(recipe, paths)
+    note_radii(recipe)
+    if (radius := unit_radius(recipe)) == 1:
+        return paths
+    return {index: Path(with_unit_radius(each.spline, radius)) for index, each in paths.items()}
+
+
+def motion_for(recipe: AnyRecipe, strands: Strands) -> dict[str, object] | None:
+    """The inputs of the nodes that move it. None on a path that stands still."""
+    if path_moves(recipe.settings.path):
+        return moving.record(recipe, {index: each.rings for index, each in strands.items()})
+    moving.forget(recipe)
+    return None
+
+
+def set_motion(owner: Object, motion: Mapping[str, object] | None) -> None:
+    if motion:
+        modifiers.ensure(owner, moving.GROUP, playback.move_with_path, motion, playback.VERSION)
+    else:
+        modifiers.clear(owner, moving.GROUP)
+
+
+def _layers(strands: list[Strand]) -> list[Layer]:
+    layers = [
+        same[0]._replace(values=np.concatenate([each.values for each in same]))
+        for same in zip(*(each.layers for each in strands), strict=True)
+    ]
+    rings, first = [], 0
+    for each in strands:
+        if each.ring_of_vertex is not None:
+            rings.append(each.ring_of_vertex + first)
+            first += len(each.rings.distances)
+    return [*layers, Layer(playback.RING, "INT", "POINT", np.concatenate(rings))] if rings else layers
 
 
 class MeshAlongPath(Tool[S]):
@@ -34,28 +94,21 @@ class MeshAlongPath(Tool[S]):
     def sync(self, recipe: Recipe[S]) -> None:
         note_move(recipe)
 
-    def path_for(self, recipe: Recipe[S]) -> Path:
-        """The path to build on."""
-        settings: Any = recipe.settings
-        path = read_path(settings.path, settings.spline)
-        note_path(recipe, path)
-        return path
-
-    def store(
-        self, recipe: Recipe[S], arrays: MeshArrays, slots: Slots, attributes: meshes.Attributes
-    ) -> None:
+    def store(self, recipe: Recipe[S], strands: Strands, slots: Slots) -> None:
         """Writes the mesh. An earlier one could not be brought back, so it is replaced last of all."""
-        mesh = objects.own_data(recipe.owner)
-        layout = digest(arrays.layout(), sorted(attributes))
-        matrix = None if moving.RING in attributes else into_own_space(recipe)
-        written = Written.of(recipe)
+        mesh, parts = objects.own_data(recipe.owner), list(strands.values())
+        arrays, layers = joined([each.mesh for each in parts]), _layers(parts)
+        normals = [each.normals for each in parts if each.normals is not None]
+        layout = digest(arrays.layout(), sorted(each[:3] for each in layers), bool(normals))
+        matrix, written = into_own_space(recipe), Written.of(recipe)
         same_layout = layout == written.layout and not self.edited_by_hand(recipe)
 
         def write() -> None:
             if mesh.shape_keys:
                 recipe.owner.shape_key_clear()
             fill_slots(recipe, slots)
-            contents = meshes.write_mesh(mesh, arrays, attributes, same_layout, matrix)
+            all_normals = np.concatenate(normals) if normals else None
+            contents = meshes.write_mesh(mesh, arrays, layers, same_layout, matrix, all_normals)
             means = means_of(arrays.positions())
             note_written(recipe, contents, means if matrix is None else transform(matrix, means))
             note_landmarks(recipe)
@@ -74,11 +127,15 @@ class MeshAlongPath(Tool[S]):
 
     def inputs(self, recipe: Recipe[S]) -> Iterator[Input]:
         yield from path_inputs(recipe.settings.values()["path"])
+        yield from moving.inputs(recipe)
 
     def freeze(self, recipe: Recipe[S], frames: range) -> None:
-        """On a path that stands still, the result is plain already."""
+        """On a path that stands still, the result is plain already, and keeps the helpers that it shows."""
         owner = recipe.owner
         if modifier := find_modifier(owner, moving.GROUP) or find_modifier(owner, instances.MOVING):
-            dropped = (*moving.ATTRIBUTES, *instances.ATTRIBUTES)
-            freeze_modifiers(owner, [modifier], frames, dropped, prepare=instances.realize)
+            layers = meshes.layers_of(owner.data)
+            dropped = [each.name for each in layers if each.name.startswith(playback.RING)]
+            freeze_modifiers(owner, [modifier], frames, [*dropped, *instances.ATTRIBUTES], instances.realize)
             rollback.assign(owner, "instance_type", "NONE")
+        else:
+            release_helpers(recipe)

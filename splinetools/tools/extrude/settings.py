@@ -1,7 +1,6 @@
 """The settings of `extrude` and of `place`."""
 
 import math
-from typing import Any
 
 from bpy.types import Collection, Object
 
@@ -36,16 +35,20 @@ def _used_by(size: str) -> dict[str, tuple[object, ...]]:
     return {"profile": tuple(name for name, kind in BUILT_IN.items() if size in kind.__dataclass_fields__)}
 
 
-def _length(description: str, **details: Any) -> Any:
-    return number(None, description, unit=Unit.LENGTH, above=0, **details)
+def _length(
+    description: str, group: str = "", when: dict[str, tuple[object, ...]] | None = None
+) -> float | None:
+    setting: float | None = number(None, description, unit=Unit.LENGTH, above=0, group=group, when=when or {})
+    return setting
 
 
-def _size(name: str, description: str) -> Any:
+def _size(name: str, description: str) -> float | None:
     return _length(description, group="Profile", when=_used_by(name))
 
 
-def _fraction(default: float, description: str, group: str) -> Any:
-    return number(default, description, unit=Unit.FACTOR, min=0, max=1, group=group)
+def _fraction(default: float, description: str, group: str) -> float:
+    setting: float = number(default, description, unit=Unit.FACTOR, min=0, max=1, group=group)
+    return setting
 
 
 class Extrude(Settings):
@@ -134,7 +137,7 @@ class Extrude(Settings):
         max=math.pi,
         group="Surface",
     )
-    spline: int | None = spline_setting()
+    spline: int | None = spline_setting("all of them")
     lanes: int = whole(2, "How many lanes are marked", min=1, max=16, group="Profile", when=_used_by("lanes"))
     kerb_style: str = choice(
         "RACING",
@@ -230,7 +233,13 @@ class Place(Settings):
     seed: int = whole(
         0, "Another number gives another random arrangement", min=0, group="Random", when=_INSTANCES
     )
-    spline: int | None = spline_setting()
+    spline: int | None = spline_setting("all of them")
+    along_path: bool = flag(
+        False,
+        "Measure the spacing on the path, and not where the copies stand, so that rows at any offset line up",
+        label="Measure on Path",
+        group="Position",
+    )
 
     def check(self) -> None:
         source = self.object

@@ -5,7 +5,7 @@ it was selected with it or hangs on it, must not move twice: that move is taken 
 Set Origin and Apply Transform move the object one way and its mesh the other, and so do later rebuilds.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 import numpy as np
@@ -13,14 +13,16 @@ import numpy as np
 from ...blender import meshes
 from ...blender.motion import is_animated
 from ...blender.sampling import current_matrices
+from ...blender.types import mesh_of
 from ...core.arrays import Floats, is_image, translation
 from ...core.digest import digest
-from ...core.errors import SplineToolsError
+from ...core.errors import SplineToolsError, collected_warnings
 from ...core.path import Path
+from ...engine.inputs import digest_of
 from ...engine.memory import Memory
 from ...engine.recipe import AnyRecipe
-from ..path import read_path
-from .written import accept_transform, mesh_of, note_if_unedited
+from ..path import path_inputs, path_moves, read_paths
+from .written import accept_transform, note_if_unedited
 
 _LANDMARKS = 12
 
@@ -43,9 +45,15 @@ def into_own_space(recipe: AnyRecipe) -> Floats | None:
     return None if space is None else np.array(space)
 
 
-def note_path(recipe: AnyRecipe, path: Path) -> bool:
-    """Gives whether it has changed since it was last noted."""
-    noted, now = Space.of(recipe), digest(path.spline.control)
+def note_path(recipe: AnyRecipe, paths: Mapping[int, Path] | None = None) -> bool:
+    """Gives whether it has changed since it was last noted. `paths` saves reading it again."""
+    noted, path = Space.of(recipe), recipe.settings.path
+    if path_moves(path):
+        now = digest_of(path_inputs(path))
+    else:
+        now = digest(
+            *(each.spline.control for each in (paths or read_paths(path, recipe.settings.spline)).values())
+        )
     before, noted.path = noted.path, now
     return now != before
 
@@ -72,9 +80,8 @@ def note_move(recipe: AnyRecipe) -> None:
         noted.matrix = now.tolist()
     elif (now != before).any() and not is_animated(recipe.owner):
         noted.matrix = now.tolist()
-        with suppress(SplineToolsError):  # The next build will say what is wrong with the path.
-            settings = recipe.settings
-            if note_path(recipe, read_path(settings.path, settings.spline)):
+        with suppress(SplineToolsError), collected_warnings():  # The next build will say what is wrong.
+            if note_path(recipe):
                 noted.space = (back @ _as_matrix(noted.space)).tolist()
 
 

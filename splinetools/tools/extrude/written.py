@@ -1,10 +1,10 @@
 """What was last written into a result's mesh, to tell an edit by hand from a transform of the whole."""
 
 import numpy as np
-from bpy.types import Mesh, Object
 
 from ...blender import meshes
 from ...blender.cache import cached
+from ...blender.types import mesh_of
 from ...core.arrays import Floats, is_image
 from ...engine.memory import Memory
 from ...engine.recipe import AnyRecipe
@@ -19,11 +19,6 @@ class Written(Memory):
     unplaced: str = ""
     """The contents without the positions."""
     groups: int = 0
-
-
-def mesh_of(owner: Object) -> Mesh:
-    assert isinstance(owner.data, Mesh)
-    return owner.data
 
 
 def is_edited(recipe: AnyRecipe) -> bool:

@@ -12,12 +12,17 @@ from .editing import (
 )
 from .importing import IMPORT, import_path
 from .reading import (
+    all_splines_on_frames,
+    control_points_of,
     path_as_it_stands,
     path_inputs,
+    path_may_bend,
     path_moves,
     paths_of,
     paths_on_frames,
+    period_of_path,
     read_path,
+    read_paths,
     spline_setting,
     waypoints_of,
 )
@@ -25,8 +30,29 @@ from .settings import in_natural_order
 from .tool import PATH
 
 __all__ = [
-    "IMPORT", "PATH", "add_path", "add_waypoints", "build_path", "import_path", "in_natural_order",
-    "insert_waypoint", "move_waypoint", "path_as_it_stands", "path_inputs", "path_moves",
-    "paths_of", "paths_on_frames", "read_path", "remove_waypoint", "reverse_path", "sort_waypoints",
-    "spline_setting", "waypoints_of",
+    "IMPORT",
+    "PATH",
+    "add_path",
+    "add_waypoints",
+    "all_splines_on_frames",
+    "build_path",
+    "control_points_of",
+    "import_path",
+    "in_natural_order",
+    "insert_waypoint",
+    "move_waypoint",
+    "path_as_it_stands",
+    "path_inputs",
+    "path_may_bend",
+    "path_moves",
+    "paths_of",
+    "paths_on_frames",
+    "period_of_path",
+    "read_path",
+    "read_paths",
+    "remove_waypoint",
+    "reverse_path",
+    "sort_waypoints",
+    "spline_setting",
+    "waypoints_of",
 ]  # fmt: skip

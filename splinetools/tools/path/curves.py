@@ -1,9 +1,11 @@
 """Blender's splines as arrays, and back."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import TypeVar
 
 import numpy as np
 
+from ...blender.types import Struct
 from ...core import tangents
 from ...core.arrays import Floats, transform
 from ...core.errors import SplineToolsError
@@ -12,13 +14,14 @@ from ...core.spline import Spline
 
 BEZIER_FIELDS = ("co", "handle_left", "handle_right")
 _FREE, _VECTOR = 0, 2
+T = TypeVar("T")
 
 
-def points_of(spline: Any) -> Any:
+def points_of(spline: Struct) -> Struct:
     return spline.bezier_points if spline.type == "BEZIER" else spline.points
 
 
-def read_field(spline: Any, name: str) -> Floats:
+def read_field(spline: Struct, name: str) -> Floats:
     """One row a point. A poly or NURBS point's `co` has its weight as a fourth number."""
     points = points_of(spline)
     width = 1 if name in ("tilt", "radius") else 3 if spline.type == "BEZIER" else 4
@@ -27,31 +30,37 @@ def read_field(spline: Any, name: str) -> Floats:
     return values.astype(float).reshape(len(points), width) if width > 1 else values.astype(float)
 
 
-def read_fields(spline: Any) -> Floats:
+def read_fields(spline: Struct) -> Floats:
     """Everything that shapes the spline, one row a point."""
     places = BEZIER_FIELDS if spline.type == "BEZIER" else ("co",)
     return np.column_stack([read_field(spline, name) for name in (*places, "tilt", "radius")])
 
 
-def options_of(spline: Any) -> tuple[object, ...]:
+def options_of(spline: Struct) -> tuple[object, ...]:
     return spline.type, spline.use_cyclic_u, spline.order_u, spline.use_endpoint_u, spline.use_bezier_u
 
 
-def pick_spline(curve: Any, index: int | None, name: str) -> Any:
-    count = len(curve.splines)
-    if not count:
+def pick_spline(curve: Struct, index: int | None, name: str) -> Struct:
+    return with_points(pick(curve.splines, index, name), name)
+
+
+def pick(splines: Sequence[T], index: int | None, name: str) -> T:
+    if not splines:
         raise SplineToolsError(f'The curve "{name}" is empty. Draw a spline in it, or choose another.')
-    if (index or 0) >= count:
+    if (index or 0) >= len(splines):
         raise SplineToolsError(
-            f'The curve "{name}" has no spline {index}. They count from 0: choose up to {count - 1}.'
+            f'The curve "{name}" has no spline {index}. They count from 0: choose up to {len(splines) - 1}.'
         )
-    spline = curve.splines[index or 0]
+    return splines[index or 0]
+
+
+def with_points(spline: Struct, name: str) -> Struct:
     if len(points_of(spline)) < 2:
         raise SplineToolsError(f'The curve "{name}" has only one point here. Add another.')
     return spline
 
 
-def read_spline(spline: Any, matrix: Floats) -> Spline:
+def read_spline(spline: Struct, matrix: Floats) -> Spline:
     """Any spline of Blender's, through its object's matrix. Tilt is roll."""
     fields, closed = read_fields(spline), bool(spline.use_cyclic_u)
     points, extras = transform(matrix, fields[:, :3]), fields[:, -2:]
@@ -74,7 +83,7 @@ def is_mirror(matrix: Floats) -> bool:
     return bool(np.linalg.det(matrix[:3, :3]) < 0)
 
 
-def _nurbs_pieces(spline: Any, points: Floats, weights: Floats) -> Floats:
+def _nurbs_pieces(spline: Struct, points: Floats, weights: Floats) -> Floats:
     order = max(2, min(spline.order_u, len(points)))
     knots = knot_vector(len(points), order, spline.use_cyclic_u, spline.use_endpoint_u, spline.use_bezier_u)
     if knots[order - 1] == knots[len(knots) - order] or not (weights > 0).all():
@@ -103,7 +112,7 @@ def bezier_fields(control: Floats, closed: bool) -> dict[str, Floats]:
     }
 
 
-def write_bezier(curve: Any, fields: dict[str, Floats], closed: bool, straight: bool = False) -> None:
+def write_bezier(curve: Struct, fields: dict[str, Floats], closed: bool, straight: bool = False) -> None:
     """Makes the curve's first spline hold these points, and leaves the curve's other settings alone."""
     count = len(fields["co"])
     spline = curve.splines[0] if curve.splines else None

@@ -1,15 +1,18 @@
 """Puts a path through waypoints into its curve, and notices what the user then did to that curve."""
 
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 from bpy.types import Object
 
 from ...blender import objects, rollback
 from ...blender.sampling import current_matrices
+from ...blender.types import Struct
 from ...core.arrays import Floats, is_image, norm, transform, translation
 from ...core.digest import digest
+from ...core.errors import warn
 from ...core.spline import Spline
+from ...engine.settings import Values
 from . import curves, wiring
 from .settings import BuildPath
 from .waypoints import WaypointPath
@@ -20,6 +23,16 @@ _DRAWN = "splinetools_drawn"
 
 def draw(owner: Object, shape: WaypointPath, spline: Spline) -> None:
     curve, settings = objects.own_data(owner), shape.settings
+    held = wiring.driven_points(owner, shape)
+    if held is None:
+        warn(
+            "Too many waypoints are animated for the curve itself to move with them. Followers, "
+            "extrusions and copies do, unless it has modifiers. Animate fewer, or animate the path's object."
+        )
+        held = np.zeros(0, int)
+    if settings.kind == "BEZIER" and held.size:
+        control = wiring.bezier_weights(shape) @ shape.points
+        spline = replace(spline, control=control, marks=spline.marks * len(control) / len(spline.control))
     into_curve = np.linalg.pinv(current_matrices([owner])[0])
     fields = curves.bezier_fields(transform(into_curve, spline.control), spline.closed)
     rows = np.flatnonzero(~shape.skipped) if settings.kind != "BEZIER" else np.empty(0, int)
@@ -40,16 +53,18 @@ def draw(owner: Object, shape: WaypointPath, spline: Spline) -> None:
         rollback.on_failure(lambda: release(owner))  # The next update then draws it from the old settings.
         wiring.unwire(curve)
     curves.write_bezier(curve, fields, spline.closed, straight=settings.kind == "LINEAR")
-    if driven and not is_wired:
-        wiring.wire(owner, shape)
+    if held.size and not is_wired:
+        wiring.wire(owner, shape, held)
+    curve[_DRAWN] = {"held": [] if driven else held.tolist()}
     curve[_DRAWN] = {
+        **curve[_DRAWN].to_dict(),
         "layout": layout,
         "objects": {str(index): each for index, each in enumerate(shape.objects) if driven},
         "count": len(fields["co"]),
         "closed": int(spline.closed),
         "rows": rows.tolist(),
         "places": "" if driven else _places(curve),
-        "points": [] if driven else _points(curve).ravel(),
+        "points": [] if driven else _points(curve).ravel().tolist(),
         "matrix": current_matrices([owner])[0].ravel(),
         **{name: curves.read_field(curve.splines[0], name).tolist() for name in ("tilt", "radius")},
     }
@@ -65,7 +80,7 @@ def release(owner: Object) -> None:
 def draw_remains(owner: Object, waypoints: list[Object]) -> None:
     """What is left of a path with too few waypoints, so that no point falls to the origin."""
     release(owner)
-    curve: Any = owner.data
+    curve: Struct = owner.data
     curve.splines.clear()
     if waypoints:
         own, first = current_matrices([owner, waypoints[0]])
@@ -73,18 +88,20 @@ def draw_remains(owner: Object, waypoints: list[Object]) -> None:
         curves.write_bezier(curve, dict.fromkeys(curves.BEZIER_FIELDS, point), closed=False)
 
 
-def state(owner: Any, shape: WaypointPath) -> object:
+def state(owner: Struct, shape: WaypointPath) -> object:
     drawn = _drawn(owner.data)
     if not drawn:
         return None
     # In an override, the curve's record names the library's objects, and its drivers read the right ones.
     is_alone = owner.data.users - owner.data.use_fake_user == 1
-    is_own = is_alone and (_reads(owner, shape) or not wiring.can_drive(shape))
+    is_own = is_alone and (
+        _reads(owner, shape) if wiring.can_drive(shape) else wiring.wired_to(owner.data) in (owner, None)
+    )
     is_inherited = not objects.is_local(owner.data) and wiring.wired_to(owner.data) in (owner, None)
     return drawn["layout"], is_inherited or is_own, is_reshaped(owner)
 
 
-def is_reshaped(owner: Any) -> bool:
+def is_reshaped(owner: Struct) -> bool:
     """Whether points were added, deleted or, where no driver holds them, moved."""
     curve = owner.data
     drawn = _drawn(curve)
@@ -117,7 +134,7 @@ def _is_moved_whole(owner: Object) -> bool:
     return any(is_image(now, each, before) for each in (back, translation((now - before).mean(axis=0))))
 
 
-def _has_scale_in_radii(owner: Any) -> bool:
+def _has_scale_in_radii(owner: Struct) -> bool:
     """Apply Transform multiplies every radius by the scale."""
     drawn = _drawn(owner.data)
     before, now = np.array(drawn["radius"]), curves.read_field(owner.data.splines[0], "radius")
@@ -129,16 +146,14 @@ def _has_scale_in_radii(owner: Any) -> bool:
     return was_scaled and np.allclose(now, before * now.sum() / before.sum(), rtol=1e-5)
 
 
-def with_curve_edits(owner: Any, settings: BuildPath) -> BuildPath:
+def with_curve_edits(owner: Struct, settings: BuildPath) -> BuildPath:
     """Tilting a point, scaling its radius, closing the curve and switching it round change the settings."""
     drawn = _drawn(owner.data)
     if not drawn or is_reshaped(owner):
         return settings
     spline, rows = owner.data.splines[0], np.array(drawn["rows"], int)
-    changes: dict[str, Any] = (
-        {"closed": spline.use_cyclic_u} if spline.use_cyclic_u != drawn["closed"] else {}
-    )
-    is_switched = wiring.is_switched(owner.data)
+    changes: Values = {"closed": spline.use_cyclic_u} if spline.use_cyclic_u != drawn["closed"] else {}
+    is_switched = not drawn["places"] and wiring.is_switched(owner.data)
     if is_switched:
         settings, rows = (
             settings.with_rows(settings.rows_reversed()),
@@ -157,27 +172,35 @@ def with_curve_edits(owner: Any, settings: BuildPath) -> BuildPath:
     return settings.changed(**changes) if changes else settings
 
 
-def _drawn(curve: Any) -> Any:
+def _drawn(curve: Struct) -> Struct:
     return curve.get(_DRAWN, {})
 
 
-def _reads(owner: Any, shape: WaypointPath) -> bool:
+def _reads(owner: Struct, shape: WaypointPath) -> bool:
     """Whether the drivers are there, and read these objects."""
     wired = list(_drawn(owner.data)["objects"].values())
     return wiring.wired_to(owner.data) == owner and wired == shape.objects
 
 
-def _points(curve: Any) -> Floats:
-    return np.concatenate([curves.read_field(curve.splines[0], name) for name in curves.BEZIER_FIELDS])
+def _free_fields(curve: Struct) -> list[Floats]:
+    """The points and handles that no driver holds."""
+    held = list(_drawn(curve).get("held", ()))
+    return [
+        np.delete(curves.read_field(curve.splines[0], name), held, axis=0) for name in curves.BEZIER_FIELDS
+    ]
 
 
-def _places(curve: Any) -> str:
-    return digest([curves.read_field(curve.splines[0], name) for name in curves.BEZIER_FIELDS])
+def _points(curve: Struct) -> Floats:
+    return np.concatenate(_free_fields(curve))
+
+
+def _places(curve: Struct) -> str:
+    return digest(_free_fields(curve))
 
 
 def note_transform(owner: Object) -> None:
     """For a curve from a release that did not note what it was drawn under."""
     drawn = _drawn(owner.data)
     if drawn and "matrix" not in drawn and not is_reshaped(owner):
-        drawn["points"] = _points(owner.data).ravel() if drawn["places"] else []
+        drawn["points"] = _points(owner.data).ravel().tolist() if drawn["places"] else []
         drawn["matrix"] = current_matrices([owner])[0].ravel()

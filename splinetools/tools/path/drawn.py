@@ -1,40 +1,113 @@
-"""A curve that has no waypoints: what shapes it, and whether that changes with the frame."""
+"""A curve as Blender draws it: what shapes it, and whether that changes with the frame."""
 
-from typing import Any
+from collections.abc import Iterator, Sequence
+from contextlib import closing, nullcontext
+from dataclasses import replace
 
-from bpy.types import Depsgraph, Object
+import numpy as np
+from bpy.types import Curve, Depsgraph, Object
 
-from ...blender.dependencies import Part, shape_of
+from ...blender.dependencies import (
+    Part,
+    animation_of,
+    changes_over_time,
+    direct,
+    modifiers_of,
+    runs_by_itself,
+    shape_of,
+)
 from ...blender.drivers import drivers_of
-from ...blender.keys import fcurves_of
+from ...blender.keys import fcurves_of, strip_fcurves, strips_of
 from ...blender.motion import is_animated
+from ...blender.sampling import evaluated_frames, require_baked
+from ...blender.types import Struct, curve_of
 from ...core.arrays import Floats
+from ...core.errors import SplineToolsError
 from ...core.spline import Spline
 from ...engine.inputs import Input, Measured, Sampled
 from ...engine.recipe import recipe_of
-from . import curves
+from . import curves, modified
 from .importing import IMPORT, with_track_data
 
+Splines = list[Spline | SplineToolsError]
+"""A curve's splines in order, each with the reason in its place if it cannot be a path."""
 
-def is_deformed(owner: Any) -> bool:
-    return bool(owner.data.shape_keys or _hooks(owner))
+
+def is_deformed(owner: Object) -> bool:
+    return bool(curve_of(owner).shape_keys or modifiers_of(owner))
 
 
-def spline_of(owner: Any, index: int | None, matrix: Floats, depsgraph: Depsgraph | None = None) -> Spline:
-    """With a depsgraph, it is as keys, hooks and shape keys have left it there."""
-    evaluated = owner.evaluated_get(depsgraph) if depsgraph else None
-    curve = evaluated.to_curve(depsgraph, apply_modifiers=True) if evaluated else owner.data
+def splines_of(owner: Object, matrix: Floats, curve: Curve | None = None) -> Splines:
+    """Those of its own curve, or else of an evaluated one."""
+    found: Splines = []
+    for each in (curve or curve_of(owner)).splines:
+        try:
+            found.append(curves.read_spline(curves.with_points(each, owner.name), matrix))
+        except SplineToolsError as error:
+            found.append(error)
+    if found and isinstance(found[0], Spline) and (imported := recipe_of(owner, IMPORT)):
+        found[0] = with_track_data(imported, found[0], matrix)
+    return found
+
+
+def on_frames(
+    owner: Object, frames: Sequence[float], through: Iterator[Spline] | None = None
+) -> list[Splines]:
+    """After keys, shape keys and modifiers. `through` gives the spline that its waypoints make on each."""
+    require_baked([Part(owner), shape_of(owner)])
+    given = list(through or ())
+    found, is_plain = [], not (given or recipe_of(owner, IMPORT))
+    own = curve_of(owner).splines
+    with (
+        modified.line_reader(owner) if modified.has_line_modifiers(owner) else nullcontext() as reader,
+        closing(evaluated_frames(filter(None, (owner, reader)), frames)) as depsgraphs,
+    ):
+        for row, depsgraph in enumerate(depsgraphs):
+            matrix = np.array(owner.evaluated_get(depsgraph).matrix_world)
+            splines = _deformed(owner, depsgraph, matrix)
+            if given and isinstance(splines[0], Spline):
+                splines = [_with_control(given[row], splines[0].control)]
+            if reader:
+                chains = modified.read_chains(reader, depsgraph, matrix, owner.name)
+                usable = [each for each in splines if isinstance(each, Spline)]
+                splines = list(
+                    modified.splines_along(chains, usable, own[0].resolution_u if own else 1, is_plain)
+                )
+            found.append(splines)
+    return found
+
+
+def _deformed(owner: Object, depsgraph: Depsgraph, matrix: Floats) -> Splines:
+    evaluated = owner.evaluated_get(depsgraph)
     try:
-        spline = curves.read_spline(curves.pick_spline(curve, index, owner.name), matrix)
+        return splines_of(owner, matrix, evaluated.to_curve(depsgraph, apply_modifiers=True))
     finally:
-        if evaluated:
-            evaluated.to_curve_clear()
-    imported = recipe_of(owner, IMPORT)
-    return with_track_data(imported, spline, matrix) if imported and not index else spline
+        evaluated.to_curve_clear()
+
+
+def _with_control(spline: Spline, control: Floats) -> Spline:
+    return replace(spline, control=control, marks=spline.marks * len(control) / len(spline.control))
 
 
 def moves(owner: Object) -> bool:
-    return bool(_shape_fcurves(owner)) or is_animated(owner, *_hooks(owner))
+    return _has_curves(owner.data, "splines[") or is_animated(owner) or deformation_moves(owner)
+
+
+def deformation_moves(owner: Object) -> bool:
+    """Whether its shape keys or modifiers do. The rest of its data, such as a bevel, does not count."""
+    shape = shape_of(owner)
+    if _has_curves(curve_of(owner).shape_keys, "") or animation_of(shape).curves or runs_by_itself(shape):
+        return True
+    return changes_over_time(each for each in direct(shape) if each.block != owner.data)
+
+
+def _has_curves(block: Struct, prefix: str) -> bool:
+    if not (block and block.animation_data):
+        return False
+    in_strips = (each for strip in strips_of(block) for each in strip_fcurves(strip))
+    return any(
+        each.data_path.startswith(prefix) for each in (*fcurves_of(block), *drivers_of(block), *in_strips)
+    )
 
 
 def inputs(owner: Object) -> list[Input]:
@@ -42,16 +115,3 @@ def inputs(owner: Object) -> list[Input]:
     if imported := recipe_of(owner, IMPORT):
         found.append(Measured(lambda: (imported.settings_digest(), imported.item.memory)))
     return found
-
-
-def _hooks(owner: Object) -> list[Object]:
-    """The objects of modifiers that move the curve's own points."""
-    modifiers: Any = owner.modifiers
-    on_points = (each for each in modifiers if each.type == "HOOK" or each.use_apply_on_spline)
-    return [each.object for each in on_points if getattr(each, "object", None)]
-
-
-def _shape_fcurves(owner: Any) -> list[Any]:
-    blocks = [each for each in (owner.data, owner.data.shape_keys) if each]
-    found = [fcurve for block in blocks for fcurve in (*fcurves_of(block), *drivers_of(block))]
-    return [each for each in found if each.data_path.startswith(("splines[", "key_blocks["))]

@@ -171,8 +171,3 @@ def _warn_of(shape: WaypointPath) -> None:
     repeats = [f'"{settings.waypoints[row].name}"' for row in np.flatnonzero(shape.skipped).tolist()]
     if repeats:
         warn(f"Skipped for repeating a neighbouring waypoint: {listed(repeats)}. Move or remove the repeat.")
-    if not wiring.can_drive(shape) and shape.moves:
-        warn(
-            f"The curve will not move with its animated waypoints, though a follower does. Only linear and "
-            f"cubic paths of up to {wiring.MAX_DRIVEN} waypoints move. Use one of those."
-        )

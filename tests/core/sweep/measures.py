@@ -7,7 +7,7 @@ import numpy as np
 
 from splinetools.core.errors import collected_warnings
 from splinetools.core.sweep.builtin import BuiltInShape
-from splinetools.core.sweep.course import Course
+from splinetools.core.sweep.path_range import PathRange
 from splinetools.core.sweep.profile import Profile
 from splinetools.core.sweep.sections import FixedSection, built_in_section
 from splinetools.core.sweep.sweep import SweepOptions, sweep
@@ -15,13 +15,13 @@ from splinetools.core.sweep.sweep import SweepOptions, sweep
 
 class Swept:
     def __init__(self, path, profile, **options):
-        course = path if isinstance(path, Course) else Course(path)
+        span = path if isinstance(path, PathRange) else PathRange(path)
         if isinstance(profile, BuiltInShape):
-            profile = built_in_section(profile, course.path.has_widths)
+            profile = built_in_section(profile, span.path.has_widths)
         elif isinstance(profile, list):
             profile = FixedSection(Profile(profile))
         with collected_warnings() as self.warnings:
-            result = sweep(course, profile, SweepOptions(**options))
+            result = sweep(span, profile, SweepOptions(**options))
         self.surface, self.distances, self.centres = (
             result.surface,
             result.rings.distance,

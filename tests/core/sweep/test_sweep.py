@@ -8,8 +8,8 @@ from hypothesis import strategies as some
 from splinetools.core.errors import SplineToolsError, collected_warnings
 from splinetools.core.path import Path
 from splinetools.core.sweep.builtin import BUILT_IN, CircleShape, RibbonShape, RoadShape, SquareShape
-from splinetools.core.sweep.course import Course
 from splinetools.core.sweep.morph import MorphSection
+from splinetools.core.sweep.path_range import PathRange
 from splinetools.core.sweep.scratch import scratch
 from splinetools.core.sweep.sections import built_in_section
 from tests.core.sweep.measures import Swept, arc, bend, distance_to_segment
@@ -165,26 +165,26 @@ def test_rolls_and_widths_get_rings_too():
 
 def test_a_stretch_may_run_through_the_seam():
     square = linear([(0, 0, 0), (4, 0, 0), (4, 4, 0), (0, 4, 0)], closed=True)
-    swept = Swept(Course(square, start=0.875, end=0.375), SquareShape(1))
+    swept = Swept(PathRange(square, start=0.875, end=0.375), SquareShape(1))
     assert swept.centres == pytest.approx(np.array([(0, 2, 0), (0, 0, 0), (4, 0, 0), (4, 2, 0)]))
     assert swept.volume() == pytest.approx(8)
     with pytest.raises(SplineToolsError, match="before the end"):
-        Course(linear(STRAIGHT), start=0.6, end=0.4)
+        PathRange(linear(STRAIGHT), start=0.6, end=0.4)
 
 
 def test_taper_and_twist():
-    assert Swept(Course(linear(STRAIGHT), scales=(1, 0)), SquareShape(3)).volume() == pytest.approx(30)
-    twisted = Swept(Course(linear(STRAIGHT), twist=math.pi / 2), RibbonShape(2))
+    assert Swept(PathRange(linear(STRAIGHT), scales=(1, 0)), SquareShape(3)).volume() == pytest.approx(30)
+    twisted = Swept(PathRange(linear(STRAIGHT), twist=math.pi / 2), RibbonShape(2))
     assert twisted.rings[-1, 1] == pytest.approx([0, 10, -1], abs=1e-6)
     with collected_warnings() as warnings:
-        Course(Path.through(LOOP, closed=True), twist=5.0)
+        PathRange(Path.through(LOOP, closed=True), twist=5.0)
     assert "became 360" in warnings[0]
 
 
 def test_a_morph_starts_and_ends_on_its_profiles_without_twisting():
-    course = Course(linear(STRAIGHT))
+    span = PathRange(linear(STRAIGHT))
     ends = (built_in_section(shape, False) for shape in (SquareShape(2), CircleShape(2, sides=64)))
-    swept = Swept(course, MorphSection(*ends, course.blend))
+    swept = Swept(span, MorphSection(*ends, span.blend))
     first, last = swept.rings[[0, -1]][..., ::2]
     assert np.abs(first).max(axis=1) == pytest.approx(1)
     assert np.linalg.norm(last, axis=1) == pytest.approx(1, abs=0.002)
@@ -192,7 +192,7 @@ def test_a_morph_starts_and_ends_on_its_profiles_without_twisting():
     assert swept.is_watertight()
     unlike = (built_in_section(shape, False) for shape in (SquareShape(), RibbonShape()))
     with pytest.raises(SplineToolsError, match="cannot morph"):
-        Swept(course, MorphSection(*unlike, course.blend))
+        Swept(span, MorphSection(*unlike, span.blend))
 
 
 @pytest.mark.parametrize("name", BUILT_IN)

@@ -5,6 +5,7 @@ import bmesh  # isort: skip (it exists only once bpy is loaded)
 
 import splinetools as st
 from tests.support import add_empties, add_object
+from tests.tools.path.curves import add_curve, add_spline
 
 P = [(0, 0, 0), (20, 15, 0), (40, 0, 3), (60, -15, 0), (80, 0, 0)]
 STRAIGHT = [(0, 0, 0), (0, 10, 0)]
@@ -55,6 +56,13 @@ def instances(result):
 
 def problem(result):
     return result.splinetools[0].problem
+
+
+def drawn_curve(*splines, kind="BEZIER", **options):
+    curve = add_curve(kind, splines[0], **options)
+    for points in splines[1:]:
+        add_spline(curve.data, kind, points, **options)
+    return curve
 
 
 def key(empty, **frames):

@@ -101,13 +101,6 @@ def test_a_rolled_road_turns_rigidly_with_an_animated_parent():
     assert vertices(road) == pytest.approx(before * (-1, -1, 1), abs=2e-3)
 
 
-def test_a_bevel_that_hides_the_motion_is_pointed_out():
-    path, _ = animated(WINDING, SWING)
-    path.data.bevel_depth = 0.1
-    with pytest.warns(st.SplineToolsWarning, match="Remove the bevel"):
-        st.extrude(path)
-
-
 def test_it_moves_without_the_add_on(tmp_path):
     cable = st.extrude(animated(WINDING, SWING)[0], name="Cable")
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "cable.blend"))
@@ -157,10 +150,3 @@ def test_freezing_keeps_the_motion_once_the_path_is_gone(make):
     assert result.modifiers.keys() == ["Mine"]
     assert not bpy.data.node_groups
     assert all(mesh.users for mesh in bpy.data.meshes)
-
-
-def test_waypoints_whose_roll_it_cannot_follow_are_pointed_out():
-    empties = add_empties(WINDING)
-    key(empties[1], f20=(6, 6, 1), f1=WINDING[1])
-    with pytest.warns(st.SplineToolsWarning, match="does not roll"):
-        st.extrude(st.build_path(empties, up="WAYPOINTS"))

@@ -60,7 +60,7 @@ def stays_through(command, chosen, path, results):
 
 @pytest.mark.parametrize(
     ("command", "moves"),
-    [*((each, False) for each in COMMANDS), ("to geometry", True), ("apply rotation", True)],
+    [*((each, False) for each in COMMANDS), ("to geometry", True), ("apply", True)],
 )
 def test_on_results(command, moves):
     path, results = build(moves)
@@ -74,7 +74,7 @@ def test_on_the_path(command, kind, moves):
     stays_through(COMMANDS[command], [path], path, results)
 
 
-@pytest.mark.parametrize(("command", "moves"), [("apply", False), ("apply rotation", True)])
+@pytest.mark.parametrize(("command", "moves"), [("apply", False), ("apply", True)])
 def test_on_everything_at_once(command, moves):
     path, results = build(moves, up="WAYPOINTS", handles=["AUTO", "AUTO", "FREE", "AUTO", "AUTO"])
     st.waypoints_of(path)[2].rotation_euler.x = 0.4

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import splinetools as st
-from tests.support import add_empties, add_object, snapshot, update, vertices
+from tests.support import add_empties, add_object, evaluated, snapshot, update, vertices
 from tests.tools.extrude.helpers import LOOP, STRAIGHT, WINDING, box, instances, path_through, solid_volume
 
 CIRCLE = [(10 * math.cos(a), 10 * math.sin(a), 0) for a in np.linspace(0, math.tau, 48, endpoint=False)]
@@ -116,8 +116,8 @@ def test_a_bent_rail_closes_round_a_circle(scale):
     rail.data.materials.append(bpy.data.materials.new("Steel"))
     result = st.place(rail, path_through(CIRCLE, closed=True), mode="BEND", offset=(3, 0, 1))
     points = vertices(result)
-    assert len(points) == 31 * 8
-    assert len(np.unique(points.round(4), axis=0)) == 31 * 4
+    assert len(points) == 41 * 8
+    assert len(np.unique(points.round(4), axis=0)) == 41 * 4
     assert np.abs(np.linalg.norm(points[:, :2], axis=1) - 13) == pytest.approx(0.1, abs=1e-3)
     assert solid_volume(result) == pytest.approx(math.tau * 13 * 0.1, rel=0.01)
     assert (result.data.materials[0].name, len(result.data.uv_layers)) == ("Steel", 1)
@@ -142,10 +142,81 @@ def test_copies_can_follow_the_edge_of_a_road(tmp_path):
     assert (rail[:, 0].min(), rail[:, 0].max()) == pytest.approx((1.9, 4.1))
 
 
-def test_children_that_are_left_behind_are_pointed_out():
-    box().parent = root = add_object("Tree")
-    with pytest.warns(st.SplineToolsWarning, match="in a collection"):
-        st.place(root, path_through(STRAIGHT))
+def test_children_are_placed_with_their_parent():
+    root, crown = add_object("Tree", location=(50, 0, 0)), box(name="Crown")
+    crown.parent, crown.location.z, root.scale = root, 2, (2, 2, 2)
+    trees = st.place(root, path_through(STRAIGHT), count=2)
+
+    def shown(name):
+        names, matrices = instances(trees)
+        return matrices[np.array(names) == name][:, :3, 3]
+
+    assert shown("Crown") == pytest.approx(np.array([(0, 0, 4), (0, 10, 4)]), abs=1e-4)
+    crown.location.z = 3
+    st.freeze(trees)
+    assert shown("Crown")[:, 2] == pytest.approx([6, 6])
+
+
+@pytest.mark.parametrize(("offset", "count"), [(5, 47), (-5, 16)])
+def test_the_spacing_holds_beside_a_bend(offset, count):
+    circle = path_through(CIRCLE, closed=True)
+    posts = st.place(box(), circle, spacing=2, offset=(offset, 0, 0))
+    points = places(posts)
+    assert len(points) == count
+    assert np.linalg.norm(points - np.roll(points, 1, axis=0), axis=1) == pytest.approx(2, abs=0.05)
+    st.edit(posts, along_path=True)
+    assert len(places(posts)) == 31
+
+
+@pytest.mark.parametrize("settings", [{"spacing": 0.5}, {"count": 40}])
+def test_gaps_are_even_beside_any_path(settings):
+    points = places(st.place(box(), path_through(WINDING), offset=(1, 0, 0.5), **settings))
+    gaps = np.linalg.norm(np.diff(points, axis=0), axis=1)
+    assert gaps == pytest.approx(settings.get("spacing", gaps.mean()), rel=0.03)
+
+
+@pytest.mark.parametrize("side", [2, -2])
+def test_posts_go_round_a_sharp_corner(side):
+    path = path_through([(0, 0, 0), (10, 0, 0), (10, 10, 0)], kind="LINEAR")
+    leg = np.arange(0, 11 + side, 2)
+    expected = [*((x, -side, 0) for x in leg), *((10 + side, y - side, 0) for y in leg[1:])]
+    assert places(st.place(box(), path, spacing=2, offset=(side, 0, 0))) == pytest.approx(
+        np.array(expected), abs=1e-3
+    )
+
+
+@pytest.mark.parametrize("mirror", [1, -1])
+def test_bending_keeps_normals_and_colours(mirror):
+    block = box((2, 1, 1))
+    block.scale.y = mirror
+    block.data.shade_smooth()
+    for name, kind, domain in (("Dirt", "FLOAT_COLOR", "POINT"), ("Paint", "BYTE_COLOR", "CORNER")):
+        layer = block.data.color_attributes.new(name, kind, domain)
+        rows = range(8) if domain == "POINT" else [each.vertex_index for each in block.data.loops]
+        for value, row in zip(layer.data, rows, strict=True):
+            value.color = (*(float(part > 0) for part in block.data.vertices[row].co), 1)
+    block.data.color_attributes.default_color_name = "Paint"
+    block.modifiers.new("Weighted", "WEIGHTED_NORMAL").weight = 100
+    result = st.place(block, path_through([(-1, 0, 0), (5, 0, 0)]), mode="BEND")
+
+    def corners(mesh, scale):
+        colours = mesh.color_attributes
+        rows = [
+            (
+                *np.multiply(normal.vector, scale),
+                *colours["Paint"].data[loop.index].color,
+                *colours["Dirt"].data[loop.vertex_index].color,
+            )
+            for loop, normal in zip(mesh.loops, mesh.corner_normals, strict=True)
+        ]
+        return np.array(sorted(rows, key=lambda row: np.round(row, 1).tolist()))
+
+    expected = corners(evaluated(block).data, (1, mirror, 1)).repeat(3, axis=0)
+    assert corners(result.data, 1) == pytest.approx(expected, abs=0.01)
+    assert result.data.color_attributes.default_color_name == "Paint"
+    block.data.color_attributes["Dirt"].data[0].color = (0.5, 0.5, 0.5, 1)
+    update()
+    assert result.data.color_attributes["Dirt"].data[0].color[0] == 0.5
 
 
 def in_collection_with(path):

@@ -189,3 +189,20 @@ def test_the_starter_paths_waypoints_show_through_what_is_built_on_it():
     path = st.add_path()
     st.insert_waypoint(path, 1)
     assert [each.show_in_front for each in st.waypoints_of(path)] == [True] * 5
+
+
+@pytest.mark.parametrize(("kind", "count"), [("BEZIER", 5), ("BEZIER", 11), ("CUBIC", 320)])
+def test_any_curve_moves_with_its_keyed_waypoints(kind, count):
+    path = st.build_path([(4 * index, 0, 0) for index in range(count)], kind=kind)
+    waypoints = st.waypoints_of(path)
+    for each in waypoints[1:10]:
+        each.keyframe_insert("location", frame=1)
+        each.location.y = 5 * np.sin(each.location.x)
+        each.keyframe_insert("location", frame=9)
+    waypoints[0].location.z = 2
+    for frame in (9, 5):
+        bpy.context.scene.frame_set(frame)
+        shape, line = st.read_path(path), vertices(path)[:250]
+        assert np.abs(line[:, 1]).max() > 0.2
+        assert shape.nearest(line).position == pytest.approx(line, abs=2e-3)
+        assert path.splinetools[0].problem == ""

@@ -1,5 +1,6 @@
 """The stretch of a path that is built on, with the twist and taper laid over it."""
 
+import copy
 import math
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
@@ -7,7 +8,8 @@ from typing import Self
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints, interval_of, lerp
+from ..arrays import Bools, Floats, Ints, across, cross, interval_of, lerp, norm, unit
+from ..bezier import de_casteljau
 from ..errors import SplineToolsError, warn
 from ..path import Path
 
@@ -47,7 +49,7 @@ class Rings:
         return replace(self, right=self.right * cos - self.up * sin, up=self.up * cos + self.right * sin)
 
 
-class Course:
+class PathRange:
     """`start` and `end` are fractions of the path. On a closed one, they may run through the seam."""
 
     def __init__(
@@ -68,6 +70,7 @@ class Course:
         self.closed = path.closed and end - start == 1
         self.corners = self._passed(path.corners)
         self._scales = scales
+        self._bridges: Floats = np.zeros((0, 2))
         self._twist = math.tau * round(twist / math.tau) if self.closed else twist
         if abs(self._twist - twist) > 1e-4:
             warn(
@@ -78,6 +81,17 @@ class Course:
     @cached_property
     def knots(self) -> Floats:
         return self._passed(self.path.knots[:-1])
+
+    def bridged(self, stretches: Floats) -> Self:
+        """With a short smooth curve in place of the path, from the start to the end of each."""
+
+        def outside(marks: Floats) -> Floats:
+            return marks.compress(np.searchsorted(stretches.ravel(), marks) % 2 == 0)
+
+        span = copy.copy(self)
+        span._bridges, span.corners = stretches, outside(self.corners)
+        span.knots = np.union1d(outside(self.knots), stretches)
+        return span
 
     def blend(self, t: Floats) -> Floats:
         """How far a change from start to end has come. Round a loop it goes there and back."""
@@ -99,11 +113,32 @@ class Course:
             for index, values in enumerate((frames.position, frames.forward, frames.right, frames.up)):
                 vectors[index, rows] = values
             numbers[:, rows] = frames.radius, frames.width_left, frames.width_right
+        if len(self._bridges):
+            self._cross_bridges(distances, vectors)
         t = (distances - self.start) / self.length
         at_start, at_end = self._scales
         numbers[0] *= at_start if at_start == at_end else np.interp(self.blend(t), (0, 1), self._scales)
         rings = Rings(distances, t, *vectors, *numbers)
         return rings.rolled(self._twist * t) if self._twist else rings
+
+    def _cross_bridges(self, distances: Floats, vectors: Floats) -> None:
+        """Rewrites position, forward, right and up for the rings that are on one."""
+        ends = self._bridges.ravel()
+        following = np.searchsorted(ends, distances)
+        rows = np.flatnonzero(following % 2)
+        if not rows.size:
+            return
+        starts, stops = ends[following[rows] - 1], ends[following[rows]]
+        first, last = (self.path.frames(self.on_path(each)) for each in (starts, stops))
+        third, t = (
+            norm(last.position - first.position)[:, None] / 3,
+            (distances[rows] - starts) / (stops - starts),
+        )
+        inner = first.position + first.forward * third, last.position - last.forward * third
+        control = np.stack([first.position, *inner, last.position], axis=1)
+        forward = unit(de_casteljau(np.diff(control, axis=1), t))
+        up = unit(across(lerp(first.up, last.up, t[:, None]), forward), first.up)
+        vectors[:, rows] = de_casteljau(control, t), forward, cross(forward, up), up
 
     def on_path(self, distances: Floats, before: Bools | bool = False) -> Floats:
         """Distances that have run past a closed path's seam, brought back onto it."""
@@ -129,7 +164,7 @@ class Course:
         return self.snapped(distances, self.corners)
 
     def _passed(self, marks: Floats) -> Floats:
-        """Those of the path's marks that the course runs through. A loop's seam counts at both ends."""
+        """Those of the path's marks that the range runs through. A loop's seam counts at both ends."""
         if self.path.closed:
             marks = np.concatenate([marks, marks + self.path.length])
         margin = SAME_PLACE * self.path.length * (-1 if self.closed else 1)
