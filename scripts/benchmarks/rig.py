@@ -63,13 +63,15 @@ def _with_constraints(rig: Any, target: Any) -> None:
 
 def _crowd(rig_up: Callable[[Any, Any], None]) -> Setup:
     def set_up(size: int) -> Callable[[], object]:
-        scene: Any = bpy.context.scene
+        context: Any = bpy.context
+        scene = context.scene
         rig, target = _character()
         rig_up(rig, target)
         for _ in range(size - 1):
             copy = rig.copy()
             copy.data = rig.data.copy()
             scene.collection.objects.link(copy)
+        context.view_layer.update()  # Each copy gets helpers of its own.
         scene.frame_set(1)
         frames = itertools.cycle(range(2, 50))
         return lambda: scene.frame_set(next(frames))

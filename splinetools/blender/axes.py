@@ -35,22 +35,25 @@ def axes_of(body: Object | None, forward: str = "AUTO", facing: Facing = BLENDER
     return np.column_stack([cross(leading, up), leading, up])
 
 
-def facing_as_it_stands(body: Object, rotation: Sequence[float]) -> Facing:
-    """Its front and up in its own axes, when its rotation channels hold these values.
+def facing_in(frame: Floats) -> Facing:
+    """That of an object with these axes in the world. If it stands on none, it is tilted, and Z is up."""
+    up = snapped(unit(np.linalg.pinv(frame) @ Z), _NEARLY)
+    up = up if np.count_nonzero(up) == 1 else Z
+    # Where a turn about X has stood it up, the front is what that turn brings to -Y.
+    return Facing(cross(X, up) if up[1] else -Y, up)
 
-    One that stands on none of its axes is merely tilted, and its up is Z.
-    """
+
+def facing_as_it_stands(body: Object, rotation: Sequence[float]) -> Facing:
+    """Its front and up in its own axes, when its rotation channels hold these values."""
     frame = channels.still_deltas(body)[1] @ channels.rotation_matrix(body, rotation)
     if (spaces := channels.parent_spaces(body, [context.scene().frame_start])) is not None:
         frame = spaces[0, :3, :3] @ frame
-    up = snapped(unit(np.linalg.pinv(frame) @ Z), _NEARLY)
-    up = up if np.count_nonzero(up) == 1 else Z
+    standing = facing_in(frame)
     if not (found := character_among([body, *body.children_recursive])):
-        # Where a turn about X has stood it up, the front is what that turn brings to -Y.
-        return Facing(cross(X, up) if up[1] else -Y, up)
+        return standing
     armature, facing = found
     own, theirs = current_matrices([body, armature])[:, :3, :3]
-    return _levelled(facing, np.diag(body.scale[:]) @ np.linalg.pinv(own) @ theirs, up)
+    return _levelled(facing, np.diag(body.scale[:]) @ np.linalg.pinv(own) @ theirs, standing.up)
 
 
 def character_in(source: Object | Collection) -> tuple[Object, Facing] | None:

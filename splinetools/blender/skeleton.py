@@ -1,17 +1,62 @@
-"""What an armature's bones at rest say of its character."""
+"""An armature's bones, and what they say of its character at rest."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
+import bpy
 import numpy as np
-from bpy.types import Armature, Bone, Object
+from bpy.types import Armature, ArmatureEditBones, Bone, Object, PoseBone, bpy_prop_collection
+from mathutils import Matrix
 
 from ..core.rig.skeleton import Facing, find_facing
 from . import cache
+from .types import Struct
+
+Pose = dict[str, Matrix]
+"""Each bone's matrix in the world, by name."""
 
 
 def data_of(armature: Object) -> Armature:
     assert isinstance(armature.data, Armature)
     return armature.data
+
+
+def pose_bones(armature: Object) -> "bpy_prop_collection[PoseBone]":
+    assert armature.pose
+    return armature.pose.bones
+
+
+def pose_of(armature: Object) -> Pose:
+    return {bone.name: armature.matrix_world @ bone.matrix for bone in pose_bones(armature)}
+
+
+def selectable_bones(armature: Object) -> Struct:
+    """Blender 5 moved selection from the bones to the pose."""
+    return pose_bones(armature) if "select" in PoseBone.bl_rna.properties else data_of(armature).bones
+
+
+@contextmanager
+def edit_bones(armature: Object) -> Iterator[ArmatureEditBones]:
+    """Edit Mode in a scratch scene, so that the user's mode and selection are not involved.
+
+    That scene's frame is applied to all that the object depends on, so give one that depends on nothing.
+    """
+    scene: Struct = bpy.data.scenes.new("Spline Tools bones")
+    context: Struct = bpy.context
+    try:
+        scene.collection.objects.link(armature)
+        layer = scene.view_layers[0]
+        layer.objects.active = armature
+        where = {"scene": scene, "view_layer": layer, "active_object": armature, "object": armature}
+        with context.temp_override(**where, edit_object=None):
+            bpy.ops.object.mode_set(mode="EDIT")
+        try:
+            yield data_of(armature).edit_bones
+        finally:
+            with context.temp_override(**where, edit_object=armature):
+                bpy.ops.object.mode_set(mode="OBJECT")
+    finally:
+        bpy.data.batch_remove([scene])
 
 
 @cache.cached

@@ -130,7 +130,7 @@ def test_obj_models_and_broken_ones(build):
 def test_a_models_name_stands_for_its_armature(build):
     model = step("import_model", file=str(shared_file("rigs/cesium_man.gltf")), name="Man")
     build(model, step("add_gaze", armature="Man", bone="Node_20", name="Look"))
-    (armature,) = (each for each in bpy.data.objects if each.type == "ARMATURE")
+    (armature,) = (each for each in bpy.context.scene.objects if each.type == "ARMATURE")
     assert st.settings_of(armature)["target"].name == "Look"
 
 

@@ -3,6 +3,7 @@
 import bpy
 import numpy as np
 
+from splinetools.blender.objects import is_helper
 from splinetools.engine.recipe import recipes_of
 from tests.support import evaluated, snapshot, update, vertices
 
@@ -75,4 +76,12 @@ def differences(before, after, tolerance=1e-3):
 def orphans():
     """With the objects that the user deleted, which last as long as a recipe points at them."""
     unused = {(kind, block.name) for kind in KINDS for block in getattr(bpy.data, kind) if not block.users}
-    return unused | {("objects", each.name) for each in bpy.data.objects if not each.users_collection}
+    linked = {
+        block for each in bpy.data.objects for recipe in recipes_of(each) for _, block in recipe.links()
+    }
+    loose = (
+        each
+        for each in bpy.data.objects
+        if not (each.users_collection or (is_helper(each) and each in linked))
+    )
+    return unused | {("objects", each.name) for each in loose}

@@ -33,7 +33,8 @@ def failing_at(call):
         if not is_work or not rollback.in_progress() or code.co_flags & inspect.CO_GENERATOR:
             return
         # Blender swallows what a callback raises, and by `catch_up` the tool's own work is over.
-        if not _is_in(frame, "_after_update", "_before_frame", "_after_frame", "update", "catch_up"):
+        handlers = "_after_update", "_before_frame", "_after_frame", "_put_back_applied"
+        if not _is_in(frame, *handlers, "update", "catch_up"):
             calls[0] += 1
             if calls[0] == call:
                 raise Broken(f"{code.co_filename}:{code.co_name}")

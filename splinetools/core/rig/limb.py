@@ -22,18 +22,29 @@ from ..expr import (
     maximum,
     minimum,
     sin,
+    smoothstep,
     sqrt,
     square,
     where,
 )
-from .turns import Keep, keep_vec
+from .turns import AxisAngle, Keep, keep_vec
 
 # Guards each denominator: one division by zero would leave a driver invalid for good.
 TINY = 1e-12
 
 
+class Hinge(NamedTuple):
+    axis: Vec
+    is_strict: bool = False
+    """Whether it turns about the axis alone."""
+    overstretches: bool = False
+    """Whether a pose that bends it backwards is kept, while the target asks for little more bend."""
+    kink: tuple[float, float] = (0.0, 0.0)
+    """The limb's bend at rest, and the sine of its lift along the axis; zeros if it has no lift."""
+
+
 class Bend(NamedTuple):
-    turn: tuple[Scalar, ...]  # The quaternion (w, x, y, z) to add to the hinge's pose.
+    turn: AxisAngle  # To add to the hinge's pose.
     reach: Vec  # From the ball to the effector, once bent.
     normal: Vec  # Of the plane of the bent limb; the elbow lies towards reach x normal.
 
@@ -54,8 +65,17 @@ def unsoftened(span: float, longest: float, soft: float) -> float:
     return longest - zone - zone * math.log(max((longest - span) / zone, 1e-6))
 
 
-def bend_and_straighten(a: Vec, effector: Vec, h: Vec, distance: Scalar, soft: float, keep: Keep) -> Bend:
+def bend_limb(a: Vec, effector: Vec, hinge: Hinge, distance: Scalar, soft: float, keep: Keep) -> Bend:
+    if hinge.is_strict:
+        return _bend_strictly(a, effector, hinge.axis, distance, soft, keep)
+    return _bend_and_straighten(a, effector, hinge, distance, soft, keep)
+
+
+def _bend_and_straighten(
+    a: Vec, effector: Vec, hinge: Hinge, distance: Scalar, soft: float, keep: Keep
+) -> Bend:
     """Turns about h, and takes out any sideways kink in the pose as the limb nears straight or folded."""
+    h = hinge.axis
     upper = keep("upper", maximum(length(a), TINY))
     lower = keep("lower", maximum(length(effector - a), TINY))
     u = keep_vec(keep, "u", a / upper)
@@ -72,17 +92,28 @@ def bend_and_straighten(a: Vec, effector: Vec, h: Vec, distance: Scalar, soft: f
     lift = keep("lift", asin(clamp(dot(effector, h) / lower, -1.0, 1.0)))
     posed = sqrt(1 - square(cos(lift) * cos(swing)))
     narrowest = minimum(posed, maximum(2 * abs(sin(lift)), 0.35))
-    tilt = keep("tilt", asin(clamp(sin(lift) / maximum(sin(bend), narrowest, 0.02), -1.0, 1.0)))
+    at_rest, sideways = hinge.kink
+    posed_bend, kept = acos(cos(lift) * cos(swing)), sin(lift)
+    if sideways:  # A bow leg loses its bow as it bends further than it is posed.
+        kept = keep("kept", kept - sideways * smoothstep(posed_bend, posed_bend + 4 * abs(sideways), bend))
+    tilt = keep("tilt", asin(clamp(kept / maximum(sin(bend), narrowest, 1e-4), -1.0, 1.0)))
+    # A limb that is about as straight as at rest turns its hinge to the pole, and not its kink.
+    facing = tilt * smoothstep(at_rest, at_rest + max(2 * abs(sideways), 0.02), bend)
+    if hinge.overstretches:
+        # Straight is the longest that a limb can be, so on its way to the front the knee goes round the side.
+        back = where(swing < 0, 1 - smoothstep(posed_bend, posed_bend - swing + 1e-6, bend), 0.0)
+        tilt = keep("tilt_round", tilt + back * (where(tilt < -0.1, -math.pi, math.pi) - 2 * tilt))
 
-    # Swing back to straight, change the lift, and swing out again, as one quaternion.
+    # Swing back to straight, change the lift, and swing out again, as one turn.
     new_swing, new_lift = atan2(sin(bend) * cos(tilt), cos(bend)), asin(sin(bend) * sin(tilt))
     swung, lifted, middle = (new_swing - swing) / 2, (new_lift - lift) / 2, (new_swing + swing) / 2
     axis = h * (cos(lifted) * sin(swung)) + (u * sin(middle) - v * cos(middle)) * sin(lifted)
     b = (u * cos(bend) + (v * cos(tilt) + h * sin(tilt)) * sin(bend)) * lower
-    return Bend((cos(lifted) * cos(swung), *axis), keep_vec(keep, "r", a + b), h * cos(tilt) - v * sin(tilt))
+    turn = AxisAngle(2 * acos(cos(lifted) * cos(swung)), axis)
+    return Bend(turn, keep_vec(keep, "r", a + b), h * cos(facing) - v * sin(facing))
 
 
-def bend_strictly(a: Vec, effector: Vec, h: Vec, distance: Scalar, soft: float, keep: Keep) -> Bend:
+def _bend_strictly(a: Vec, effector: Vec, h: Vec, distance: Scalar, soft: float, keep: Keep) -> Bend:
     """Turns about h alone. Unless h is at right angles to both links, the limb never quite straightens."""
     b = keep_vec(keep, "b", effector - a)
     height = keep("height", dot(b, h))
@@ -96,4 +127,4 @@ def bend_strictly(a: Vec, effector: Vec, h: Vec, distance: Scalar, soft: float, 
     x = keep("angle", atan2(across, along) + acos(clamp((square(span) - mean) / swing, -1.0, 1.0)))
     r = keep_vec(keep, "r", a + b * cos(x) + cross(h, b) * sin(x) + h * (height * (1 - cos(x))))
     # A straight limb has no plane of its own, and takes the hinge's.
-    return Bend((cos(x / 2), *(h * sin(x / 2))), r, cross(a, r) + h * (1e-5 * dot(a, a)))
+    return Bend(AxisAngle(x, h), r, cross(a, r) + h * (1e-5 * dot(a, a)))

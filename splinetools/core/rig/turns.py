@@ -17,6 +17,9 @@ class AxisAngle(NamedTuple):
     angle: Scalar
     axis: Vec  # Of any length.
 
+    def times(self, share: Scalar) -> "AxisAngle":
+        return AxisAngle(self.angle * share, self.axis)
+
 
 def keep_vec(keep: Keep, name: str, vector: Vec) -> Vec:
     return Vec.of(keep(f"{name}_{axis}", value) for axis, value in zip("xyz", vector, strict=True))
@@ -45,6 +48,13 @@ def limited(angle: Scalar, limit: float) -> Scalar:
 def swivel(r: Vec, normal: Vec, pole: Vec) -> AxisAngle:
     """The turn about r that points r x normal at the pole. `normal` is at right angles to r."""
     return AxisAngle(atan2(-dot(pole, normal) * length(r), dot(pole, cross(r, normal))), r)
+
+
+def swivel_across(r: Vec, normal: Vec, pole: Vec) -> AxisAngle:
+    """As `swivel`, for a `normal` that may lean along r."""
+    size = maximum(length(r), 1e-12)
+    sideways = dot(pole, normal) * size - dot(pole, r) * dot(normal, r) / size
+    return AxisAngle(atan2(-sideways, dot(pole, cross(r, normal))), r)
 
 
 def stand_upright(r: Vec, side: Vec, up: Vec, keep: Keep) -> AxisAngle:

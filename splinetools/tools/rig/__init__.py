@@ -1,9 +1,10 @@
-"""Gaze and two-bone IK, as simple-expression drivers on hidden helper bones.
+"""Gaze and two-bone IK, as simple-expression drivers on the bones of a hidden helper armature.
 
 `gaze` and `ik` each describe their rig as a `plan.Plan`, which changes nothing, so every refusal comes first.
-`bones` then makes the helper bones, and `wiring` the constraints and drivers.
+`helper` then makes the helper's bones, and `wiring` the constraints and drivers.
 """
 
+from . import migrations as migrations
 from .gaze import add_gaze
 from .ik import add_ik
 from .pole import add_pole

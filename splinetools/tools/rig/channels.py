@@ -1,36 +1,43 @@
 """A bone's location, rotation and scale as they are keyed, before any constraint."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Hashable, Iterable
+from itertools import chain
 
 import numpy as np
-from bpy.types import Object
+from bpy.types import FCurve, Object, PoseBone
 
-from ...blender import drivers, keys
+from ...blender import drivers, edits, keys
 from ...blender.channels import rotation_path
-from .bones import pose_bones
+from ...blender.skeleton import pose_bones
 
 # Imported actions key every channel, with rounding noise of about this size on those that never move.
 _NOISE = 2e-6
+
+Channel = tuple[str, str]
+"""A bone's name, and "location" or "scale"."""
+_Rests = dict[str, tuple[Channel, float, float]]
+"""By data path, a channel with its value at rest, and the noise that may lie on that."""
+
+_in_strips: dict[Hashable, tuple[object, set[Channel]]] = {}
 
 
 def bone_path(name: str) -> str:
     return f"pose.bones{drivers.subscript(name)}"
 
 
-def rotation_channel(pose_bone: Any) -> tuple[str, str]:
+def rotation_channel(pose_bone: PoseBone) -> tuple[str, str]:
     """The property that its rotation mode uses, and the letters of that property's components."""
     path = rotation_path(pose_bone)
     return path, "xyz" if path == "rotation_euler" else "wxyz"
 
 
-def disturbed(armature: Object, names: list[str]) -> set[tuple[str, str]]:
-    """Which ("bone", "location") and ("bone", "scale") ever leave their rest values.
+def disturbed(armature: Object, names: list[str]) -> set[Channel]:
+    """Which channels of these bones ever leave their rest values.
 
     The others need no drivers, and are most of them.
     """
-    found: set[tuple[str, str]] = set()
-    undecided: dict[str, tuple[tuple[str, str], float, float]] = {}
+    found: set[Channel] = set()
+    undecided: _Rests = {}
     for name in names:
         posed = pose_bones(armature)[name]
         bone = posed.bone
@@ -44,23 +51,37 @@ def disturbed(armature: Object, names: list[str]) -> set[tuple[str, str]]:
 
     paths = (curve.data_path for curve in drivers.drivers_of(armature))
     found |= {undecided[path][0] for path in paths if path in undecided}
-    for curve in _fcurves(armature):
-        if curve.data_path in undecided:
-            key, rest, noise = undecided[curve.data_path]
-            if key not in found and (curve.modifiers or _strays(curve, rest, noise)):
-                found.add(key)
+    straying = _straying(keys.fcurves_of(armature), undecided) | _straying_in_strips(armature, undecided)
+    return found | straying
+
+
+def _straying(curves: Iterable[FCurve], rests: _Rests) -> set[Channel]:
+    found: set[Channel] = set()
+    for curve in curves:
+        if entry := rests.get(curve.data_path):
+            channel, rest, noise = entry
+            if channel not in found and _strays(curve, rest, noise):
+                found.add(channel)
     return found
 
 
-def _strays(curve: Any, rest: float, noise: float) -> bool:
-    points = (keys.read_column(curve, name)[:, 1] for name in ("co", "handle_left", "handle_right"))
-    return bool(curve.sampled_points) or any((np.abs(values - rest) > noise).any() for values in points)
+def _straying_in_strips(armature: Object, rests: _Rests) -> set[Channel]:
+    """An import puts dozens of clips on muted tracks, which an exporter will play. They are read once."""
+    strips = [each for each in keys.strips_of(armature, muted=True) if each.action]
+    stamp = [
+        (each.action.session_uid, getattr(each, "action_slot_handle", 0), edits.last_edit(each.action))
+        for each in strips
+    ]
+    key = armature.session_uid, tuple(rests.values())
+    if key not in _in_strips or _in_strips[key][0] != stamp:
+        _in_strips[key] = stamp, _straying(chain(*map(keys.strip_fcurves, strips)), rests)
+    return _in_strips[key][1]
 
 
-def _fcurves(armature: Object) -> Iterator[Any]:
-    yield from keys.fcurves_of(armature)
-    tracks = armature.animation_data.nla_tracks if armature.animation_data else ()
-    strips = [strip for track in tracks for strip in track.strips]
-    for strip in strips:
-        strips += strip.strips  # Those inside a meta strip.
-        yield from keys.strip_fcurves(strip)
+def _strays(curve: FCurve, rest: float, noise: float) -> bool:
+    if curve.modifiers or curve.sampled_points:
+        return True
+    if len(curve.keyframe_points) < 2:  # Its handles then shape nothing.
+        return any(abs(each.co[1] - rest) > noise for each in curve.keyframe_points)
+    points = [keys.read_column(curve, name)[:, 1] for name in ("co", "handle_left", "handle_right")]
+    return bool(np.abs(np.array(points) - rest).max() > noise)

@@ -1,17 +1,17 @@
 """What moves with what, so that a rig that would chase its own tail is refused."""
 
 from collections.abc import Collection, Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from bpy.types import Object
 
 from ...blender.dependencies import closure, place_of, shape_of
+from ...blender.skeleton import data_of, pose_bones
+from ...blender.types import Struct
 from ...core.errors import SplineToolsError
-from .bones import helpers_of, pose_bones, real_bone, rest_bones
-from .wiring import helper_read_by
-
-NAMES = "names"  # The role of the helper that only keeps track of bones' names.
-TWIN = "pose"  # How the role of a twin starts.
+from ...engine.recipe import recipes_of
+from .bones import real_bone
+from .helper import TWIN, helpers_of
 
 
 class Place(NamedTuple):
@@ -19,7 +19,7 @@ class Place(NamedTuple):
     bone: str = ""
 
 
-def targets_of(constraint: Any) -> list[Place]:
+def targets_of(constraint: Struct) -> list[Place]:
     fields = (("target", "subtarget"), ("pole_target", "pole_subtarget"), ("space_object", "space_subtarget"))
     return [
         Place(getattr(holder, target), getattr(holder, bone, ""))
@@ -55,24 +55,30 @@ def independent(target: Object | None, bone: str | None, armature: Object, turne
 
 
 def _twins(armature: Object, name: str) -> Iterator[Place]:
-    """The helpers that hold this bone's pose, in the rig that turns it."""
-    bones = rest_bones(armature)
-    for constraint in pose_bones(armature)[name].constraints:
-        if tag := helper_read_by(constraint):
-            twins = (twin for role, twin in helpers_of(armature, tag[0]).items() if role.startswith(TWIN))
-            nearest = min(twins, key=lambda twin: (bones[twin].head_local - bones[name].head_local).length)
-            yield Place(armature, nearest)
+    """The helper bones that hold this bone's pose, in the rigs that turn it."""
+    head = real_bone(armature, name).head_local
+    read = {place for each in pose_bones(armature)[name].constraints for place in targets_of(each)}
+    for holder, names in map(helpers_of, recipes_of(armature)):
+        if any(Place(holder, each) in read for each in names.values()):
+            twins = [data_of(holder).bones[twin] for role, twin in names.items() if role.startswith(TWIN)]
+            yield Place(holder, min(twins, key=lambda twin: (twin.head_local - head).length).name)
+
+
+def solvers_of(armature: Object, chain: Collection[str]) -> Iterator[tuple[str, str, Struct]]:
+    """Each of these bones that Blender's own IK moves, with the bone that holds it and the constraint."""
+    bones: Struct = pose_bones(armature)
+    for bone in bones:
+        for constraint in bone.constraints:
+            if constraint.type in ("IK", "SPLINE_IK") and not constraint.mute:
+                line = [bone, *bone.parent_recursive][0 if getattr(constraint, "use_tail", True) else 1 :]
+                moved = (each.name for each in line[: constraint.chain_count or None])
+                yield from ((name, bone.name, constraint) for name in moved if name in chain)
 
 
 def require_no_solver(armature: Object, chain: list[str]) -> None:
     """Blender's own IK is solved after all other constraints, and would undo ours."""
-    for bone in pose_bones(armature):
-        for constraint in bone.constraints:
-            if constraint.type in ("IK", "SPLINE_IK") and not constraint.mute:
-                line = [bone, *bone.parent_recursive][0 if getattr(constraint, "use_tail", True) else 1 :]
-                for each in line[: constraint.chain_count or None]:
-                    if each.name in chain:
-                        raise SplineToolsError(
-                            f'"{each.name}" is already moved by the constraint "{constraint.name}" on '
-                            f'"{bone.name}". Remove or disable that constraint first.'
-                        )
+    for name, holder, constraint in solvers_of(armature, chain):
+        raise SplineToolsError(
+            f'"{name}" is already moved by the constraint "{constraint.name}" on "{holder}". '
+            "Remove or disable that constraint first."
+        )

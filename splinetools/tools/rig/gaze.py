@@ -1,29 +1,35 @@
 """Gaze: a bone turns, on top of its pose, until its line of sight passes through a target."""
 
 import math
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
-from bpy.types import Object
+from bpy.types import Bone, Object
 from mathutils import Vector
 
 from ...blender import context
+from ...blender.axes import facing_in
+from ...blender.sampling import current_matrices
 from ...blender.skeleton import facing_of
 from ...core import arrays
 from ...core.errors import SplineToolsError, warn
 from ...core.expr import Vec, length, maximum
 from ...core.rig.limb import TINY
-from ...core.rig.skeleton import BLENDERS_FRONT
+from ...core.rig.skeleton import Facing
 from ...core.rig.turns import AxisAngle, keep_vec, limited, stand_upright, turn_onto
 from ...engine import settings as declare
 from ...engine.commands import command
+from ...engine.memory import Memory
 from ...engine.recipe import Recipe
 from ...engine.settings import REQUIRED, Unit
 from . import empties
 from .bones import line_between, real_bone
+from .controls import carrier_of
 from .dependence import Place
-from .plan import Plan, tidied
-from .tool import AIM, AXES, PIVOT, SWIVEL, RigSettings, RigTool, axis_vector
+from .helper import AIM, PIVOT, SWIVEL
+from .plan import IN_POSE, LOCALLY, Plan, tidied
+from .tool import AXES, RigSettings, RigTool, axis_vector
 
 
 class Gaze(RigSettings):
@@ -78,14 +84,22 @@ class Gaze(RigSettings):
     name: str | None = declare.object_name("empty that is made as the target")
 
 
+class Stood(Memory):
+    facing: Sequence[Sequence[float]] = ((0, -1, 0), (0, 0, 1))
+    """The armature's front and up as it stood when the gaze was added, for a skeleton that shows neither."""
+
+
 class _Head(NamedTuple):
-    spine: list[Any]  # The bones that share the turn, the head last.
-    nose: list[Any]  # From the head down to the look bone; empty without one.
-    eyes: list[Any]
+    spine: list[Bone]  # The bones that share the turn, the head last.
+    nose: list[Bone]  # From the head down to the look bone; empty without one.
+    eyes: list[Bone]
 
     @staticmethod
     def of(settings: Gaze) -> "_Head":
         head = real_bone(settings.armature, settings.bone)
+        # Bones that the user names with the head must hang from it.
+        if not (settings.look or settings.left_eye or settings.right_eye):
+            head = carrier_of(settings.armature, head)
         spine = [head, *head.parent_recursive][: settings.chain][::-1]
         if len(spine) < settings.chain:
             raise SplineToolsError(f'"{head.name}" has too few parents. Set chain to {len(spine)} or less.')
@@ -103,7 +117,7 @@ class _Head(NamedTuple):
     def eye_level(self, ahead: Vec) -> Vec:
         """From the head's line of sight to the one between its eyes, in the head's frame."""
         into_head = self.spine[-1].matrix_local.inverted()
-        middle = np.mean([into_head @ eye.matrix_local.translation for eye in self.eyes], axis=0)
+        middle = np.array([into_head @ eye.head_local for eye in self.eyes]).mean(axis=0)
         return tidied(arrays.across(middle, np.array(tuple(ahead))))
 
 
@@ -114,9 +128,11 @@ class _Sight(NamedTuple):
     side: arrays.Floats
 
     @staticmethod
-    def of(settings: Gaze, head: _Head) -> "_Sight":
+    def of(recipe: Recipe[Gaze], head: _Head) -> "_Sight":
+        settings = recipe.settings
         bone, facing = head.spine[-1], facing_of(settings.armature)
-        ahead, up = facing or BLENDERS_FRONT
+        front, up = facing or Facing(*np.array(Stood.of(recipe).facing, float))
+        ahead = front
         if head.nose:
             ahead = arrays.unit(np.array(head.nose[-1].head_local - bone.head_local))
         elif settings.axis != "AUTO":
@@ -124,16 +140,14 @@ class _Sight(NamedTuple):
         elif facing is None:
             warn(
                 f'"{settings.armature.name}" has no pair of legs with feet to show its front, so it is taken '
-                "to face -Y. If that is wrong, choose an axis or a look bone."
+                "to face -Y as it stands. If that is wrong, choose an axis or a look bone."
             )
         side = arrays.cross(up, ahead)
         if arrays.norm(side) < 1e-3:
-            side = arrays.cross(np.roll(up, 1), ahead) + arrays.cross(
-                -(facing or BLENDERS_FRONT).front, ahead
-            )
+            side = arrays.cross(np.roll(up, 1), ahead) + arrays.cross(-front, ahead)
         return _Sight(ahead, arrays.unit(side))
 
-    def within(self, bone: Any) -> tuple[Vec, Vec]:
+    def within(self, bone: Bone) -> tuple[Vec, Vec]:
         rest = np.array(bone.matrix_local.to_3x3())
         return tidied(self.ahead @ rest), tidied(self.side @ rest)
 
@@ -143,7 +157,7 @@ class GazeTool(RigTool[Gaze]):
     label = "Gaze"
     settings = Gaze
 
-    def read_bones(self, settings: Gaze) -> list[Any]:
+    def read_bones(self, settings: Gaze) -> list[Bone]:
         head = _Head.of(settings)
         return head.spine + head.nose[1:] + head.eyes
 
@@ -155,7 +169,7 @@ class GazeTool(RigTool[Gaze]):
         settings, target = recipe.settings, goals["target"]
         head = _Head.of(settings)
         *spine, bone = head.spine
-        sight = _Sight.of(settings, head)
+        sight = _Sight.of(recipe, head)
         ahead, side = sight.within(bone)
         nudge = _nudge(side, bone)
 
@@ -167,19 +181,17 @@ class GazeTool(RigTool[Gaze]):
         if head.eyes and settings.eye_share:
             t = keep_vec(plan.keeper(frame), "seen", t - pivot.of(head.eye_level(ahead)))
         turn = _limited(plan, frame, turn_onto(r, t, nudge), settings.limit)
-        turn = AxisAngle(turn.angle * (1 - settings.eye_share if head.eyes else 1), turn.axis)
+        turn = turn.times(1 - settings.eye_share if head.eyes else 1)
 
         if spine:
             # The parents take their parts of the turn. That moves the head, which then aims afresh.
             part, whole = plan.helper("part", frame), plan.helper("whole", frame)
-            plan.turn(part, AxisAngle(turn.angle / len(head.spine), turn.axis))
+            plan.turn(part, turn.times(plan.influence(bone) / len(head.spine)))
             plan.turn(whole, turn)
             goal = plan.helper("goal", whole)
             plan.drive(goal, "location", *(r * length(t)))
             carried = plan.stand_in("carried", bone)
-            plan.constrain(
-                carried, "COPY_TRANSFORMS", plan.place(twin), owner_space="LOCAL", target_space="LOCAL"
-            )
+            plan.constrain(carried, "COPY_TRANSFORMS", plan.place(twin), **LOCALLY)
             pivot = plan.pivot(f"carried {PIVOT}", carried)
             frame = pivot.name
             turn = turn_onto(r, plan.probe("carried goal", frame, plan.place(goal)), nudge)
@@ -195,13 +207,11 @@ class GazeTool(RigTool[Gaze]):
                 across = Vec.of(each / scale for each, scale in zip(side, pivot.stretch, strict=True))
                 side = keep_vec(plan.keeper(frame), "side", across)
             plan.turn(swivel, stand_upright(r, side, plan.location(above), plan.keeper(swivel)))
-        leader = plan.lead(
-            bone.name, plan.stretched(swivel if settings.upright else aim, pivot), settings.influence
-        )
+        plan.lead(bone, plan.stretched(swivel if settings.upright else aim, pivot), settings.influence)
 
         for each in spine:
             spaces = {"owner_space": "LOCAL", "target_space": "LOCAL_OWNER_ORIENT"}
-            plan.follow(leader, each.name, "COPY_TRANSFORMS", plan.place(part), mix_mode="AFTER", **spaces)
+            plan.copy(each, part, mix_mode="AFTER", **spaces)
         for number, eye in enumerate(head.eyes):
             ahead, side = sight.within(eye)
             pivot = plan.pivot(f"eye {number} {PIVOT}", *plan.twins([eye]))
@@ -209,17 +219,15 @@ class GazeTool(RigTool[Gaze]):
             r = _direction(plan, frame, pivot.of(ahead))
             turn = turn_onto(r, plan.probe(f"eye {number} target", frame, target), _nudge(side, eye))
             aim = plan.stretched(plan.helper(f"eye {number} aim", frame), pivot)
-            plan.turn(aim, _limited(plan, frame, turn, settings.limit))
-            plan.follow(
-                leader, eye.name, "COPY_TRANSFORMS", plan.place(aim), owner_space="POSE", target_space="POSE"
-            )
+            plan.turn(aim, _limited(plan, frame, turn, settings.limit).times(plan.influence(bone)))
+            plan.copy(eye, aim, **IN_POSE)
 
 
 def _direction(plan: Plan, frame: str, vector: Vec) -> Vec:
     return keep_vec(plan.keeper(frame), "sight", vector / maximum(length(vector), TINY))
 
 
-def _nudge(side: Vec, bone: Any) -> Vec:
+def _nudge(side: Vec, bone: Bone) -> Vec:
     """To the side, so that a head turns round to look straight behind it, and not over."""
     return Vec.of(float(f"{value:.0e}") for value in side * (1e-9 * bone.length))
 
@@ -240,23 +248,25 @@ def add_gaze(settings: Gaze) -> Object:
     Returns the target.
     """
     recipe = GAZE.start(settings)
-    target = settings.target or empties.make(recipe, "target", settings.name, *_looked_at(settings))
+    Stood.of(recipe).facing = np.array(facing_in(current_matrices([settings.armature])[0, :3, :3])).tolist()
+    target = settings.target or empties.make(recipe, "target", settings.name, *_looked_at(recipe))
     recipe.build()
     empties.delete_unused(recipe, keeping=[target])
     return target
 
 
-def _looked_at(settings: Gaze) -> tuple[Any, float]:
+def _looked_at(recipe: Recipe[Gaze]) -> tuple[Vector, float]:
     """A point on the present line of sight, a little way off, and a size for an empty there."""
-    head, posed = _Head.of(settings), empties.posed_matrices(settings.armature)
+    settings = recipe.settings
+    head, posed = _Head.of(settings), empties.current_pose(settings.armature)
     bone = head.spine[-1]
-    frame, sight = posed[bone.name], _Sight.of(settings, head).within(bone)[0]
+    frame, sight = posed[bone.name], _Sight.of(recipe, head).within(bone)[0]
     level = head.eye_level(sight) if head.eyes and settings.eye_share else (0, 0, 0)
     start = frame @ Vector(np.array(tuple(level)).tolist())
     if head.nose:
         ahead = posed[head.nose[-1].name].translation - frame.translation
     else:
         ahead = frame.to_3x3() @ Vector(np.array(tuple(sight)).tolist())
-    size = np.ptp([matrix.translation for matrix in posed.values()], axis=0).max()
+    size = np.ptp([matrix.translation[:] for matrix in posed.values()], axis=0).max()
     distance = max(0.6 * float(size), 3 * bone.length * frame.median_scale)
     return start + ahead.normalized() * distance, distance / 15

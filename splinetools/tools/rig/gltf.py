@@ -1,16 +1,15 @@
-"""Keeps helper bones out of the files that Blender's glTF exporter writes."""
-
-from typing import Any
+"""Keeps the helper bones of version 1 out of the files that Blender's glTF exporter writes."""
 
 import bpy
 
-from .bones import tag_of
+from ...blender.types import Struct
+from .inner_helpers import tag_of
 
 
 class WithoutHelperBones:
     """The exporter makes one for each export, and calls the methods that have the names of its hooks."""
 
-    def gather_tree_filter_tag_hook(self, tree: Any, settings: dict[str, Any]) -> None:
+    def gather_tree_filter_tag_hook(self, tree: Struct, settings: dict[str, Struct]) -> None:
         if _needs_every_bone(settings):
             return
         for node in tree.nodes.values():
@@ -19,7 +18,7 @@ class WithoutHelperBones:
                 vars(tree.nodes[node.armature]).pop("root_bones_uuid", None)  # 4.2 may have cached them.
 
 
-def _needs_every_bone(settings: dict[str, Any]) -> bool:
+def _needs_every_bone(settings: dict[str, Struct]) -> bool:
     """With these options, the exporter fails on a bone that was left out."""
     writes_keys_as_they_are = (
         settings.get("gltf_animations")

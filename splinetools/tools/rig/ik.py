@@ -1,37 +1,36 @@
 """Two-bone IK: the hinge bends until the limb spans the distance to a target, and the ball aims it there."""
 
 import math
-from contextlib import closing
-from typing import Any, NamedTuple
+from collections.abc import Sequence
 
 import numpy as np
-from bpy.types import Object
+from bpy.types import Bone, Object
 from mathutils import Matrix, Vector
 
 from ...blender import context
-from ...blender.sampling import evaluated_frames
+from ...blender.skeleton import pose_bones
 from ...core import arrays
-from ...core.errors import warn
-from ...core.expr import Vec, cross, length
-from ...core.rig.limb import Bend, bend_and_straighten, bend_strictly, unsoftened
-from ...core.rig.turns import keep_vec, swivel, turn_onto
+from ...core.errors import SplineToolsError, warn
+from ...core.expr import Vec, length
+from ...core.rig.limb import Hinge, bend_limb, unsoftened
+from ...core.rig.turns import keep_vec, swivel_across, turn_onto
 from ...engine import settings as declare
 from ...engine.commands import command
+from ...engine.memory import Memory
 from ...engine.recipe import Recipe
-from ...engine.settings import REQUIRED, Unit
-from . import empties
-from .bones import pose_bones
-from .dependence import TWIN, Place
-from .limb import Limb
-from .plan import Plan, tidied
-from .tool import AIM, AXES, PIVOT, SWIVEL, RigSettings, RigTool, axis_vector, helpers
+from ...engine.settings import REQUIRED, Unit, Values
+from . import empties, reach
+from .bones import line_between
+from .dependence import Place
+from .helper import AIM, PIVOT, SWIVEL, helpers_of
+from .limb import Limb, limb_of
+from .plan import IN_POSE, LOCALLY, Plan, tidied
+from .tool import AXES, RigSettings, RigTool, axis_vector
 
 
 class IK(RigSettings):
     armature: Object = declare.owner("The character's armature", types=("ARMATURE",))
-    bone: str = declare.bone(
-        REQUIRED, "The hand or foot; its parent is the hinge, and its grandparent the ball", shown=False
-    )
+    bone: str = declare.bone(REQUIRED, "The hand or foot, or its control", shown=False)
     target: Object | None = declare.reference(
         None, "What to reach for; if not given, an empty is made where the pose does not change"
     )
@@ -62,28 +61,24 @@ class IK(RigSettings):
         False, "Reach with the bone's tail, for a limb without a hand bone", label="Use Tip", group="Joints"
     )
     hinge: str | None = declare.bone(
-        None, "The bone that starts at the elbow or knee, if twist bones come after it", group="Joints"
+        None, "The bone that starts at the elbow or knee; found if not given", group="Joints"
     )
     ball: str | None = declare.bone(
-        None, "The bone that starts at the shoulder or hip, if twist bones come after it", group="Joints"
+        None, "The bone that starts at the shoulder or hip; found if not given", group="Joints"
     )
     name: str | None = declare.object_name("empty that is made as the target")
 
     @property
     def limb(self) -> Limb:
-        return Limb.of(self.armature, self.bone, self.hinge, self.ball, self.tip)
+        return limb_of(self.armature, self.bone, self.hinge, self.ball, self.tip)
 
 
-class Reach(NamedTuple):
-    """How a limb stands on one frame, in the world."""
+class Bent(Memory):
+    """What the pose or the pole showed, so that a rebuild on another frame changes nothing."""
 
-    ball: Any
-    hinge: Any
-    effector: Any
-    target: Any
-    axis: Any  # About which the hinge bends.
-    outwards: Any  # The way that the elbow points at full influence.
-    shortfall: float  # The part of the way to the target that the limb cannot span; negative if too close.
+    bend: tuple[Sequence[Sequence[float]], Sequence[float]] | None = None
+    """The links of the limb at rest, and the bend axis that was found for them."""
+    overstretches: bool = False
 
 
 class IKTool(RigTool[IK]):
@@ -92,19 +87,29 @@ class IKTool(RigTool[IK]):
     settings = IK
     goals = ("target", "pole")
 
-    def read_bones(self, settings: IK) -> list[Any]:
-        return settings.limb.bones
+    def read_bones(self, settings: IK) -> list[Bone]:
+        limb = settings.limb
+        if limb.control:
+            return [limb.control]
+        lines = (line_between(limb.ball, each) for each in limb.pinned)
+        return list(dict.fromkeys([*limb.bones, *(bone for line in lines for bone in line)]))
 
     def turned_bones(self, settings: IK) -> list[str]:
         limb = settings.limb
-        return [
-            bone.name for bone in (limb.bones if settings.match_rotation or limb.tip else limb.bones[:-1])
-        ]
+        if limb.control:
+            return [limb.control.name]
+        bones = limb.bones if settings.match_rotation or limb.tip else limb.bones[:-1]
+        return list(dict.fromkeys(bone.name for bone in bones + limb.pinned))
 
     def describe(self, recipe: Recipe[IK], plan: Plan, goals: dict[str, Place | None]) -> None:
         settings, target, pole = recipe.settings, goals["target"], goals["pole"]
-        limb = settings.limb
-        twins = plan.twins(limb.bones, last_is_a_point=not limb.tip)
+        if control := settings.limb.control:
+            _steer(settings, plan, control, target)
+            return
+        limb, pinned = settings.limb, settings.limb.pinned
+        matches = settings.match_rotation and not limb.tip
+        influence = plan.influence(limb.ball)
+        twins = plan.twins(limb.bones, last_is_a_point=not (limb.tip or matches or pinned))
         pivot, hinge = plan.pivot(PIVOT, twins[0]), twins[len(limb.upper) - 1]
         frame = pivot.name
         a, effector = (
@@ -115,43 +120,49 @@ class IKTool(RigTool[IK]):
 
         bent, aim = plan.helper("bent", frame), plan.helper(AIM, frame)
         keep = plan.keeper(bent)
-        bend = _solver(settings)(a, effector, _bend_axis(recipe), length(t), settings.soft, keep)
-        plan.drive(bent, "rotation_quaternion", *bend.turn)
+        bend = bend_limb(a, effector, _found_hinge(recipe), length(t), settings.soft, keep)
+        plan.turn(bent, bend.turn.times(influence))
         # On top of that turn comes the hinge's pose, so `bent` ends up as the hinge in the ball's frame.
-        posed: dict[str, Any] = {
-            "target_space": "CUSTOM",
-            "space_object": plan.armature,
-            "space_subtarget": frame,
-        }
+        posed = {"target_space": "CUSTOM", "space_object": plan.holder, "space_subtarget": frame}
         plan.constrain(
-            bent, "COPY_TRANSFORMS", plan.place(hinge), owner_space="LOCAL", mix_mode="AFTER_SPLIT", **posed
+            bent,
+            "COPY_TRANSFORMS",
+            plan.place(hinge),
+            "pose",
+            owner_space="LOCAL",
+            mix_mode="AFTER_SPLIT",
+            **posed,
         )
         if pivot.stretch:  # The real ball, in whose frame the real hinge copies this, is stretched.
-            local = {"owner_space": "LOCAL", "target_space": "LOCAL", "mix_mode": "BEFORE_FULL"}
-            plan.constrain(bent, "COPY_TRANSFORMS", plan.place(frame), "unstretch", **local)
+            plan.constrain(
+                bent, "COPY_TRANSFORMS", plan.place(frame), "unstretch", mix_mode="BEFORE_FULL", **LOCALLY
+            )
         nudge = Vec(1.0, 2.0, 5.0) * 10.0 ** round(math.log10(limb.ball.length) - 10)
         plan.turn(aim, turn_onto(bend.reach, t, nudge))
 
         swivelled, p = plan.helper(SWIVEL, aim), plan.probe("pole", aim, pole)
         if pole:
-            plan.turn(swivelled, swivel(bend.reach, keep_vec(keep, "normal", bend.normal), p))
-        leader = plan.lead(
-            limb.ball.name, plan.stretched(swivelled if pole else aim, pivot), settings.influence
-        )
+            plan.turn(swivelled, swivel_across(bend.reach, keep_vec(keep, "normal", bend.normal), p))
+        plan.lead(limb.ball, plan.stretched(swivelled if pole else aim, pivot), settings.influence)
         in_ball = {"owner_space": "CUSTOM", "space_object": plan.armature, "space_subtarget": limb.ball.name}
-        plan.follow(
-            leader, limb.hinge.name, "COPY_TRANSFORMS", plan.place(bent), target_space="LOCAL", **in_ball
-        )
-        if target and settings.match_rotation and not limb.tip:
-            plan.follow(leader, settings.bone, "COPY_ROTATION", target)
+        plan.copy(limb.hinge, bent, target_space="LOCAL", **in_ball)
 
-    def figures(self, recipe: Recipe[IK]) -> dict[str, Any]:
-        scene = context.scene()
-        frames = range(scene.frame_start, scene.frame_end + 1)
-        if recipe.problem or recipe.stored.target is None:
+        for bone in pinned:
+            if not (matches and bone == limb.end):
+                plan.copy(bone, plan.twin_of(bone), **LOCALLY)
+        if matches:
+            matched = plan.stand_in("matched", limb.end)
+            plan.constrain(matched, "COPY_TRANSFORMS", plan.place(twins[-1]), **LOCALLY)
+            if target:
+                plan.constrain(matched, "COPY_ROTATION", target)
+                plan.drive_influence(influence)
+            plan.copy(limb.end, matched, **IN_POSE)
+
+    def figures(self, recipe: Recipe[IK]) -> Values:
+        if recipe.problem or recipe.stored.target is None or recipe.settings.limb.control:
             return {}
-        with closing(evaluated_frames([recipe.owner], frames)) as depsgraphs:
-            reaches = [reach_of(recipe, recipe.owner.evaluated_get(each)) for each in depsgraphs]
+        scene = context.scene()
+        reaches = gauge_of(recipe).over(range(scene.frame_start, scene.frame_end + 1))
         return {
             "frames_out_of_reach": sum(each.shortfall != 0 for each in reaches),
             "largest_miss": max((each.target - each.effector).length for each in reaches),
@@ -161,66 +172,65 @@ class IKTool(RigTool[IK]):
 INVERSE_KINEMATICS = IKTool()
 
 
-def _solver(settings: IK) -> Any:
-    return bend_and_straighten if settings.bend_axis == "AUTO" else bend_strictly
+def _steer(settings: IK, plan: Plan, control: Bone, target: Place | None) -> None:
+    """Blender's own IK cannot be overruled, so its control goes to the target, and it does the bending."""
+    if settings.pole or settings.soft or settings.bend_axis != "AUTO":
+        raise SplineToolsError(
+            f'Blender\'s own IK bends this limb towards "{control.name}", so it takes no pole, soft or '
+            "bend_axis. Set those on that constraint, or disable it."
+        )
+    aim = plan.helper(AIM, *plan.twins([control]))
+    if target:
+        plan.constrain(aim, "COPY_LOCATION", target)
+        if settings.match_rotation:
+            plan.constrain(aim, "COPY_ROTATION", target)
+    plan.lead(control, aim, settings.influence)
 
 
-def _bend_axis(recipe: Recipe[IK]) -> Vec:
-    """What the pose or the pole showed is remembered, so that a rebuild on another frame changes nothing."""
+def gauge_of(recipe: Recipe[IK]) -> reach.Gauge:
     settings = recipe.settings
-    limb = settings.limb
+    if control := settings.limb.control:
+        raise SplineToolsError(
+            f'Blender\'s own IK bends this limb towards "{control.name}". Give that constraint the pole.'
+        )
+    return reach.Gauge(settings.limb, _hinge(recipe), settings.soft, bool(settings.pole), helpers_of(recipe))
+
+
+def _found_hinge(recipe: Recipe[IK]) -> Hinge:
+    """Looks for the bend axis, unless it is known for a limb of this shape."""
+    settings, bent = recipe.settings, Bent.of(recipe)
+    limb, links = settings.limb, np.array(settings.limb.links())
+    is_known = bent.bend and np.allclose(bent.bend[0], links, 0, 1e-4 * np.abs(links).max())
+    if settings.bend_axis == "AUTO" and not is_known:
+        posed = empties.current_pose(settings.armature)
+        h = limb.likely_axis(
+            posed, _world_place(settings.pole, settings.pole_bone) if settings.pole else None
+        )
+        bent.bend, bent.overstretches = (links.tolist(), h.tolist()), _is_backwards(*limb.links(posed), h)
+    return _hinge(recipe)
+
+
+def _hinge(recipe: Recipe[IK]) -> Hinge:
+    settings, bent = recipe.settings, Bent.of(recipe)
     if settings.bend_axis != "AUTO":
-        return tidied(limb.hinge_axis(axis_vector(settings.bend_axis)))
-    links = np.array(limb.links())
-    shape, h = recipe.recall("bend") or (np.zeros((2, 3)), None)
-    if not np.allclose(shape, links, 0, 1e-4 * np.abs(links).max()):
-        pole = settings.pole and _world_place(settings.pole, settings.pole_bone)
-        h = limb.likely_axis(settings.armature, empties.posed_matrices(settings.armature), pole)
-        recipe.remember(bend=(links.tolist(), h.tolist()))
-    return tidied(arrays.unit(arrays.across(np.array(h), arrays.unit(links[0]))))
+        return Hinge(tidied(settings.limb.hinge_axis(axis_vector(settings.bend_axis))), is_strict=True)
+    if bent.bend is None:
+        raise SplineToolsError(f'The IK of "{settings.bone}" is not built yet. Rebuild it.')
+    a, b = map(arrays.unit, settings.limb.links())
+    h = arrays.unit(arrays.across(np.array(bent.bend[1]), a))
+    sideways = float(b @ h)
+    kink = (1.05 * math.acos(min(float(a @ b), 1)), sideways) if abs(sideways) > 0.01 else (0.0, 0.0)
+    return Hinge(tidied(h), overstretches=bent.overstretches, kink=kink)
 
 
-def _world_place(target: Object, bone: str | None) -> Any:
+def _is_backwards(a: arrays.Floats, b: arrays.Floats, h: arrays.Floats) -> bool:
+    return bool(arrays.cross(arrays.unit(a), arrays.unit(b)) @ h < -1e-4)
+
+
+def _world_place(target: Object, bone: str | None) -> Vector:
     if bone and target.type == "ARMATURE":
-        return empties.posed_matrices(target)[bone].translation
-    return context.evaluated(target).matrix_world.translation
-
-
-def reach_of(recipe: Recipe[IK], evaluated: Object | None = None) -> Reach:
-    """Measured on the armature as it is now, or on an evaluated copy of it."""
-    armature = evaluated or recipe.owner
-    return reach_in(recipe, {each.name: armature.matrix_world @ each.matrix for each in pose_bones(armature)})
-
-
-def reach_in(recipe: Recipe[IK], posed: dict[str, Any]) -> Reach:
-    """Measured on these matrices of the bones, in the world."""
-    settings, names = recipe.settings, helpers(recipe)
-    limb = settings.limb
-    twins = {bone.name: posed[names[f"{TWIN} {index}"]] for index, bone in enumerate(limb.bones)}
-    pivot = posed[names.get(PIVOT, names[f"{TWIN} 0"])]
-    unstretch = twins[limb.ball.name].inverted_safe() @ pivot
-    a, b = limb.links({**twins, limb.ball.name: pivot})
-    target, h = posed[names["target"]].translation, _bend_axis(recipe)
-    distance = (pivot.inverted_safe() @ target).length
-
-    def bend(soft: float) -> Bend:
-        solved: Bend = _solver(settings)(Vec.of(a), Vec.of(a + b), h, distance, soft, lambda _, value: value)
-        return solved
-
-    def in_world(frame: str, direction: Any) -> Any:
-        return ((posed[frame] @ unstretch).to_3x3() @ Vector(tuple(direction))).normalized()
-
-    span: Any = length(bend(0.0).reach)
-    _, reach, normal = bend(settings.soft)
-    return Reach(
-        posed[limb.ball.name].translation,
-        posed[limb.hinge.name].translation,
-        limb.effector(posed),
-        target,
-        in_world(limb.ball.name, h),
-        in_world(names[SWIVEL], cross(reach, normal)),
-        (distance - span) / max(distance, span) if abs(distance - span) > 1e-4 * arrays.norm(a) else 0.0,
-    )
+        return empties.current_pose(target)[bone].translation
+    return Vector(context.evaluated(target).matrix_world.translation)
 
 
 @command(IK)
@@ -230,7 +240,7 @@ def add_ik(settings: IK) -> Object:
     Returns the target.
     """
     recipe = INVERSE_KINEMATICS.start(settings)
-    recipe.remember(bend=None)
+    Bent.of(recipe).bend = None
     target = settings.target or _make_target(recipe, settings)
     recipe.build()
     empties.delete_unused(recipe, keeping=[target, settings.pole])
@@ -238,25 +248,26 @@ def add_ik(settings: IK) -> Object:
 
 
 def _make_target(recipe: Recipe[IK], settings: IK) -> Object:
-    limb, posed = settings.limb, empties.posed_matrices(settings.armature)
+    limb, posed = settings.limb, empties.current_pose(settings.armature)
     posed[limb.ball.name] = ball = _unstretched(settings.armature, limb.ball.name, posed[limb.ball.name])
     a, b = limb.links(posed)
     span, longest = float(arrays.norm(a + b)), float(arrays.norm(a) + arrays.norm(b))
-    if arrays.dot(arrays.cross(a, b), np.array(tuple(_bend_axis(recipe)))) < -1e-3 * longest**2:
+    if settings.bend_axis != "AUTO" and _is_backwards(a, b, limb.hinge_axis(axis_vector(settings.bend_axis))):
         warn(
             f'"{limb.hinge.name}" was bent backwards, and now bends the other way. '
-            "Choose a bend_axis to change that."
+            "Choose another bend_axis to change that."
         )
     # A straight limb would bend visibly for a target that rounding had put a hair too close.
     distance = unsoftened(span, longest, settings.soft) + (
         3e-6 * longest if span > (1 - 1e-6) * longest else 0
     )
-    place = ball @ Vector((arrays.unit(a + b) * distance).tolist())
+    end = posed[(limb.control or limb.end).name]
+    place = end.translation if limb.control else ball @ Vector((arrays.unit(a + b) * distance).tolist())
     size = 0.1 * longest * ball.median_scale
-    return empties.make(recipe, "target", settings.name, place, size, posed[settings.bone].decompose()[1])
+    return empties.make(recipe, "target", settings.name, place, size, end.decompose()[1])
 
 
-def _unstretched(armature: Object, bone: str, in_world: Any) -> Any:
+def _unstretched(armature: Object, bone: str, in_world: Matrix) -> Matrix:
     """A bone's matrix, without the bone's own scale."""
     local = armature.convert_space(
         pose_bone=pose_bones(armature)[bone], matrix=in_world, from_space="WORLD", to_space="LOCAL"

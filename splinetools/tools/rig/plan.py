@@ -3,39 +3,36 @@
 A bone's driver cannot read where that bone is: it would be reading its own result. So a rig has
 *twins*, helpers that repeat the real bones' own pose, and *probes*, children of a twin that sit on
 something else and so give its place in the twin's frame. The real bones copy the helpers
-that hold the answer.
+that hold the answer. The first twin of a line hangs on an *anchor*, which copies the real parent.
 
 A bone turns before it is scaled. So the turn is worked out in a *pivot*, the twin without its own scale,
 and the helper that holds the answer gets that scale back: the stretch turns with the bone.
+
+An override cannot keep drivers of its own. So one real bone's constraint, the *leader*, has the rig's
+influence, and the helpers that the other real bones copy hold only that share of their turns.
 """
 
-from typing import Any, NamedTuple
+from collections.abc import Iterable
+from typing import NamedTuple
 
-from bpy.types import Object
+from bpy.types import Bone, Object, PoseBone
 
 from ...blender import drivers
+from ...blender.skeleton import pose_bones
 from ...core.expr import Expr, Scalar, Variable, Vec, maximum
 from ...core.rig.turns import AxisAngle, Keep, keep_vec
-from .bones import Helper, helpers_of, pose_bones, rest_bones
 from .channels import bone_path, disturbed, rotation_channel
-from .dependence import NAMES, TWIN, Place, moves_with, targets_of
-from .wiring import INHERITANCE, Constraint, Wiring, is_ours, settings_of
+from .dependence import Place, moves_with, targets_of
+from .helper import NAMES, TWIN, HelperBone
+from .wiring import Constraint, Wiring, own_constraints, settings_of
 
-_NOT_COPIED = ("IK", "SPLINE_IK", "ARMATURE")
-
-
-def own_constraints(pose_bone: Any) -> list[Any]:
-    """The user's constraints that are part of the pose on which a rig builds."""
-    return [each for each in pose_bone.constraints if not is_ours(each) and each.type not in _NOT_COPIED]
+IN_POSE = {"owner_space": "POSE", "target_space": "POSE"}
+LOCALLY = {"owner_space": "LOCAL", "target_space": "LOCAL"}
 
 
-def offset(frame: Any, point: Any) -> Vec:
-    """A point of the rest pose, in a bone's frame."""
-    return tidied(frame.matrix_local.inverted() @ point)
-
-
-def tidied(values: Any) -> Vec:
+def tidied(values: Iterable[float]) -> Vec:
     """Without rounding noise, so that terms which are zero drop out of the drivers."""
+    values = list(values)
     noise = 3e-7 * max(map(abs, values))
     return Vec.of(value if abs(value) > noise else 0.0 for value in values)
 
@@ -50,43 +47,42 @@ class Pivot(NamedTuple):
 
 
 class Plan:
-    def __init__(self, armature: Object, rig: int, label: str, read: list[str], turned: list[str]) -> None:
+    def __init__(
+        self, armature: Object, holder: Object, label: str, read: list[str], turned: list[str]
+    ) -> None:
         """`read` are the real bones whose pose matters, and `label` names our constraints on them."""
         self.armature = armature
-        self.rig = rig
-        self.helpers: dict[str, Helper] = {}
+        self.holder = holder
+        """The helper armature."""
+        self.bones: dict[str, HelperBone] = {}
         self.wiring = Wiring()
+        self.on_real_bones: list[Constraint] = []
         self._label = label
         self._turned = turned
-        self._existing = helpers_of(armature, rig)
         self._disturbed = disturbed(armature, read)
         self._twins: dict[str, str] = {}
-        self._like: dict[str, str] = {}
 
-    def helper(self, role: str, parent: str, like: str = "") -> str:
-        """Returns its name. Unless told otherwise, it lies on its parent, and so shares that frame."""
-        name = self._existing.get(role) or self._free_name(f"ST{self.rig} {role}")
-        self._like[name] = like or self._like[parent]
-        self.helpers[role] = Helper(name, self._like[name], parent, lies_on_parent=not like)
-        self.wiring.modes[name] = "QUATERNION"
-        return name
+    def helper(self, role: str, parent: str) -> str:
+        """One that lies on its parent, and so shares that frame. Returns its name."""
+        return self._add_bone(role, HelperBone(self.bones[parent].like, parent))
 
-    def _free_name(self, name: str) -> str:
-        while name in rest_bones(self.armature):
-            name += "'"
-        return name
+    def _add_bone(self, role: str, bone: HelperBone) -> str:
+        self.bones[role], self.wiring.modes[role] = bone, "QUATERNION"
+        return role
 
-    def stand_in(self, role: str, bone: Any, parent: str | None = None) -> str:
-        """A helper that inherits as the bone does, from the bone's own parent unless one is given."""
-        name = self.helper(role, parent or (bone.parent.name if bone.parent else ""), bone.name)
-        self.wiring.inheritance[name] = {flag: getattr(bone, flag) for flag in INHERITANCE}
-        return name
+    def stand_in(self, role: str, bone: Bone, parent: str = "") -> str:
+        """A helper that inherits as the bone does, from the bone's own parent unless a helper is given."""
+        if bone.parent and not parent:
+            parent = self._add_bone(f"anchor of {role}", HelperBone(bone.parent, ""))
+            self.constrain(parent, "COPY_TRANSFORMS", Place(self.armature, bone.parent.name), **IN_POSE)
+        return self._add_bone(role, HelperBone(bone, parent, inherits_alike=True))
 
-    def twins(self, line: list[Any], last_is_a_point: bool = False) -> list[str]:
+    def twins(self, line: list[Bone], last_is_a_point: bool = False, under: str = "") -> list[str]:
         """Twins for a line of parents and children. Of a point, only the place of its head matters."""
         names: list[str] = []
         for bone in line:
-            names.append(self.stand_in(f"{TWIN} {len(self._twins)}", bone, names[-1] if names else None))
+            number = sum(role.startswith(TWIN) for role in self.bones)
+            names.append(self.stand_in(f"{TWIN} {number}", bone, names[-1] if names else under))
             self._twins[bone.name] = twin = names[-1]
             posed = pose_bones(self.armature)[bone.name]
             channels = [
@@ -103,24 +99,43 @@ class Plan:
             self._copy_constraints(posed, twin)
         return names
 
-    def _copy_constraints(self, posed: Any, twin: str) -> None:
+    def twin_of(self, bone: Bone) -> str:
+        """For a bone that has one, or that hangs from one that has."""
+        if bone.name not in self._twins:
+            assert bone.parent
+            self.twins([bone], under=self.twin_of(bone.parent))
+        return self._twins[bone.name]
+
+    def _copy_constraints(self, posed: PoseBone, twin: str) -> None:
         for constraint in own_constraints(posed):
             settings = settings_of(constraint)
             places = targets_of(constraint)
             for target, bone in (("target", "subtarget"), ("space_object", "space_subtarget")):
                 if settings.get(target) == self.armature and settings.get(bone) in self._twins:
                     places.remove(Place(self.armature, settings[bone]))
-                    settings[bone] = self._twins[settings[bone]]
+                    settings[target], settings[bone] = self.holder, self._twins[settings[bone]]
+                    if target == "target" and "head_tail" in settings:
+                        settings["head_tail"] *= self._real_tail(settings[bone])
             if not any(moves_with(place, self.armature, self._turned) for place in places):
                 original = Constraint(posed.name, constraint.name, constraint.type, settings)
-                self._add(original._replace(bone=twin), following=original)
+                self.wiring.constraints.append(original._replace(bone=twin))
+                self.drive_influence(self._influence_of(original))
+        if posed.bone.use_connect and own_constraints(posed):  # No constraint moves it off its parent.
+            limits = {f"use_{end}_{axis}": True for end in ("min", "max") for axis in "xyz"}
+            self.wiring.constraints.append(
+                Constraint(twin, self._label, "LIMIT_LOCATION", {"owner_space": "LOCAL", **limits})
+            )
+
+    def _real_tail(self, twin: str) -> float:
+        """How far along a twin its real bone ends."""
+        return self.bones[twin].like.length / self.bones[twin].length
 
     def pivot(self, role: str, twin: str) -> Pivot:
         """For a twin, or another stand-in that repeats a bone's pose."""
-        name, bone = self.helper(role, twin), self._like[twin]
+        name, bone = self.helper(role, twin), self.bones[twin].like.name
         if (bone, "scale") not in self._disturbed and not own_constraints(pose_bones(self.armature)[bone]):
             return Pivot(name, None)
-        scales = (drivers.channel(self.armature, f"SCALE_{axis}", twin, "LOCAL_SPACE") for axis in "XYZ")
+        scales = (drivers.channel(self.holder, f"SCALE_{axis}", twin, "LOCAL_SPACE") for axis in "XYZ")
         stretch = keep_vec(self.keeper(name), "stretch", Vec.of(maximum(each, 1e-6) for each in scales))
         self.drive(name, "scale", *(1 / each for each in stretch))
         return Pivot(name, stretch)
@@ -131,31 +146,32 @@ class Plan:
             self.drive(helper, "scale", *pivot.stretch)
         return helper
 
-    def probe(self, role: str, frame: str, place: Place | None, at_tail: bool = False) -> Vec:
+    def probe(self, role: str, frame: str, place: Place | None, along: float = 0.0) -> Vec:
         """Where a place is, in a helper's frame. With no place the probe is kept in reserve."""
         name = self.helper(role, frame)
         if place:
-            self.constrain(name, "COPY_LOCATION", place, head_tail=float(at_tail))
+            self.constrain(name, "COPY_LOCATION", place, head_tail=along)
         return self.location(name)
 
     def location(self, helper: str) -> Vec:
-        return drivers.location(self.armature, helper, "LOCAL_SPACE")
+        return drivers.location(self.holder, helper, "LOCAL_SPACE")
 
-    def joint(self, role: str, line: list[Any], pivot: Pivot, at_tail: bool = False) -> Vec:
+    def joint(self, role: str, line: list[Bone], pivot: Pivot, at_tail: bool = False) -> Vec:
         """Where the last of a line of twinned bones is, in the first's pivot. A constant, if it can be."""
         top, last = line[0], line[-1]
-        is_fixed = (
+        if (
             len(line) == 2
             and not (at_tail or pivot.stretch)
             and (last.name, "location") not in self._disturbed
             and not own_constraints(pose_bones(self.armature)[last.name])
-        )
-        place = None if is_fixed else self.place(self._twins[last.name])
-        measured = self.probe(role, pivot.name, place, at_tail)
-        return offset(top, last.matrix_local.translation) if is_fixed else measured
+        ):
+            self.probe(role, pivot.name, None)
+            return tidied((top.matrix_local.inverted() @ last.matrix_local.translation)[:])
+        twin = self._twins[last.name]
+        return self.probe(role, pivot.name, self.place(twin), self._real_tail(twin) * at_tail)
 
-    def place(self, bone: str) -> Place:
-        return Place(self.armature, bone)
+    def place(self, helper: str) -> Place:
+        return Place(self.holder, helper)
 
     def keeper(self, helper: str) -> Keep:
         """Steps of a formula go into custom properties of this helper's pose bone."""
@@ -166,7 +182,7 @@ class Plan:
             path = bone_path(helper) + drivers.subscript(name)
             self.wiring.steps.append((helper, name))
             self.wiring.formulas.append((path, 0, drivers.Formula.of(value)))
-            return drivers.prop(self.armature, path)
+            return drivers.prop(self.holder, path)
 
         return keep
 
@@ -179,33 +195,28 @@ class Plan:
         self.wiring.modes[helper] = "AXIS_ANGLE"
         self.drive(helper, "rotation_axis_angle", turn.angle, *turn.axis)
 
-    def constrain(self, helper: str, kind: str, place: Place, name: str = "", **settings: Any) -> None:
-        self._add(Constraint(helper, name or kind, kind, _aimed(place, settings)))
+    def constrain(self, helper: str, kind: str, place: Place, name: str = "", **settings: object) -> None:
+        self.wiring.constraints.append(Constraint(helper, name or kind, kind, _aimed(place, settings)))
 
-    def lead(self, bone: str, helper: str, influence: float) -> Constraint:
+    def drive_influence(self, influence: Scalar) -> None:
+        """That of the newest constraint on a helper."""
+        path = f"{self.wiring.constraints[-1].path}.influence"
+        self.wiring.formulas.append((path, 0, drivers.Formula.of(influence)))
+
+    def _influence_of(self, on_real_bone: Constraint) -> Scalar:
+        return drivers.prop(self.armature, f"{on_real_bone.path}.influence")
+
+    def lead(self, bone: Bone, helper: str, influence: float) -> None:
         """The real bone takes the helper's place. This constraint's influence is that of the whole rig."""
-        settings = {
-            "owner_space": "POSE",
-            "target_space": "POSE",
-            "mix_mode": "REPLACE",
-            "influence": influence,
-        }
-        return self._add(
-            Constraint(bone, self._label, "COPY_TRANSFORMS", _aimed(self.place(helper), settings))
-        )
+        self.copy(bone, helper, **IN_POSE, influence=influence)
 
-    def follow(self, leader: Constraint, bone: str, kind: str, place: Place, **settings: Any) -> None:
-        """Another real bone's constraint, at the leader's influence."""
-        self._add(
-            Constraint(bone, self._label, kind, _aimed(place, {"mix_mode": "REPLACE", **settings})), leader
-        )
+    def influence(self, leader: Bone) -> Scalar:
+        return self._influence_of(Constraint(leader.name, self._label, "COPY_TRANSFORMS", {}))
 
-    def _add(self, constraint: Constraint, following: Constraint | None = None) -> Constraint:
-        self.wiring.constraints.append(constraint)
-        if following:
-            influence = drivers.prop(self.armature, f"{following.path}.influence")
-            self.wiring.formulas.append((f"{constraint.path}.influence", 0, drivers.Formula.of(influence)))
-        return constraint
+    def copy(self, bone: Bone, helper: str, **settings: object) -> None:
+        """Has a real bone copy a helper."""
+        settings = _aimed(self.place(helper), {"mix_mode": "REPLACE", "influence": 1.0, **settings})
+        self.on_real_bones.append(Constraint(bone.name, self._label, "COPY_TRANSFORMS", settings))
 
     def track_names(self, places: dict[str, Place]) -> None:
         """Blender renames the bone in a constraint, as it does not in a setting."""
@@ -214,5 +225,5 @@ class Plan:
             self.constrain(name, "COPY_LOCATION", place, setting, mute=True)
 
 
-def _aimed(place: Place, settings: dict[str, Any]) -> dict[str, Any]:
+def _aimed(place: Place, settings: dict[str, object]) -> dict[str, object]:
     return {"target": place.object, "subtarget": place.bone, **settings}

@@ -10,7 +10,8 @@ from ...engine.recipe import Recipe, recipes_of
 from ...engine.settings import REQUIRED, Settings
 from . import empties
 from .bones import real_bone
-from .ik import IK, INVERSE_KINEMATICS, reach_in
+from .controls import carrier_of, deformer_at
+from .ik import IK, INVERSE_KINEMATICS, gauge_of
 
 
 class Pole(Settings):
@@ -28,7 +29,8 @@ def add_pole(settings: Pole) -> Object:
     recipe = _limb_with(settings.armature, settings.bone)
     recipe.build()
     context.view_layer().update()
-    reach = reach_in(recipe, empties.posed_matrices(settings.armature))
+    gauge = gauge_of(recipe)
+    reach = gauge.measure(*empties.current_poses(settings.armature, gauge.helpers.armature))
     size = (reach.hinge - reach.ball).length + (reach.effector - reach.hinge).length
     line = (reach.target - reach.ball).normalized()
     level_with_hinge = reach.ball + line * line.dot(reach.hinge - reach.ball)
@@ -39,11 +41,12 @@ def add_pole(settings: Pole) -> Object:
 
 def _limb_with(armature: Object, bone: str) -> Recipe[IK]:
     """The IK whose effector is this bone, or else one that turns it."""
-    real_bone(armature, bone)
+    picked = real_bone(armature, bone)
+    carrier = carrier_of(armature, deformer_at(armature, picked))
     recipes = recipes_of(armature, INVERSE_KINEMATICS)
     for recipe in recipes:
         recipe.tool.sync(recipe)
     for recipe in sorted(recipes, key=lambda each: each.stored.bone != bone):
-        if bone in (each.name for each in recipe.settings.limb.bones):
+        if not {picked, carrier}.isdisjoint(recipe.settings.limb.bones):
             return recipe
     raise SplineToolsError(f'"{bone}" is not part of a limb with IK. Add IK to the hand or foot first.')

@@ -1,40 +1,55 @@
 """What gaze and IK share: how a rig is built from its plan, kept current, frozen and taken off."""
 
 from collections.abc import Iterator
-from typing import Any, ClassVar, TypeVar
+from dataclasses import field
+from typing import TYPE_CHECKING, ClassVar, TypeVar
 
 import bpy
 import numpy as np
-from bpy.types import Object
+from bpy.types import Object, PoseBone
 
-from ...blender import drivers, keys, rollback
-from ...blender.dependencies import Part, place_of
+from ...blender import drivers, keys, objects, rollback
+from ...blender.dependencies import Part, blocks_of, place_of
 from ...blender.pose_keys import freeze_poses
+from ...blender.skeleton import pose_bones
+from ...blender.types import Struct
+from ...core.arrays import Floats
 from ...core.errors import SplineToolsError, warn
 from ...engine.inputs import Input, Live, Measured
+from ...engine.memory import Memory
 from ...engine.recipe import AnyRecipe, Recipe, recipes_of
-from ...engine.settings import Bone, Settings
+from ...engine.settings import Bone, Settings, Values
 from ...engine.tool import Tool
-from . import bones, empties, wiring
-from .bones import pose_bones, rest_bones
+from . import bones, empties, helper, inner_helpers, wiring
 from .channels import bone_path, disturbed
-from .dependence import NAMES, Place, independent, require_no_solver
-from .plan import Plan, own_constraints
-
-# The roles of the helper that a rig's main bone copies: one to aim, and one to turn about that line after.
-AIM, SWIVEL = "aim", "swivel"
-PIVOT = "pivot"
+from .dependence import Place, independent, require_no_solver
+from .helper import AIM, NAMES, SWIVEL, helper_of, helpers_of
+from .plan import Plan
+from .wiring import Wiring, own_constraints
 
 AXES = {
     f"{sign}{axis}": f"{sign}{axis}: The bone's own {sign}{axis} axis" for sign in ("", "-") for axis in "XYZ"
 }
 
 
-def axis_vector(name: str) -> Any:
-    return np.eye(3)["XYZ".index(name[-1])] * (-1 if name[0] == "-" else 1)
+def axis_vector(name: str) -> Floats:
+    return np.eye(3)[:, "XYZ".index(name[-1])] * (-1 if name[0] == "-" else 1)
+
+
+class Built(Memory):
+    names: dict[str, str] = field(default_factory=dict)
+    """The bone that each setting named at the last build."""
+    resting: bool = False
+    """Whether its constraints were disabled for want of a target."""
+    influence: float = 1.0
+    """Until there is a constraint to hold it."""
 
 
 class RigSettings(Settings):
+    if TYPE_CHECKING:
+        armature: Object
+        bone: str
+
     def __post_init__(self) -> None:
         """A pose bone, or an (armature, bone) pair, stands for an object and its bone."""
         for name in self.declared.keys() & {"target", "pole"}:
@@ -54,26 +69,24 @@ def rigs_of(armature: Object) -> list[AnyRecipe]:
     return [recipe for recipe in recipes_of(armature) if isinstance(recipe.tool, RigTool)]
 
 
-def helpers(recipe: AnyRecipe) -> dict[str, str]:
-    return bones.helpers_of(recipe.owner, recipe.recall("rig", 0))
-
-
-def constraints(recipe: AnyRecipe) -> list[tuple[Any, Any]]:
+def constraints(recipe: AnyRecipe) -> list[tuple[PoseBone, Struct]]:
     """The real bones that the rig turns, each with its constraint."""
-    rig, label = recipe.recall("rig"), _label(recipe)
+    (holder, names), label = helpers_of(recipe), _label(recipe)
     return [
         (bone, each)
         for bone in pose_bones(recipe.owner)
         for each in bone.constraints
-        if (each.name == label or (wiring.helper_read_by(each) or [0])[0] == rig)
-        and not bones.tag_of(bone.bone)
+        if each.name == label
+        or (getattr(each, "target", None) == holder and getattr(each, "subtarget", "") in names.values())
+        if not inner_helpers.tag_of(bone.bone)
     ]
 
 
-def leading_constraint(recipe: AnyRecipe) -> Any:
+def leading_constraint(recipe: AnyRecipe) -> Struct:
     """The one whose influence is the rig's. None before the first build."""
-    roles = ((each, wiring.helper_read_by(each)) for _, each in constraints(recipe))
-    return next((each for each, tag in roles if tag and tag[1] in (AIM, SWIVEL)), None)
+    names = helpers_of(recipe).names
+    leaders = [names.get(role, role) for role in (AIM, SWIVEL)]
+    return next((each for _, each in constraints(recipe) if each.subtarget in leaders), None)
 
 
 def _label(recipe: AnyRecipe) -> str:
@@ -84,7 +97,7 @@ class RigTool(Tool[R]):
     goals: ClassVar[tuple[str, ...]] = ("target",)
     """The settings that hold something to aim at. Each has another, with "_bone" after its name."""
 
-    def read_bones(self, settings: R) -> list[Any]:
+    def read_bones(self, settings: R) -> list[bpy.types.Bone]:
         """The rest bones whose pose the rig reads. Raises if they do not make a rig."""
         raise NotImplementedError
 
@@ -96,50 +109,59 @@ class RigTool(Tool[R]):
 
     def start(self, settings: R) -> Recipe[R]:
         """The recipe for these settings, not yet built. It is the bone's old one, if it had one."""
-        given: Any = settings
-        bones.require_changeable(given.armature)
+        bones.require_changeable(settings.armature)
         self.read_bones(settings)
         for goal in self.goals:
-            if getattr(given, f"{goal}_bone") and getattr(getattr(given, goal), "type", "") != "ARMATURE":
+            if (
+                getattr(settings, f"{goal}_bone")
+                and getattr(getattr(settings, goal), "type", "") != "ARMATURE"
+            ):
                 raise SplineToolsError(f"{goal}_bone needs an armature as the {goal}. Give one.")
-        for recipe in recipes_of(given.armature, self):
+        for recipe in recipes_of(settings.armature, self):
             self.sync(recipe)
-            if recipe.stored.bone == given.bone:
+            if recipe.stored.bone == settings.bone:
                 recipe.write(settings)
                 return recipe
-        return Recipe.add(given.armature, self, settings)
+        return Recipe.add(settings.armature, self, settings)
 
     def build(self, recipe: Recipe[R]) -> None:
         armature = recipe.owner
         bones.require_changeable(armature)
+        if armature.override_library and inner_helpers.names_of(recipe):
+            raise SplineToolsError(
+                "An earlier release made it, with drivers that an override cannot drop. Rebuild it in the "
+                "library's own file, or remove it here and add it again."
+            )
         self._require_free(recipe)
-        old = _wiring_of(recipe)
-        plan = self._plan(recipe, recipe.recall("rig") or bones.unused_number(armature))
-        if not bones.are_in_place(armature, plan.helpers):
-            if _shares_helpers(recipe):
-                plan = self._plan(recipe, bones.unused_number(armature))
-            bones.put_in_place(armature, plan.rig, plan.helpers)
-        wiring.replace(armature, old, plan.wiring)
-        recipe.remember(rig=plan.rig, names=self._bone_names(recipe), resting=recipe.stored.target is None)
-        _delete_helpers(recipe, keeping=set(plan.helpers))
+        old, holder = _on_armature(recipe), helper_of(recipe)
+        plan = self._plan(recipe, holder) if holder and objects.is_local(holder) else None
+        if not (plan and helper.has_bones(plan.holder, plan.bones)):
+            plan = self._plan(recipe, helper.new_helper(recipe))
+            helper.install(recipe, plan.holder, plan.bones)
+        _tidy_decoys(armature)
+        wiring.replace(plan.holder, wiring.read(plan.holder, list(plan.bones)), plan.wiring)
+        _drop_keys(armature, tuple(map(bone_path, old.modes)))
+        wiring.replace(armature, old, Wiring(constraints=plan.on_real_bones))
+        inner_helpers.delete(recipe)
+        built = Built.of(recipe)
+        built.names, built.resting = self._bone_names(recipe), recipe.stored.target is None
 
-    def _plan(self, recipe: Recipe[R], rig: int) -> Plan:
+    def _plan(self, recipe: Recipe[R], holder: Object) -> Plan:
         settings, names = recipe.settings, self._bone_names(recipe)
         read = [bone.name for bone in self.read_bones(settings)]
-        plan = Plan(recipe.owner, rig, _label(recipe), read, self.turned_bones(settings))
+        plan = Plan(recipe.owner, holder, _label(recipe), read, self.turned_bones(settings))
         goals = self._goals(settings)
         self.describe(recipe, plan, goals)
         holders = {name: getattr(settings, self._bone_settings()[name].of) for name in names}
         plan.track_names({name: Place(holders[name], names[name]) for name in names if holders[name]})
         if goals["target"] is None:
             warn("It has no target, so it is switched off. Choose one, or remove it.")
-        if goals["target"] is None or recipe.recall("resting"):
-            for each in plan.wiring.constraints:
-                if each.bone not in plan.wiring.modes:
-                    each.settings["mute"] = goals["target"] is None
+        if goals["target"] is None or Built.of(recipe).resting:
+            for each in plan.on_real_bones:
+                each.settings["mute"] = goals["target"] is None
         return plan
 
-    def _goals(self, settings: Any) -> dict[str, Place | None]:
+    def _goals(self, settings: R) -> dict[str, Place | None]:
         turned = self.turned_bones(settings)
         return {
             goal: independent(
@@ -160,7 +182,7 @@ class RigTool(Tool[R]):
                     )
 
     def inputs(self, recipe: Recipe[R]) -> Iterator[Input]:
-        yield Measured(lambda: self._state(recipe), [recipe.owner.data, keys.action_of(recipe.owner)])
+        yield Measured(lambda: self._state(recipe), [recipe.owner.data, *blocks_of(Part(recipe.owner))])
         yield Live([place_of(*place) for place in self._goals(recipe.settings).values() if place])
 
     def outputs(self, recipe: Recipe[R]) -> list[Part]:
@@ -173,23 +195,22 @@ class RigTool(Tool[R]):
         return (
             np.array([bone.matrix_local for bone in read]),
             [(bone.length, bone.parent.name if bone.parent else "") for bone in read],
-            [getattr(bone, flag) for bone in read for flag in wiring.INHERITANCE],
+            [getattr(bone, flag) for bone in read for flag in helper.INHERITANCE],
             [(bone.rotation_mode, [_summary(each) for each in own_constraints(bone)]) for bone in posed],
             sorted(disturbed(recipe.owner, [bone.name for bone in read])),
-            [place and place.bone for place in self._goals(settings).values()],
-            sorted(helpers(recipe)),
+            [place and _summary_of_goal(place) for place in self._goals(settings).values()],
+            sorted(helpers_of(recipe).names),
         )
 
     def sync(self, recipe: Recipe[R]) -> None:
         """Follows bones that were renamed."""
-        tracker = pose_bones(recipe.owner).get(helpers(recipe).get(NAMES, ""))
-        built = recipe.recall("names", {})
+        (holder, names), built = helpers_of(recipe), Built.of(recipe)
+        tracker: Struct = pose_bones(holder).get(names[NAMES]) if NAMES in names else None
         for each in tracker.constraints if tracker else ():
-            if each.subtarget and each.subtarget != built.get(each.name) == getattr(
-                recipe.stored, each.name, ""
-            ):
+            was = built.names.get(each.name)
+            if each.subtarget and each.subtarget != was == getattr(recipe.stored, each.name, ""):
                 rollback.assign(recipe.stored, each.name, each.subtarget)
-                recipe.remember(names=(built := {**built, each.name: each.subtarget}))
+                built.names = {**built.names, each.name: each.subtarget}
 
     def _bone_settings(self) -> dict[str, Bone]:
         return {name: each for name, each in self.settings.declared.items() if isinstance(each, Bone)}
@@ -197,19 +218,24 @@ class RigTool(Tool[R]):
     def _bone_names(self, recipe: Recipe[R]) -> dict[str, str]:
         return {name: bone for name in self._bone_settings() if (bone := getattr(recipe.stored, name))}
 
-    def read(self, recipe: Recipe[R]) -> dict[str, Any]:
+    def read(self, recipe: Recipe[R]) -> Values:
         """The influence lives on a constraint, where it can be keyed and plays without the add-on."""
         leader = leading_constraint(recipe)
         return {
             **super().read(recipe),
-            "influence": leader.influence if leader else recipe.recall("influence", 1),
+            "influence": leader.influence if leader else Built.of(recipe).influence,
         }
 
-    def write(self, recipe: Recipe[R], values: dict[str, Any]) -> None:
+    def write(self, recipe: Recipe[R], values: Values) -> None:
         super().write(recipe, values)
-        recipe.remember(influence=values["influence"])
+        Built.of(recipe).influence = values["influence"]
         if leader := leading_constraint(recipe):
             leader.influence = values["influence"]
+
+    def separate(self, recipe: Recipe[R], shared: list[str]) -> None:
+        for _, each in constraints(recipe):  # Without its helper, it knows them only by their name.
+            rollback.assign(each, "name", _label(recipe))
+        super().separate(recipe, shared)
 
     def remove(self, recipe: Recipe[R]) -> None:
         _remove(recipe)
@@ -226,44 +252,44 @@ class RigTool(Tool[R]):
             each.forget()
 
 
-def _summary(constraint: Any) -> str:
+def _summary(constraint: Struct) -> str:
     """Without the influence, which its copy follows, so that keys on that change nothing."""
     settings = {**wiring.settings_of(constraint), "influence": constraint.name}
     return str([getattr(value, "name", value) for value in settings.values()])
 
 
-def _wiring_of(recipe: AnyRecipe) -> wiring.Wiring:
-    return wiring.read(recipe.owner, list(helpers(recipe).values()), constraints(recipe))
+def _summary_of_goal(place: Place) -> tuple[str, str]:
+    """Another rig's helper is replaced when its bones change, and then has another name."""
+    return place.bone, place.object.name if objects.is_helper(place.object) else ""
+
+
+def _on_armature(recipe: AnyRecipe) -> Wiring:
+    return wiring.read(recipe.owner, list(inner_helpers.names_of(recipe).values()), constraints(recipe))
+
+
+def _tidy_decoys(armature: Object) -> None:
+    """Once it is known which rigs there are."""
+    rollback.on_success(
+        lambda: wiring.place_decoys(armature, {helpers_of(each).armature for each in rigs_of(armature)})
+    )
+
+
+def _drop_keys(armature: Object, gone: tuple[str, ...]) -> None:
+    """Keys on the influence, and any that a bake of every bone put on helpers, would point at nothing."""
+    stale = [(f.data_path, f.array_index) for f in keys.fcurves_of(armature) if f.data_path.startswith(gone)]
+    for path, index in stale:
+        keys.set_keys(armature, path, index, keys.Keys.none())
+    if stale:
+        keys.drop_empty_animation(armature)
 
 
 def _remove(recipe: AnyRecipe) -> None:
     armature = recipe.owner
     bones.require_changeable(armature)
-    old = _wiring_of(recipe)
-    # Keys on the influence, and any that a bake of every bone put on the helpers, would point at nothing.
+    old = _on_armature(recipe)
     gone = (*(each.path for each in old.constraints), *map(bone_path, old.modes))
-    if stale := [
-        (f.data_path, f.array_index) for f in keys.fcurves_of(armature) if f.data_path.startswith(gone)
-    ]:
-        for path, index in stale:
-            keys.set_keys(armature, path, index, keys.Keys.none())
-        keys.drop_empty_animation(armature)
-    wiring.replace(armature, old, wiring.Wiring())
+    _drop_keys(armature, gone)
+    wiring.replace(armature, old, Wiring())
     rollback.on_success(lambda: drivers.undrive(armature, lambda path: path.startswith(gone)))
-    _delete_helpers(recipe, keeping=set())
-
-
-def _delete_helpers(recipe: AnyRecipe, keeping: set[str]) -> None:
-    armature = recipe.owner
-    names = [name for role, name in helpers(recipe).items() if role not in keeping]
-    if names and not _shares_helpers(recipe):
-        rollback.on_success(lambda: bones.delete(armature, names))
-
-
-def _shares_helpers(recipe: AnyRecipe) -> bool:
-    """A linked duplicate has constraints and drivers of its own, on the same bones."""
-    armature, rig = recipe.owner, recipe.recall("rig")
-    if rest_bones(armature).id_data.users == 1:
-        return False
-    others = (each for each in bpy.data.objects if each.data == armature.data and each != armature)
-    return any(theirs.recall("rig") == rig for other in others for theirs in rigs_of(other))
+    _tidy_decoys(armature)
+    inner_helpers.delete(recipe)

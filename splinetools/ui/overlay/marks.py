@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from bpy.types import Object
+from mathutils import Vector
 
 from ...core.arrays import Floats, norm
 from ...core.path import Path
@@ -78,7 +80,7 @@ def rig_marks(recipe: AnyRecipe) -> Marks:
     return Marks({"sight": ends}, {"point": ends})
 
 
-def _place(owner: Any, bone: str) -> Any:
+def _place(owner: Object, bone: str) -> Vector:
     posed = owner.pose.bones.get(bone) if owner.pose else None
     return owner.matrix_world @ posed.head if posed else owner.matrix_world.translation
 

@@ -1,16 +1,20 @@
 """The Gaze and IK panel."""
 
-from typing import Any
-
 import bpy
+from bpy.types import Object
+from mathutils import Vector
 
+from ...blender import cache
+from ...blender.skeleton import data_of, selectable_bones
+from ...blender.types import Context, Layout, Struct
 from ...core.errors import SplineToolsError
 from ...engine import live
 from ...engine.commands import changing_scene
 from ...engine.recipe import AnyRecipe
 from ...engine.settings import Bone, Setting
 from ...tools.rig import add_gaze, add_ik, add_pole
-from ...tools.rig.ik import Reach, reach_of
+from ...tools.rig.ik import gauge_of
+from ...tools.rig.reach import Reach
 from ...tools.rig.tool import leading_constraint, rigs_of
 from .. import text
 from ..fields import Drawer, labelled, property_of, split_column
@@ -49,11 +53,11 @@ class RigOperator(CommandOperator):
         return super().obstacle(selection) or ("" if _chosen_bone(_armature_in(selection)) else _NEEDS_BONE)
 
     @classmethod
-    def poll(cls, context: Any) -> bool:
+    def poll(cls, context: Context) -> bool:
         """A script may name the bone, so an armature is enough."""
         return super().poll(context) or not super().obstacle(Selection(context))
 
-    def calls(self, context: Any) -> list[Arguments]:
+    def calls(self, context: Context) -> list[Arguments]:
         calls = super().calls(context)
         if not calls[0]["bone"]:
             raise SplineToolsError(_NEEDS_BONE)
@@ -62,36 +66,31 @@ class RigOperator(CommandOperator):
     def drawers(self, selection: Selection) -> dict[str, Drawer]:
         armature = _armature_in(selection)
 
-        def own_bone(layout: Any, setting: Setting) -> None:
+        def own_bone(layout: Layout, setting: Setting) -> None:
             layout.prop_search(self, setting.name, armature.data, "bones")
 
         bones = (each for each in self.command.settings.declared.values() if isinstance(each, Bone))
         return {each.name: own_bone for each in bones if armature and each.of == "armature"}
 
 
-def _armature_in(selection: Selection) -> Any:
+def _armature_in(selection: Selection) -> Struct:
     """A second one is the target."""
     armatures = [each for each in selection.objects if each.type == "ARMATURE"]
     armatures.sort(key=lambda each: each in selection.named.values())
     return selection.named.get("armature") or next(iter(armatures), None)
 
 
-def _chosen_bone(armature: Any) -> str | None:
+def _chosen_bone(armature: Object) -> str | None:
     """The active bone, or else the only selected one."""
     if armature.type != "ARMATURE" or armature.pose is None:
         return None
-    if active := armature.data.bones.active:
+    if active := data_of(armature).bones.active:
         return str(active.name)
-    names = [each.name for each in armature.pose.bones if _selectable(each).select]
+    names = [each.name for each in selectable_bones(armature) if each.select]
     return names[0] if len(names) == 1 else None
 
 
-def _selectable(posed: Any) -> Any:
-    """From Blender 5.0, selection is on the pose bone."""
-    return posed if hasattr(posed, "select") else posed.bone
-
-
-def _goals_in(selection: Selection, armature: Any) -> list[Any]:
+def _goals_in(selection: Selection, armature: Object) -> list[Object]:
     """The other selected objects, without the character's own root, skin and props."""
     return [
         each
@@ -133,27 +132,28 @@ class AddCharacter(ReportingOperator):
     icon = "OUTLINER_OB_ARMATURE"
 
     @classmethod
-    def poll(cls, context: Any) -> bool:
+    def poll(cls, context: Context) -> bool:
         cls.poll_message_set("Switch to Object Mode")
         return bool(context.mode == "OBJECT")
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         from ...batch.steps import STEPS  # On a click, so that Blender does not wait for it at start-up.
 
         with changing_scene():
             rig = STEPS["add_object"].function(kind="CHARACTER", location=_standing_place(context))
         rig.show_in_front = True  # Its bones are inside its body.
         rig.data.bones.active = rig.data.bones["Hand.L"]
-        _selectable(rig.pose.bones["Hand.L"]).select = True
+        selectable_bones(rig)["Hand.L"].select = True
         select_only(context, rig)
         bpy.ops.object.mode_set(mode="POSE")
         if self.options.is_invoke:
             bring_into_view(rig.children[0])
 
 
-def _standing_place(context: Any) -> Any:
+def _standing_place(context: Context) -> Vector:
     """The cursor, or the top of what it is inside, such as the cube of a new file."""
     cursor = context.scene.cursor.location
+    top: Vector
     is_hit, top, normal, *_ = context.scene.ray_cast(context.evaluated_depsgraph_get(), cursor, (0, 0, 1))
     return top if is_hit and normal.z > 0 else cursor
 
@@ -170,19 +170,19 @@ def shown_rigs(selection: Selection) -> list[AnyRecipe]:
     return [rig for rig in rigs if any(getattr(rig.stored, name, None) == goal for name in _GOALS)]
 
 
+@cache.scope()
 def measured(recipe: AnyRecipe) -> Reach | None:
     """None for a gaze, and for a limb that is not working just now."""
-    armature: Any = recipe.owner
     if (
         recipe.tool.name != "add_ik"
         or recipe.problem
         or not recipe.stored.target
-        or armature.data.is_editmode
+        or data_of(recipe.owner).is_editmode
     ):
         return None
     try:
-        return reach_of(recipe)
-    except (SplineToolsError, KeyError):  # Bones have gone, and the next update will say so.
+        return gauge_of(recipe).now()
+    except (SplineToolsError, KeyError):  # Blender's IK bends it, or bones have gone.
         return None
 
 
@@ -191,7 +191,7 @@ class RigPanel(ToolPanel):
     bl_label = "Gaze and IK"
 
     @staticmethod
-    def fill(layout: Any, selection: Selection) -> None:
+    def fill(layout: Layout, selection: Selection) -> None:
         rigs = shown_rigs(selection)
         armature = _armature_in(selection)
         can_pick = armature and selection.context.mode == "OBJECT"
@@ -214,7 +214,7 @@ class RigPanel(ToolPanel):
                 draw_settings(body, recipe, operator.first, elsewhere=influence)
 
 
-def _draw_goals(layout: Any, recipe: AnyRecipe) -> None:
+def _draw_goals(layout: Layout, recipe: AnyRecipe) -> None:
     row = layout.row(align=True)
     goals = {name: getattr(recipe.stored, name) for name in _GOALS if hasattr(recipe.stored, name)}
     for name, goal in goals.items():
@@ -224,7 +224,7 @@ def _draw_goals(layout: Any, recipe: AnyRecipe) -> None:
             AddPole.button(row, armature=recipe.owner.name, bone=recipe.stored.bone)
 
 
-def _draw_reach(layout: Any, recipe: AnyRecipe) -> None:
+def _draw_reach(layout: Layout, recipe: AnyRecipe) -> None:
     if reach := measured(recipe):
         column = layout.column(align=True)
         labelled(column, "Limb Spans").label(text=text.measure((reach.effector - reach.ball).length))

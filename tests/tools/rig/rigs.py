@@ -6,6 +6,8 @@ import bpy
 import numpy as np
 from mathutils import Euler, Quaternion, Vector
 
+from splinetools.engine.recipe import recipes_of
+from splinetools.tools.rig.helper import helper_of
 from tests.support import add_object, evaluated, shared_file, update
 
 MODES = ("QUATERNION", "XYZ", "ZXY", "YZX", "AXIS_ANGLE")
@@ -187,7 +189,11 @@ def own_scale(rig, bone):
     return products / np.sqrt(np.diag(products))
 
 
+def helpers(rig):
+    return [helper_of(recipe) for recipe in recipes_of(rig) if helper_of(recipe)]
+
+
 def assert_drivers_are_sound(rig):
-    drivers = [curve.driver for curve in rig.animation_data.drivers]
+    drivers = [curve.driver for helper in helpers(rig) for curve in helper.animation_data.drivers]
     assert drivers
     assert [each.expression for each in drivers if not (each.is_valid and each.is_simple_expression)] == []

@@ -94,6 +94,14 @@ def test_without_feet_the_front_is_minus_y_and_the_user_is_told():
     assert degrees(target.location - Vector((0, 0, 2)), (0, -1, 0)) < 0.01
 
 
+def test_without_feet_a_y_up_armature_faces_minus_y_as_it_stands():
+    rig = chain((0, 0, 0), (0, 1, 0), (0, 2, 0))
+    rig.rotation_euler.x = math.pi / 2
+    with pytest.warns(st.SplineToolsWarning, match="-Y"):
+        target = st.add_gaze(rig, "end")
+    assert degrees(target.location - Vector((0, 0, 2)), (0, -1, 0)) < 0.01
+
+
 def test_a_limit_is_exact_then_eased_then_let_go():
     rig = armature()
     target = st.add_gaze(rig, "head", limit=math.radians(70))

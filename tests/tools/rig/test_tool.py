@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 import splinetools as st
-from splinetools.blender import drivers
+from splinetools.blender import drivers, keys
 from splinetools.engine.recipe import recipes_of
-from splinetools.tools.rig import bones
+from splinetools.tools.rig import helper
 from tests.support import add_object, run_without_addon, select, snapshot, update
 from tests.tools.rig.rigs import (
     BODY,
@@ -17,6 +17,7 @@ from tests.tools.rig.rigs import (
     chain,
     gaze_error,
     go_to,
+    helpers,
     imported,
     key,
     move,
@@ -52,9 +53,10 @@ def assert_on_target(rig, point=GOAL, head="head", hand="hand.L"):
 
 
 def everything(rig):
-    curves = rig.animation_data.drivers if rig.animation_data else ()
+    curves = [curve for each in (rig, *helpers(rig)) for curve in drivers.drivers_of(each)]
     return (
         snapshot(),
+        len(bpy.data.armatures),
         [each.name for each in rig.data.collections_all],
         {b.name: ([c.name for c in b.constraints], b.bone.use_connect) for b in rig.pose.bones},
         {b.name: sorted(b.keys()) for b in rig.pose.bones},
@@ -91,7 +93,7 @@ def test_adding_again_replaces():
     target = st.add_ik(rig, "hand.L")
     st.add_gaze(rig, "head")
     assert everything(rig)[1:] == before[1:]
-    assert len(bpy.data.objects) == 3
+    assert len(bpy.context.scene.objects) == 3
     assert st.add_ik(rig, "hand.L", target, soft=0.1) == target
     st.remove(rig)
     assert bpy.data.objects.keys() == ["Rig"]
@@ -221,10 +223,10 @@ def test_a_hidden_armature_can_be_rigged():
 
 def test_ordinary_settings_change_in_the_panel_without_edit_mode(monkeypatch):
     rig, _ = rigged()
-    monkeypatch.setattr(bones, "_editing", None)
+    monkeypatch.setattr(helper, "edit_bones", None)
     gaze, ik = (recipe.stored for recipe in recipes_of(rig))
     gaze.upright, gaze.limit = True, 3.0
-    ik.soft, ik.pole, ik.match_rotation = 0.01, add_object(location=(0, 2, 0)), True
+    ik.soft, ik.pole = 0.01, add_object(location=(0, 2, 0))
     gaze.target = ik.target = add_object(location=(0.3, -0.3, 1.5))
     rig.pose.bones["forearm.L"].location.x = 0.02
     assert_on_target(rig, (0.3, -0.3, 1.5))
@@ -319,6 +321,23 @@ def test_undo_and_redo():
     move(st.add_ik(bpy.data.objects["Rig"], "hand.L"), GOAL)
     bpy.ops.ed.undo_push()
     bpy.ops.ed.undo()
-    assert len(bpy.data.objects["Rig"].data.bones) == len(BODY)
+    assert bpy.data.objects.keys() == ["Rig"]
     bpy.ops.ed.redo()
     assert at(bpy.data.objects["Rig"], "hand.L")[:] == pytest.approx(GOAL, abs=1e-5)
+
+
+def test_a_scale_that_is_keyed_later_in_a_muted_clip_is_followed():
+    rig = walker()
+    clip = rig.animation_data.action
+    key(rig.pose.bones["arm.L"], "scale", {1: (1, 1, 1), 9: (1, 1, 1)})
+    track = rig.animation_data.nla_tracks.new()
+    strip = track.strips.new("Clip", 1, clip)
+    track.mute, rig.animation_data.action = True, None
+    st.add_ik(rig, "hand.L", add_object(location=GOAL))
+    for curve in keys.strip_fcurves(strip):
+        if curve.data_path.endswith("scale"):
+            curve.keyframe_points[1].co.y = 1.3
+    track.mute = False
+    update()
+    go_to(9)
+    assert at(rig, "hand.L")[:] == pytest.approx(GOAL, abs=1e-5)

@@ -1,0 +1,76 @@
+"""How a limb with IK stands, for the panel, the overlay, reports and a new pole."""
+
+from collections.abc import Iterable
+from contextlib import closing
+from typing import NamedTuple
+
+from mathutils import Vector
+
+from ...blender import context
+from ...blender.sampling import evaluated_frames
+from ...blender.skeleton import Pose, pose_of
+from ...core import arrays
+from ...core.expr import Vec, cross
+from ...core.rig.limb import Bend, Hinge, bend_limb
+from .helper import AIM, PIVOT, SWIVEL, TWIN, Helpers
+from .limb import Limb
+
+
+class Reach(NamedTuple):
+    """On one frame, in the world."""
+
+    ball: Vector
+    hinge: Vector
+    effector: Vector
+    target: Vector
+    axis: Vector  # About which the hinge bends.
+    outwards: Vector  # The way that the elbow points at full influence.
+    shortfall: float  # The part of the way to the target that the limb cannot span; negative if too close.
+
+
+class Gauge(NamedTuple):
+    limb: Limb
+    hinge: Hinge
+    soft: float
+    has_pole: bool
+    helpers: Helpers
+
+    def now(self) -> Reach:
+        return self.measure(*map(pose_of, context.all_evaluated([self.limb.armature, self.helpers.armature])))
+
+    def over(self, frames: Iterable[float]) -> list[Reach]:
+        both = [self.limb.armature, self.helpers.armature]
+        with closing(evaluated_frames(both, frames)) as depsgraphs:
+            return [self.measure(*(pose_of(one.evaluated_get(each)) for one in both)) for each in depsgraphs]
+
+    def measure(self, posed: Pose, of_helpers: Pose) -> Reach:
+        limb, roles = self.limb, {role: of_helpers[name] for role, name in self.helpers.names.items()}
+        ball, target = roles[f"{TWIN} 0"], roles["target"].translation
+        pivot = roles.get(PIVOT, ball)  # Some rigs of version 1 have none.
+        unstretch = ball.inverted_safe() @ pivot
+        # The twins below the hinge's may not have been evaluated, but the real bones hang from it alike.
+        hinge = roles[f"{TWIN} {len(limb.upper) - 1}"]
+        end = hinge @ posed[limb.hinge.name].inverted_safe() @ posed[limb.end.name]
+        a, b = limb.links({limb.ball.name: pivot, limb.hinge.name: hinge, limb.end.name: end})
+        distance = (pivot.inverted_safe() @ target).length
+
+        def bend(soft: float) -> Bend:
+            return bend_limb(Vec.of(a), Vec.of(a + b), self.hinge, distance, soft, lambda _, value: value)
+
+        span = _vector(bend(0.0).reach).length
+        _, reach, normal = bend(self.soft)
+        return Reach(
+            posed[limb.ball.name].translation,
+            posed[limb.hinge.name].translation,
+            limb.effector(posed),
+            target,
+            ((posed[limb.ball.name] @ unstretch).to_3x3() @ _vector(self.hinge.axis)).normalized(),
+            (
+                (roles[SWIVEL if self.has_pole else AIM] @ unstretch).to_3x3() @ _vector(cross(reach, normal))
+            ).normalized(),
+            (distance - span) / max(distance, span) if abs(distance - span) > 1e-4 * arrays.norm(a) else 0.0,
+        )
+
+
+def _vector(constant: Vec) -> Vector:
+    return Vector([each for each in constant if isinstance(each, float | int)])

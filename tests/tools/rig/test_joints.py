@@ -1,0 +1,205 @@
+"""Finding a skeleton's front, a limb's real joints and the way that it bends."""
+
+import math
+
+import numpy as np
+import pytest
+from mathutils import Vector
+
+import splinetools as st
+from splinetools.blender.skeleton import facing_of
+from splinetools.engine import live
+from splinetools.engine.recipe import recipes_of
+from tests.support import add_object, update
+from tests.tools.rig.rigs import (
+    BODY,
+    armature,
+    assert_drivers_are_sound,
+    at,
+    degrees,
+    go_to,
+    imported,
+    local_turn,
+    move,
+    pose,
+    rotate,
+)
+
+pytestmark = pytest.mark.filterwarnings("error::splinetools.SplineToolsWarning")
+LEG = ("thigh.L", "shin.L", "foot.L")
+
+
+def with_bones(**changes):
+    """BODY with bones of its left side changed or added."""
+    bones, ordered = BODY | {f"{name}.L": value for name, value in changes.items()}, {}
+    while len(ordered) < len(bones):
+        ordered |= {name: each for name, each in bones.items() if each[0] is None or each[0] in ordered}
+    return armature(ordered, roll=0.4)
+
+
+def with_legs(*joints):
+    parents = ("hips", "thigh.{}", "shin.{}", "foot.{}")
+    toe = np.add(joints[-1], (0, -0.14, -0.06))
+    legs = {
+        f"{name}.{side}": (parent.format(side), (x * sign, y, z))
+        for side, sign in (("L", 1), ("R", -1))
+        for name, parent, (x, y, z) in zip(
+            ("thigh", "shin", "foot", "toe"), parents, (*joints, toe), strict=True
+        )
+    }
+    return armature(BODY | legs, roll=0.4)
+
+
+def turned(rig):
+    return {bone.name for bone in rig.pose.bones if bone.constraints}
+
+
+def knee_way(rig):
+    hip, knee, ankle = (at(rig, name) for name in LEG)
+    return knee - hip - (knee - hip).project(ankle - hip)
+
+
+@pytest.mark.parametrize("file", ["knight.glb", "kaiju.glb", "fox.glb", "shark.glb"])
+def test_imported_skeletons_face_minus_y(file):
+    assert np.array(facing_of(imported(file))) == pytest.approx(np.array([(0, -1, 0), (0, 0, 1)]))
+
+
+def test_the_knights_controls_and_short_bones_stand_for_its_limbs():
+    rig = imported("knight.glb")
+    for pick in ("hand.l", "wrist.l", "handslot.l", "handIK.l", "foot.l", "IK-foot.l"):
+        st.add_ik(rig, pick)
+        assert turned(rig) == {f"{part}{'leg' if 'foot' in pick else 'arm'}.l" for part in ("upper", "lower")}
+        st.remove(rig)
+
+
+WRIST = {"wrist": ("forearm.L", (0.74, 0, 1.37)), "hand": ("wrist.L", (0.8, -0.04, 1.35))}
+TWISTS = {
+    "a": ("arm.L", (0.34, 0.03, 1.425)),
+    "forearm": ("a.L", (0.48, 0.06, 1.4)),
+    "b": ("forearm.L", (0.61, 0.03, 1.385)),
+    "hand": ("b.L", (0.74, 0, 1.37)),
+}
+COLLARBONE = {
+    "collar": ("spine", (0.05, 0, 1.45)),
+    "arm": ("collar.L", (0.2, 0, 1.45)),
+    "forearm": ("arm.L", (0.48, 0, 1.45)),
+    "hand": ("forearm.L", (0.74, 0, 1.45)),
+}
+
+
+@pytest.mark.parametrize("bones", [WRIST, TWISTS, COLLARBONE])
+def test_the_elbow_bends_and_no_bone_beside_it(bones):
+    rig = with_bones(**bones)
+    hand = local_turn(rig, "hand.L")
+    move(st.add_ik(rig, "hand.L"), (0.4, -0.25, 1.4))
+    assert turned(rig) == {"arm.L", "forearm.L"}
+    assert at(rig, "hand.L")[:] == pytest.approx((0.4, -0.25, 1.4), abs=1e-5)
+    assert local_turn(rig, "hand.L")[:] == pytest.approx(hand[:], abs=1e-5)
+
+
+def test_a_fingers_ik_stays_in_the_finger():
+    fingers = {
+        f"{name}{n}": (f"{name}{n - 1}.L" if n else "hand.L", (x, y, 1.37 - 0.002 * n * n))
+        for name, y in (("index", -0.02), ("ring", 0.02))
+        for n, x in enumerate((0.84, 0.87, 0.89))
+    }
+    rig = with_bones(**fingers)
+    st.add_ik(rig, "index2.L")
+    assert turned(rig) == {"index0.L", "index1.L"}
+
+
+def test_a_limb_from_the_first_release_keeps_its_joints():
+    rig = with_bones(**WRIST)
+    st.add_ik(rig, "hand.L", add_object(location=(0.6, -0.2, 1.4)), hinge="wrist.L")
+    before, (recipe,) = pose(rig), recipes_of(rig)
+    recipe.stored.property_unset("hinge")
+    recipe.item.version = 1
+    live.mark_all_dirty()
+    update()
+    st.rebuild(rig)
+    assert pose(rig) == pytest.approx(before, abs=1e-6)
+
+
+@pytest.mark.parametrize("has_pole", [False, True])
+@pytest.mark.parametrize(
+    "joints",
+    [
+        [(0.2, -0.625, 0.94), (0.15, -0.6, 0.52), (0.15, -0.555, 0.22)],
+        [(0.1, 0, 0.95), (0.12, 0, 0.5), (0.1, 0, 0.08)],
+        [(0.1, 0, 0.95), (0.1, 0.01, 0.5), (0.1, 0, 0.08)],
+    ],
+    ids=["knock knees", "bow legs", "locked knees"],
+)
+def test_a_standing_leg_bends_to_the_front(joints, has_pole):
+    rig = with_legs(*joints)
+    before = pose(rig)
+    target = st.add_ik(rig, "foot.L")
+    if has_pole:
+        st.add_pole(rig, "foot.L")
+    assert pose(rig) == pytest.approx(before, abs=2e-4)
+    move(target, target.location.lerp(joints[0], 0.3))
+    assert at(rig, "foot.L")[:] == pytest.approx(target.location[:], abs=1e-5)
+    way = knee_way(rig)
+    assert degrees((way.x, way.y, 0), (0, -1, 0)) < 3
+    assert_drivers_are_sound(rig)
+
+
+@pytest.mark.parametrize("knee_y", [0, -0.04])
+def test_a_knee_that_is_posed_backwards_stays_and_then_bends_to_the_front(knee_y):
+    rig = with_legs((0.1, 0, 0.95), (0.1, knee_y, 0.5), (0.1, 0, 0.08))
+    shin = rig.pose.bones["shin.L"]
+    side = shin.bone.matrix_local.to_3x3().inverted() @ Vector((1, 0, 0))
+    for frame, angle in ((1, -math.radians(15) + knee_y / 0.217), (9, 0.1)):
+        shin.rotation_quaternion = (math.cos(angle / 2), *(side * math.sin(angle / 2)))
+        shin.keyframe_insert("rotation_quaternion", frame=frame)
+    go_to(1)
+    before = pose(rig)
+    assert knee_way(rig).y > 0.05
+    target = st.add_ik(rig, "foot.L")
+    assert pose(rig) == pytest.approx(before, abs=1e-5)
+    home, knees = target.location.copy(), []
+    for share in np.linspace(0, 0.05, 60):
+        move(target, home.lerp((0.1, 0, 0.95), share))
+        assert at(rig, "foot.L")[:] == pytest.approx(target.location[:], abs=1e-5)
+        knees.append(at(rig, "shin.L"))
+    assert np.linalg.norm(np.diff(knees, axis=0), axis=1).max() < 0.02
+    assert knee_way(rig).y < -0.1
+    go_to(9)
+    move(target, home)
+    assert knee_way(rig).y < -0.05
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_nothing_jumps_in_any_pose(seed):
+    random = np.random.default_rng(seed)
+    rig = with_legs(
+        (0.1, 0, 0.95), np.add((0.1, 0, 0.5), random.normal(size=3) * 0.02 * (seed % 3)), (0.1, 0, 0.08)
+    )
+    for bone in rig.pose.bones:
+        rotate(bone, random.uniform(-1, 1, 3) * (0.02, 0.3, 0.8, 2.5)[seed % 4])
+    before = pose(rig)
+    for name in ("foot.L", "hand.R"):
+        st.add_ik(rig, name, soft=0.05 * (seed > 19))
+        st.add_pole(rig, name)
+    st.add_gaze(rig, "head")
+    assert pose(rig) == pytest.approx(before, abs=5e-4)
+    assert_drivers_are_sound(rig)
+
+
+@pytest.mark.parametrize("pick", ["hand.L", "grip.L"])
+def test_a_limb_with_blenders_own_ik_is_led_by_its_control(pick, capfd):
+    rig = with_bones(grip=(None, BODY["hand.L"][1]))
+    rig.data.bones["grip.L"].use_deform = False
+    solver = rig.pose.bones["forearm.L"].constraints.new("IK")
+    solver.target, solver.subtarget, solver.chain_count = rig, "grip.L", 2
+    rig.pose.bones["grip.L"].location = (0.5, 0.1, 0)
+    before = pose(rig)
+    target = st.add_ik(rig, pick, match_rotation=True)
+    assert pose(rig) == pytest.approx(before, abs=1e-4)
+    move(target, (0.4, -0.3, 1.4))
+    assert at(rig, "hand.L")[:] == pytest.approx((0.4, -0.3, 1.4), abs=1e-3)
+    with pytest.raises(st.SplineToolsError, match="own IK"):
+        st.add_pole(rig, pick)
+    st.freeze(rig, 1, 2)
+    assert at(rig, "hand.L")[:] == pytest.approx((0.4, -0.3, 1.4), abs=1e-3)
+    assert "cycle" not in capfd.readouterr().out
