@@ -286,6 +286,7 @@ def _drop_keys(armature: Object, gone: tuple[str, ...]) -> None:
 def _remove(recipe: AnyRecipe) -> None:
     armature = recipe.owner
     bones.require_changeable(armature)
+    objects.unlock(armature)
     old = _on_armature(recipe)
     gone = (*(each.path for each in old.constraints), *map(bone_path, old.modes))
     _drop_keys(armature, gone)

@@ -97,7 +97,7 @@ def replace(armature: Object, old: Wiring, new: Wiring) -> None:
     staying = {each[:3] for each in new.constraints if each.bone not in new.modes}
     for each in old.constraints:
         if each[:3] not in staying and (constraint := bones[each.bone].constraints.get(each.name)):
-            if armature.override_library and constraint.is_override_data:  # Its library would bring it back.
+            if _is_the_librarys(armature, each):  # It would come back when the file is opened.
                 constraint.mute = True
             else:
                 bones[each.bone].constraints.remove(constraint)
@@ -118,6 +118,12 @@ def replace(armature: Object, old: Wiring, new: Wiring) -> None:
     for path, index, formula in new.formulas:
         drivers.drive(armature, path, index, formula)
     armature.update_tag()
+
+
+def _is_the_librarys(armature: Object, constraint: Constraint) -> bool:
+    linked: Struct = armature.override_library and armature.override_library.reference
+    bone = linked and linked.pose.bones.get(constraint.bone)
+    return bool(bone and constraint.name in bone.constraints)
 
 
 def _configure(constraint: Struct, settings: dict[str, Struct]) -> None:

@@ -136,6 +136,7 @@ def test_the_librarys_own_rigs_work_on_an_override_and_can_be_changed_and_remove
     save(shot)
     rig = reopen(shot)
     assert not recipes_of(rig)
+    assert all(each.mute for bone in rig.pose.bones for each in bone.constraints)
     assert (at(rig, "hand.L") - at(rig, "arm.L")).length > 0.54
 
 
