@@ -6,6 +6,7 @@ It runs on whichever Python is at hand, from 3.8, and has uv find or fetch the o
 from __future__ import annotations
 
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -14,6 +15,7 @@ from typing import NamedTuple
 ROOT = Path(__file__).resolve().parent.parent
 VENVS = ROOT / ".venvs"
 _UV = "0.13.8"
+_VALIDATOR = "2.0.0-dev.3.10"
 _OWN_PYTHON = f"{sys.version_info.major}.{sys.version_info.minor}"
 
 
@@ -77,6 +79,23 @@ def prepare(name: str, environment: Environment) -> Path:
     )
     receipt.write_text(wanted)
     return python
+
+
+def install_validator() -> bool:
+    """Khronos's glTF validator, for the tests of exports. False if there is no Node.js to install it."""
+    npm, folder = shutil.which("npm"), VENVS / "gltf-validator"
+    if not (npm and shutil.which("node")):
+        return False
+    receipt = folder / "installed.txt"
+    if not receipt.exists() or receipt.read_text() != _VALIDATOR:
+        folder.mkdir(parents=True, exist_ok=True)
+        options = ["--silent", "--no-save", "--no-package-lock", "--ignore-scripts", "--no-audit"]
+        if subprocess.run(
+            [npm, "install", *options, "--prefix", folder, f"gltf-validator@{_VALIDATOR}"]
+        ).returncode:
+            return False
+        receipt.write_text(_VALIDATOR)
+    return True
 
 
 def _uv() -> Path:

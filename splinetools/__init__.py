@@ -12,7 +12,7 @@ from .core.errors import SplineToolsWarning as SplineToolsWarning
 if TYPE_CHECKING:
     from .api import *  # noqa: F403
 
-_MODULES = ("addon", "api", "batch", "blender", "core", "engine", "export", "samples", "tools", "ui")
+_MODULES = ("addon", "api", "batch", "blender", "core", "engine", "exporting", "samples", "tools", "ui")
 
 
 def register() -> None:

@@ -1,6 +1,7 @@
 """The public names, which `splinetools` hands out."""
 
 from .engine.results import edit, freeze, rebuild, remove, settings_of
+from .exporting import export
 from .tools.extrude import (
     CircleShape,
     RailsShape,
@@ -36,7 +37,8 @@ from .tools.rig import add_gaze, add_ik, add_pole
 __all__ = [
     "CircleShape", "Pose", "RailsShape", "RibbonShape", "Rings", "RoadShape", "Shape", "SquareShape",
     "TubesShape", "add_float", "add_gaze", "add_ik", "add_ocean", "add_path", "add_pole", "add_waypoints",
-    "bake", "bake_follow", "build_path", "edit", "extrude", "follow", "freeze", "import_path",
+    "bake", "bake_follow", "build_path", "edit", "export",
+    "extrude", "follow", "freeze", "import_path",
     "insert_waypoint", "lerp", "move_waypoint", "paths_of", "place", "read_path", "rebuild", "register_shape",
     "remove", "remove_waypoint", "reverse_path", "settings_of", "sort_waypoints", "unregister_shape", "wait",
     "waypoints_of",

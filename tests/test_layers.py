@@ -9,7 +9,7 @@ import pytest
 from tests.support import ROOT
 
 PACKAGE = ROOT / "splinetools"
-LAYERS = ("core", "blender", "engine", "tools", "export", "samples", "batch", "ui")
+LAYERS = ("core", "blender", "engine", "tools", "exporting", "samples", "batch", "ui")
 MAY_IMPORT = {layer: set(LAYERS[: index + 1]) for index, layer in enumerate(LAYERS)}
 MAY_IMPORT["batch"] |= {"api", "register"}
 BUILT_ON = {"ocean": {"extrude"}}  # A river is water on a ribbon.

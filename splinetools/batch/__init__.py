@@ -4,7 +4,7 @@
 
 1. `job` reads the file, `plan` makes one run for each input, and `checking` finds mistakes before any work.
 2. `worker` does one run, here or in a process of `pool`. `running` does its steps, each with the arguments
-   that `binding` makes of its keys, and `export` writes the scene through `outputs`.
+   that `binding` makes of its keys, and `exporting` writes the scene through `core.outputs`.
 3. `report` holds what came of it, and `console` shows that.
 
 `receipts` tells which runs need not be done again.

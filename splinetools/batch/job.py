@@ -11,7 +11,7 @@ from ..core.textfile import read_text
 
 FORMAT_VERSION = 2
 MAX_BYTES = 10 * 10**6
-_KEYS = ("version", "variables", "step", "export_step")
+_KEYS = ("version", "variables", "step", "export_step", "export_collision", "export_paths")
 _OLD_DEFAULTS: dict[int, dict[str, dict[str, object]]] = {
     1: {
         "bake_follow": {"frame_start": 1},
@@ -40,7 +40,9 @@ class Job:
     steps: list[Step]
     variables: dict[str, object]
     export_step: int | None
-    """Frames from one shape key to the next in an export."""
+    """Frames from one sample of a moving mesh to the next, in an export."""
+    export_collision: bool = False
+    export_paths: bool = False
 
 
 def read_job(file: Path) -> Job:
@@ -137,12 +139,16 @@ def _job(file: Path, data: object) -> Job:
     if not isinstance(variables, dict):
         raise SplineToolsError("variables must be a table of names and values. Start it with [variables].")
     export_step = _count(data, "export_step", "Give a whole number of frames, from 1 to 1000.")
+    steps = [_upgraded(_step(number, each), version) for number, each in enumerate(steps, 1)]
     return Job(
-        file,
-        [_upgraded(_step(number, each), version) for number, each in enumerate(steps, 1)],
-        variables,
-        export_step,
+        file, steps, variables, export_step, _flag(data, "export_collision"), _flag(data, "export_paths")
     )
+
+
+def _flag(data: dict[str, object], key: str) -> bool:
+    if data.get(key) not in (None, True, False):
+        raise SplineToolsError(f"{key} {data[key]!r:.40} cannot be used. Give true or false, without quotes.")
+    return bool(data.get(key))
 
 
 def _upgraded(step: Step, version: int) -> Step:

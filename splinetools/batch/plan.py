@@ -13,11 +13,12 @@ from unicodedata import normalize
 from ..core.errors import SplineToolsError, suggest
 from ..core.ordering import natural_key
 from ..core.textfile import require_file
+from ..exporting import FORMATS as EXPORTS
 from .job import Job
-from .outputs import FORMATS
 from .variables import fill_text, names_in
 
 MAX_RUNS = 100_000
+FORMATS = (".blend", *EXPORTS)
 
 
 @dataclass

@@ -20,7 +20,7 @@ from pathlib import Path
 import bpy
 
 from ..blender.host import is_bpy_module
-from .outputs import discard_partials
+from ..core.outputs import discard_partials
 from .plan import Run
 from .report import OK, RUNNING, RunRecord
 from .worker import Worker

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from .outputs import Outputs, write_text
+from ..core.outputs import Outputs, write_text
 from .plan import Run
 
 FORMAT_VERSION = 1

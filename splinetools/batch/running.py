@@ -9,6 +9,7 @@ from bpy.types import ID, Object
 
 from ..blender import context, objects, progress
 from ..core.errors import SplineToolsError, warn
+from ..core.outputs import Outputs
 from ..engine.commands import changing_scene
 from ..engine.recipe import AnyRecipe, recipes_of
 from ..engine.settings import Setting
@@ -16,7 +17,6 @@ from ..engine.settings.references import find_block
 from .binding import Scope, command_of
 from .checking import check_files, check_steps, names_among
 from .job import Step, read_job
-from .outputs import Outputs
 from .steps.fields import OutputFile
 
 

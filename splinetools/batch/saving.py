@@ -19,14 +19,14 @@ from ..blender.keys import fcurves_of
 from ..blender.sampling import current_matrices
 from ..core.errors import SplineToolsError
 from ..core.ordering import natural_key
+from ..core.outputs import Outputs, cannot_write, write_text
 from ..engine import live
 from ..engine.commands import COMMANDS
 from ..engine.recipe import AnyRecipe, recipes_of
 from ..engine.settings import File
 from ..engine.settings.values import as_typed
-from ..export.recipes import is_made_by_a_tool, references_of
 from .job import FORMAT_VERSION
-from .outputs import Outputs, cannot_write, write_text
+from .recipes import is_made_by_a_tool, references_of
 from .sorting import arguments_of, sort_objects
 from .steps.editing import PLAIN
 from .variables import escaped

@@ -11,13 +11,13 @@ from ..blender import context, objects
 from ..blender.keys import fcurves_of
 from ..engine.recipe import AnyRecipe, recipes_of
 from ..engine.settings import Owner
-from ..export.recipes import is_made_by_a_tool, references_of
 from ..tools.follow.group import LEADER
 from ..tools.follow.tool import FOLLOW
 from ..tools.ocean.settings import PRESETS
 from ..tools.ocean.tool import OCEAN
 from ..tools.path import IMPORT
 from .comparing import is_as_made, own_keys
+from .recipes import is_made_by_a_tool, references_of
 
 
 @dataclass

@@ -1,7 +1,5 @@
 """One run, in this process: open the scene, do the steps, write the outputs."""
 
-import gc
-import sys
 import time
 import traceback
 from collections.abc import Callable, Iterator
@@ -10,17 +8,16 @@ from pathlib import Path
 
 import bpy
 
-from ..blender import context
-from ..core.errors import SplineToolsError, collected_warnings, warn
+from .. import exporting
+from ..core.errors import SplineToolsError, collected_warnings
+from ..core.outputs import Outputs, cannot_write, cause_of
 from ..engine import live
-from ..engine.recipe import AnyRecipe, recipes_of
-from ..export import scene as export
+from ..engine.recipe import AnyRecipe
 from . import interrupts
 from .binding import Scope
 from .checking import check_files, check_steps, names_among
 from .console import silenced
-from .job import read_job
-from .outputs import Outputs, cannot_write, cause_of
+from .job import Job, read_job
 from .plan import Run
 from .receipts import indirect_inputs, stamps, write_receipt
 from .report import OK, RUNNING, RunRecord, StepRecord
@@ -79,25 +76,14 @@ class Worker:
                 self._measure(self.results[len(self.results) - len(recipes) :])
         with self._doing("checking the results"):
             self._measure(self.results)  # A later step may have moved a target or a waypoint.
-            _warn_of_stale_results()
+            exporting.warn_of_stale_results()
             self.inputs = stamps(indirect_inputs(self.run)) | self.inputs
         if self.run.blend is None:
             aim_viewports()
             clear_file_browsers()
-        # An export changes the scene, so it comes after every .blend.
-        files = sorted(map(Path, self.run.outs), key=lambda file: file.suffix.lower() != ".blend")
-        is_frozen = False
-        for file in files:
-            entry = StepRecord(None, "write", made=[str(file)])
-            with self._doing(f"writing {file.name}", entry), live.paused():
-                if file.suffix.lower() != ".blend" and not is_frozen:
-                    export.prepare(scope.job.export_step)
-                    is_frozen = True
-                try:
-                    export.WRITERS[file.suffix.lower()](outputs.staged(file))
-                except (RuntimeError, OSError) as error:
-                    _close_abandoned_files()
-                    raise cannot_write(file, error) from None
+        for file in map(Path, self.run.outs):
+            with self._doing(f"writing {file.name}", StepRecord(None, "write", made=[str(file)])):
+                _write(file, outputs.staged(file), scope.job)
 
     @contextmanager
     def _doing(self, what: str, entry: StepRecord | None = None) -> Iterator[None]:
@@ -139,15 +125,13 @@ def _open(blend: str | None) -> None:
     live.catch_up()
 
 
-def _close_abandoned_files() -> None:
-    """A failed exporter's traceback keeps its file open, and Python would complain of that at exit."""
-    for name in ("last_exc", "last_value", "last_traceback"):
-        vars(sys).pop(name, None)
-    gc.collect()
-
-
-def _warn_of_stale_results() -> None:
-    for owner in context.scene().objects:
-        for recipe in recipes_of(owner):
-            if recipe.problem:
-                warn(f'The {recipe.tool.label} of "{owner.name}" is out of date: {recipe.problem}')
+def _write(file: Path, staged: Path, job: Job) -> None:
+    if file.suffix.lower() in exporting.FORMATS:
+        settings = exporting.Export(str(file), collision=job.export_collision, paths=job.export_paths)
+        exporting.write(settings, staged, job.export_step or 1)
+        return
+    try:
+        with live.paused():
+            bpy.ops.wm.save_as_mainfile(filepath=str(staged), copy=True, compress=True, relative_remap=True)
+    except RuntimeError as error:
+        raise cannot_write(file, error) from None

@@ -37,7 +37,7 @@ def evaluated_frames(objects: Iterable[Object], frames: Iterable[float]) -> Gene
         for each in objects:
             constraint = anchor.constraints.new("COPY_LOCATION")
             constraint.target, constraint.influence = each, 0.0
-            if each.data:
+            if each.data or each.instance_collection:
                 scratch.collection.objects.link(each)
         for frame in progress.shown(frames):
             scratch.frame_set(int(frame // 1), subframe=float(frame % 1))

@@ -1,6 +1,7 @@
-"""Blender's windows, for timers, which run in none."""
+"""Blender's windows, for timers, which run in none, and for exporters, which must not touch them."""
 
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
 
 import bpy
 
@@ -27,6 +28,33 @@ def as_context() -> AbstractContextManager[object]:
     chosen = max(_windows(), key=lambda each: each.scene == context.scene)
     override: AbstractContextManager[object] = context.temp_override(window=chosen)
     return override
+
+
+@contextmanager
+def pretending(scene: bpy.types.Scene) -> Iterator[None]:
+    """Python code takes this scene for the active one, and cannot switch the window's.
+
+    The glTF exporter would, and a switch discards unkeyed poses and leaves the camera's view. No override
+    reaches the window, so `bpy.context` is stood in for, as Blender does while it enables an add-on.
+    """
+    context: Struct = bpy.context
+    stand_in: Struct = _StandIn(context, window=_StandIn(context.window or _windows()[0], scene=scene))
+    with context.temp_override(scene=scene, view_layer=scene.view_layers[0], active_object=None):
+        bpy.context = stand_in
+        try:
+            yield
+        finally:
+            bpy.context = context
+
+
+class _StandIn:
+    """What is assigned to it does not reach the real one."""
+
+    def __init__(self, real: object, **own: object) -> None:
+        vars(self).update(own, _real=real)
+
+    def __getattr__(self, name: str) -> object:
+        return getattr(self._real, name)
 
 
 def redraw() -> None:

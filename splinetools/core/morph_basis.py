@@ -32,8 +32,8 @@ class Morph:
     error: float = 0.0
     """A bound on how far a vertex is off, as a share of the motion."""
 
-    def on_frame(self, frame: int) -> Floats:
-        return self.base + np.tensordot(self.weights[frame].astype(np.float32), self.targets, 1)
+    def on_frames(self, frames: Ints) -> Floats:
+        return self.base + np.tensordot(self.weights[frames].astype(np.float32), self.targets, 1)
 
     def transferred(self, corners: Ints, shares: Floats, first: Floats) -> Self:
         """For vertices that start at `first`, and each move as a blend of some of these."""
@@ -42,7 +42,9 @@ class Morph:
             return np.asarray(np.einsum("vcx,vc->vx", values[corners], shares), np.float32)
 
         targets = np.array([blended(each) for each in self.targets], np.float32).reshape(-1, *first.shape)
-        return type(self)(first + blended(self.base - self.on_frame(0)), targets, self.weights, self.error)
+        return type(self)(
+            first + blended(self.base - self.on_frames(np.arange(1))[0]), targets, self.weights, self.error
+        )
 
 
 class MorphFit:
@@ -98,10 +100,14 @@ class MorphFit:
         width = len(self._basis)
         return np.vstack([np.pad(each, ((0, 0), (0, width - each.shape[1]))) for each in self._coefficients])
 
-    def repeats(self, period: int) -> bool:
-        """Whether each frame is the same as the one that many before it."""
+    @property
+    def moves(self) -> bool:
+        return self._table().size > 0
+
+    def repeats(self, these: Ints, those: Ints) -> bool:
+        """Whether these frames are the same as those."""
         table = self._table()
-        gaps = np.linalg.norm(table[period:] - table[:-period], axis=1)
+        gaps = np.linalg.norm(table[these] - table[those], axis=1)
         return bool(gaps.max() <= TOLERANCE / 2 * np.linalg.norm(table, axis=1).max())
 
     def morph(self, frames: int | None = None) -> Morph:
@@ -127,7 +133,7 @@ class MorphFit:
 
 def _furthest(rows: Floats) -> Floats:
     """The longest of the vectors in each row."""
-    squares = (rows * rows).reshape(len(rows), -1, 3)
+    squares = (rows * rows).reshape(len(rows), rows.shape[1] // 3, 3)
     return np.asarray(np.sqrt((squares[..., 0] + squares[..., 1] + squares[..., 2]).max(axis=1, initial=0)))
 
 

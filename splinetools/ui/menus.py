@@ -4,7 +4,7 @@ import bpy
 
 from ..blender.types import Context, Menu, Panel
 from .overlay import SWITCH
-from .tools import extrude, follow, jobs, ocean, path, results, rig, waypoints
+from .tools import export, extrude, follow, jobs, ocean, path, results, rig, waypoints
 
 _SECTIONS = (
     (path.AddPath, path.BuildPath),
@@ -65,6 +65,10 @@ def _in_import_menu(menu: Menu, context: Context) -> None:
     path.ImportPath.button(menu.layout, "Path (.csv, .gpx, .kml, .geojson)", "NONE")
 
 
+def _in_export_menu(menu: Menu, context: Context) -> None:
+    export.export_button(menu.layout, "For a Game Engine (.glb, .fbx)")
+
+
 def _in_overlays(panel: Panel, context: Context) -> None:
     panel.layout.prop(context.scene, SWITCH)
 
@@ -74,6 +78,7 @@ _ENTRIES = {
     "VIEW3D_MT_object": _in_object_menu,
     "VIEW3D_MT_pose": _in_object_menu,
     "TOPBAR_MT_file_import": _in_import_menu,
+    "TOPBAR_MT_file_export": _in_export_menu,
     "VIEW3D_PT_overlay_object": _in_overlays,
 }
 CLASSES = (AddMenu, ObjectMenu)

@@ -9,7 +9,7 @@ import bpy
 import numpy as np
 import pytest
 
-from splinetools.batch.outputs import FORMATS
+from splinetools.batch.plan import FORMATS
 from tests.batch.samples import CUBE, LINE, POINTS, RIBBON, TRACK, TUBE, step
 from tests.support import vertices
 

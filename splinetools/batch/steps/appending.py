@@ -11,9 +11,9 @@ from ...blender.keys import action_of, assign_action, slot_of
 from ...core.errors import SplineToolsError, suggest
 from ...engine.recipe import AnyRecipe, recipes_of
 from ...engine.settings import REQUIRED, Settings, Text
-from ...export.recipes import is_made_by_a_tool
 from ...tools.follow.baking import BAKE
 from ...tools.follow.group import LEADER
+from ..recipes import is_made_by_a_tool
 from .fields import file_of_kind, list_of
 from .models import arrivals
 from .table import step

@@ -13,8 +13,8 @@ from bpy.types import ID, Object
 from ...blender import context, objects, rollback
 from ...blender.keys import Keys, fcurves_of
 from ...core.errors import SplineToolsError
+from ...core.outputs import cause_of
 from ...engine.settings import REQUIRED, Settings, object_name
-from ..outputs import cause_of
 from .fields import file_of_kind
 from .placing import Placement
 from .table import step

@@ -8,8 +8,8 @@ from bpy.types import Object, Scene
 
 from ...blender import context, rollback
 from ...core.errors import SplineToolsError
+from ...core.outputs import cause_of
 from ...engine.settings import REQUIRED, Settings, Unit, choice, frame, reference, whole
-from ..outputs import cause_of
 from .fields import output_file
 from .staging import AddCamera, AddSun, add_camera, add_sun, new_sky
 from .table import step

@@ -133,7 +133,8 @@ def _helper(recipe: Recipe[Floating], role: str) -> Any:
         if role == "Probe":
             mesh = rollback.created(bpy.data.meshes.new(name))
             mesh.from_pydata(TRIANGLE, [], [])
-        helper = objects.new_object(name, mesh, beside=recipe.owner)
+        # In no collection, it is evaluated for the constraint all the same, and no exporter sees it.
+        helper = rollback.created(bpy.data.objects.new(name, mesh))
         helper.hide_viewport = helper.hide_render = helper.hide_select = True
         helper[_ROLE] = role
         objects.mark_as_helper(helper)

@@ -1,5 +1,7 @@
 """Brings oceans and floats from earlier releases up to today's format."""
 
+from bpy.types import Object
+
 from ...blender import objects
 from ...blender.nodes.groups import inputs_of, note_inputs
 from ...blender.types import Struct
@@ -22,6 +24,14 @@ def note_what_was_made(recipe: AnyRecipe) -> None:
     for slot in recipe.owner.material_slots:
         if slot.material and is_water(slot.material):
             objects.note_look(slot.material, look_of_new_water())
+
+
+@migration("add_float", to=2)
+def unlink_helpers(recipe: AnyRecipe) -> None:
+    """Version 1 kept them in the scene, from where exporters took them along."""
+    for helper in (block for _, block in recipe.links() if isinstance(block, Object)):
+        for home in filter(objects.is_local, helper.users_collection):
+            home.objects.unlink(helper)
 
 
 @migration("add_float", to=2)

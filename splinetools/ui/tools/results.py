@@ -1,13 +1,12 @@
-"""The Export panel: what applies to the results of every tool."""
+"""What applies to the results of every tool."""
 
 from bpy.types import Scene
 
-from ...blender.types import Context, Layout
+from ...blender.types import Context
 from ...core.errors import SplineToolsError
 from ...engine.graph import dependants_first
 from ...engine.results import freeze, rebuild, remove
 from ..operators import Arguments, CommandOperator
-from ..panels import ToolPanel, main_buttons
 from ..recipes import RebuildRecipe, RemoveRecipe, SelectObject, SwitchAuto
 from ..selection import Selection, holds
 
@@ -37,7 +36,7 @@ class ResultsOperator(CommandOperator):
 
 
 class Freeze(ResultsOperator, calls=freeze):
-    bl_label = "Freeze for Export"
+    bl_label = "Freeze"
     icon = "FREEZE"
     needs = "Select a result, such as an ocean, a boat, or an armature with gaze or IK"
 
@@ -74,13 +73,4 @@ class Remove(ResultsOperator, calls=remove):
     icon = "X"
 
 
-class ExportPanel(ToolPanel):
-    bl_idname = "SPLINETOOLS_PT_export"
-    bl_label = "Export"
-
-    @staticmethod
-    def fill(layout: Layout, selection: Selection) -> None:
-        main_buttons(layout, selection, Freeze)
-
-
-CLASSES = (Freeze, Rebuild, Remove, RebuildRecipe, RemoveRecipe, SelectObject, SwitchAuto, ExportPanel)
+CLASSES = (Freeze, Rebuild, Remove, RebuildRecipe, RemoveRecipe, SelectObject, SwitchAuto)

@@ -1,4 +1,4 @@
-"""What saving, appending and exporting ask about the scene's results."""
+"""What saving and appending ask about the scene's results."""
 
 from bpy.types import ID, Object
 

@@ -7,10 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
-from ..core.errors import SplineToolsError
 from .endings import is_whole
-
-FORMATS = (".blend", ".glb", ".fbx")
+from .errors import SplineToolsError
 
 
 class Outputs:

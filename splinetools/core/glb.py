@@ -1,0 +1,90 @@
+"""A .glb file, to add to."""
+
+import json
+import struct
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from .arrays import Floats
+
+Json = dict[str, Any]
+
+_FLOAT, _VERTEX_DATA = 5126, 34962
+_TYPES = {1: "SCALAR", 3: "VEC3", 4: "VEC4"}
+
+
+class Glb:
+    def __init__(self, file: Path) -> None:
+        data = memoryview(file.read_bytes())
+        (length,) = struct.unpack_from("<I", data, 12)
+        self.json: Json = json.loads(bytes(data[20 : 20 + length]))
+        buffer = data[28 + length :]
+        self._views = [
+            (each, buffer[each.get("byteOffset", 0) :][: each["byteLength"]])
+            for each in self.all("bufferViews")
+        ]
+
+    def all(self, kind: str) -> list[Json]:
+        entries: list[Json] = self.json.setdefault(kind, [])
+        return entries
+
+    def numbers(self, accessor: int) -> Floats:
+        """Of a dense accessor of single floats."""
+        entry = self.all("accessors")[accessor]
+        return np.frombuffer(
+            self._views[entry["bufferView"]][1], "<f4", entry["count"], entry.get("byteOffset", 0)
+        )
+
+    def add(self, values: Floats, is_attribute: bool = False) -> int:
+        """Gives the new accessor."""
+        rows = np.ascontiguousarray(values, "<f4").reshape(len(values), -1)
+        self._views.append(({"target": _VERTEX_DATA} if is_attribute else {}, rows.data.cast("B")))
+        layout = {"componentType": _FLOAT, "count": len(rows), "type": _TYPES[rows.shape[1]]}
+        bounds = {"min": rows.min(axis=0).tolist(), "max": rows.max(axis=0).tolist()}
+        self.all("accessors").append({"bufferView": len(self._views) - 1, **layout, **bounds})
+        return len(self.all("accessors")) - 1
+
+    def write(self, file: Path) -> None:
+        """Without the data that nothing uses any more."""
+        self.json["accessors"] = _renumbered(self.all("accessors"), list(self._accessor_uses()))
+        holders = [*self.all("accessors"), *self.all("images")]
+        holders += [
+            each["sparse"][part] for each in holders if "sparse" in each for part in ("indices", "values")
+        ]
+        views = _renumbered(self._views, [(each, "bufferView") for each in holders if "bufferView" in each])
+        chunks: list[bytes | memoryview] = []
+        size = 0
+        for view, data in views:
+            view.update(buffer=0, byteOffset=size, byteLength=len(data))
+            chunks += [data, bytes(-len(data) % 4)]
+            size += len(data) + -len(data) % 4
+        self.json.update(
+            bufferViews=[view for view, _ in views], buffers=[{"byteLength": size}] if size else []
+        )
+        filled = {key: value for key, value in self.json.items() if value != []}
+        text = json.dumps(filled, separators=(",", ":"), allow_nan=False).encode()
+        text += b" " * (-len(text) % 4)
+        with file.open("wb") as stream:
+            total = 20 + len(text) + (8 + size if size else 0)
+            stream.write(struct.pack("<4sIII4s", b"glTF", 2, total, len(text), b"JSON") + text)
+            stream.writelines([struct.pack("<I4s", size, b"BIN\0"), *chunks] if size else [])
+
+    def _accessor_uses(self) -> Iterator[tuple[Json, str]]:
+        for primitive in (each for mesh in self.all("meshes") for each in mesh["primitives"]):
+            yield from [(primitive, "indices")] * ("indices" in primitive)
+            for attributes in (primitive["attributes"], *primitive.get("targets", ())):
+                yield from ((attributes, name) for name in attributes)
+        yield from ((skin, "inverseBindMatrices") for skin in self.all("skins"))
+        for sampler in (each for clip in self.all("animations") for each in clip["samplers"]):
+            yield from ((sampler, "input"), (sampler, "output"))
+
+
+def _renumbered(entries: list[Any], uses: list[tuple[Json, str]]) -> list[Any]:
+    """Those that are used. The uses are changed to match."""
+    numbers: dict[int, int] = {}
+    for holder, key in uses:
+        holder[key] = numbers.setdefault(holder[key], len(numbers))
+    return [entries[each] for each in numbers]

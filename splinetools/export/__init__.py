@@ -1,1 +1,0 @@
-"""Writing a scene as .glb or .fbx, for a game engine."""

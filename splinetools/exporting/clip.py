@@ -1,0 +1,73 @@
+"""Which frames an export holds. If all that moves repeats, that is one loop."""
+
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from bpy.types import FCurve, Object
+
+from ..blender import context
+from ..blender.dependencies import Aspect, Part, animation_of, closure, shape_of
+from ..blender.shape_keys import MAX_FRAMES
+from ..blender.types import Struct
+from ..core.arrays import Ints
+from ..core.errors import SplineToolsError
+from ..engine.recipe import recipes_of
+from ..tools.ocean.tool import OCEAN
+
+
+@dataclass(frozen=True)
+class Clip:
+    """A row is a frame, counted from the first."""
+
+    first: int
+    length: int
+    """In frames, unless it turns out to loop."""
+    period: int = 0
+    """After which it may repeat; 0 if it is not expected to. The samples decide."""
+    step: int = 1
+    """From one sample of a mesh to the next."""
+
+    @property
+    def frames(self) -> range:
+        """Those to sample. A loop ends on its first pose."""
+        return range(self.first, self.first + max(self.length, self.period + 1))
+
+    @property
+    def mesh_rows(self) -> Ints:
+        rows = np.arange(len(self.frames))
+        return np.flatnonzero(
+            (rows % (self.period or len(rows)) % self.step == 0) | (rows == self.length - 1)
+        )
+
+
+def clip_of(objects: list[Object], frame_start: int | None, frame_end: int | None, step: int) -> Clip:
+    first = context.scene().frame_start if frame_start is None else frame_start
+    last = context.scene().frame_end if frame_end is None else frame_end
+    length = last - first + 1
+    if length < 1:
+        raise SplineToolsError(f"The last frame, {last}, is before the first, {first}. Swap them.")
+    if length > MAX_FRAMES:
+        raise SplineToolsError(f"{length:,} frames are past the limit of {MAX_FRAMES:,}. Export fewer.")
+    parts = closure(part for each in objects for part in (Part(each), shape_of(each)))
+    periods = set(_periods(parts)) if frame_end is None else set()
+    period = math.lcm(*periods) if periods else 0
+    if period > min(max([length, *periods]), MAX_FRAMES):
+        period = 0
+    return Clip(first, length, period, step)
+
+
+def _periods(parts: Iterable[Part]) -> Iterator[int]:
+    for part in parts:
+        yield from filter(None, map(_cycle_of, animation_of(part).keyed))
+        if part.aspect is Aspect.SHAPE:
+            seas = (recipe.values for recipe in recipes_of(part.block, OCEAN))
+            yield from (each["loop"] for each in seas if each["loop"] and each["mode"] == "SEA")
+
+
+def _cycle_of(curve: FCurve) -> int:
+    modifiers: Struct = curve.modifiers
+    modes = [each.mode_after for each in modifiers if each.type == "CYCLES" and not each.mute]
+    first, last = curve.range()[:]
+    return round((last - first) * (2 if "MIRROR" in modes else 1)) if modes else 0

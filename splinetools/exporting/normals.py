@@ -1,0 +1,52 @@
+"""Normals for morph targets.
+
+An engine blends normals as it blends positions, though they do not change in proportion. So they are
+fitted to the true normals of all frames, by least squares.
+"""
+
+import numpy as np
+from bpy.types import Mesh
+
+from ..blender import progress
+from ..blender.meshes import read_attribute
+from ..blender.shape_keys import set_positions
+from ..blender.types import Struct
+from ..core.arrays import Floats, Ints, Z, unit
+from ..core.morph_basis import Morph
+
+_BLOCK = 32
+
+
+def fitted_normals(mesh: Mesh, morph: Morph) -> tuple[Floats, Floats]:
+    """The base's and the targets', for each vertex, or for each corner of a mesh with sharp edges."""
+    frames = len(morph.weights)
+    solver = np.linalg.pinv(np.column_stack([np.ones(frames), morph.weights])).astype(np.float32)
+    fitted = np.zeros((len(solver), _normals(mesh).size), np.float32)
+    for rows in progress.shown(np.split(np.arange(frames), range(_BLOCK, frames, _BLOCK))):
+        normals = []
+        for positions in morph.on_frames(rows):
+            set_positions(mesh, positions)
+            normals.append(_normals(mesh))
+        fitted += solver[:, rows] @ np.array(normals)
+    set_positions(mesh, morph.on_frames(np.arange(1))[0])
+    base, *targets = fitted.reshape(len(solver), -1, 3)
+    # The base's must have length 1. Scaling all of a vertex's alike turns none of their blends.
+    lengths = np.linalg.norm(base, axis=1, keepdims=True)
+    return unit(base, Z).astype(np.float32), np.array(targets) / np.maximum(lengths, 1e-6)
+
+
+def _normals(mesh: Struct) -> Floats:
+    source = mesh.vertex_normals if is_smooth(mesh) else mesh.corner_normals
+    normals = np.empty(3 * len(source), np.float32)
+    source.foreach_get("vector", normals)
+    return normals
+
+
+def is_smooth(mesh: Struct) -> bool:
+    return bool(mesh.normals_domain == "POINT" and not mesh.has_custom_normals)
+
+
+def vertices_of_normals(mesh: Mesh) -> Ints:
+    if is_smooth(mesh):
+        return np.arange(len(mesh.vertices))
+    return np.asarray(read_attribute(mesh, ".corner_vert", "INT", len(mesh.loops)))
