@@ -16,10 +16,12 @@ settings.load_profile("seeded")
 # Folders, files and tests that the quick set leaves out, the longest first.
 SLOW = (
     "tests/faults/",
+    "tests/export/test_motion.py",
     "tests/batch/test_cli.py",
     "tests/batch/test_circuits.py",
     "tests/batch/test_demo.py",
     "tests/test_extension.py",
+    "tests/export/test_contents.py",
     "tests/batch/test_export.py",
     "tests/test_isolation.py",
     "tests/batch/test_saving.py::test_the_demo_",

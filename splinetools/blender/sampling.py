@@ -88,7 +88,7 @@ def world_matrices(objects: Sequence[Object], frames: Sequence[float] | Floats) 
 
 def current_matrices(objects: Sequence[Object]) -> Floats:
     """Shaped (objects, 4, 4). Blender leaves `matrix_world` stale on objects that it does not evaluate."""
-    matrices = _as_array([each.matrix_world for each in context.all_evaluated(objects)])
+    matrices = as_array([each.matrix_world for each in context.all_evaluated(objects)])
     stale = [index for index, each in enumerate(objects) if not each.visible_get() and not each.hide_get()]
     if stale:
         matrices[stale] = sampled_matrices([objects[index] for index in stale], [context.current_frame()])[0]
@@ -99,10 +99,10 @@ def sampled_matrices(objects: Sequence[Object], frames: Sequence[float] | Floats
     matrices = np.empty((len(frames), len(objects), 4, 4))
     with closing(evaluated_frames(objects, frames)) as depsgraphs:
         for row, depsgraph in enumerate(depsgraphs):
-            matrices[row] = _as_array([each.evaluated_get(depsgraph).matrix_world for each in objects])
+            matrices[row] = as_array([each.evaluated_get(depsgraph).matrix_world for each in objects])
     return matrices
 
 
-def _as_array(matrices: list[Any]) -> Floats:
+def as_array(matrices: list[Any]) -> Floats:
     rows = (row[:] for each in matrices for row in each.copy()[:])  # Else each row reads the object again.
     return np.fromiter(chain.from_iterable(rows), float).reshape(-1, 4, 4)

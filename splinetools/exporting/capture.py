@@ -11,9 +11,11 @@ from ..blender.motion import dependencies
 from ..blender.sampling import evaluated_frames, require_baked
 from ..blender.types import Struct
 from ..core.arrays import Floats
-from .choosing import SURFACES, parent_of
+from ..engine.recipe import recipes_of
+from ..tools.ocean.tool import OCEAN
+from .choosing import SURFACES, ancestors, parent_of
 from .clip import Clip
-from .model import Deformation, Model, Node
+from .model import Deformation, Model, Node, at_origin
 from .subjects import Shared, Subject
 from .surfaces import Morphed
 
@@ -31,7 +33,11 @@ def capture(shown: list[Object], clip: Clip) -> tuple[Model, dict[Object, Node]]
     loops = bool(clip.period) and _repeats(subjects, shared)
     length = clip.period + 1 if loops else clip.length
 
-    nodes = {each.owner: _nodes_of(each, length, shared.metres) for each in subjects}
+    nodes: dict[Object, list[Node]] = {}
+    for subject in sorted(subjects, key=lambda each: len(list(ancestors(each.owner)))):
+        parent = subject.owner.parent
+        space = nodes[parent][0].world if parent and subject.is_carried else at_origin()
+        nodes[subject.owner] = _nodes_of(subject, space, length, shared.metres)
     for subject in subjects:
         _connect(subject, nodes)
     empty = {nodes[each.owner][0] for each in subjects if not each.is_shown or each.owner.type in SURFACES}
@@ -40,6 +46,10 @@ def capture(shown: list[Object], clip: Clip) -> tuple[Model, dict[Object, Node]]
     )
     name = context.scene().name + "-loop" * loops  # Godot loops a clip whose name ends so.
     deformations = dict(_deformations(shared, length))
+    for subject in subjects:
+        for sea in recipes_of(subject.owner, OCEAN):
+            if sea.values["tileable"] and subject.data in deformations:
+                deformations[subject.data].tile = sea.values["size"] * shared.metres
     model = Model(kept, np.arange(length) / context.frame_rate(), name, shared.names, deformations)
     return model, {owner: some[0] for owner, some in nodes.items()}
 
@@ -100,7 +110,7 @@ def _place_instances(subjects: list[Subject], row: int, sample: int | None, deps
 
 def _repeats(subjects: list[Subject], shared: Shared) -> bool:
     period, rows = shared.clip.period, shared.clip.mesh_rows
-    tracks = [np.array(each.matrices) for each in subjects]
+    tracks = [each.matrices for each in subjects]
     tracks += [instance.matrices for each in subjects for instance in each.instances.values()]
     if not all(np.allclose(each[period:], each[:-period], 1e-5, 2e-3) for each in tracks if len(each) > 1):
         return False
@@ -108,7 +118,7 @@ def _repeats(subjects: list[Subject], shared: Shared) -> bool:
     return all(each.repeats(these, those) for each in shared.surfaces)
 
 
-def _nodes_of(subject: Subject, length: int, metres: float) -> list[Node]:
+def _nodes_of(subject: Subject, space: Floats, length: int, metres: float) -> list[Node]:
     """Its own first."""
 
     def in_metres(matrices: Floats) -> Floats:
@@ -116,8 +126,8 @@ def _nodes_of(subject: Subject, length: int, metres: float) -> list[Node]:
         scaled[..., :3, 3] *= metres
         return scaled
 
-    matrices, name = in_metres(np.array(subject.matrices)), subject.owner.name
-    node = Node(name, matrices[:, 0], data=subject.data)
+    matrices, name = in_metres(subject.matrices), subject.owner.name
+    node = Node(name, space @ matrices[:, 0], data=subject.data)
     if len(set(subject.lenses[:length])) > 1:
         node.lens = np.array(subject.lenses[:length])
     bones = {

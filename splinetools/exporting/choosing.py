@@ -20,7 +20,7 @@ def shown(given: Sequence[Object] | None) -> list[Object]:
     found = [each for each in rendered if each not in left_out]
     if given is not None:
         wanted = set(given)
-        found = [*given, *(each for each in found if not wanted.isdisjoint(_ancestors(each)))]
+        found = [*given, *(each for each in found if not wanted.isdisjoint(ancestors(each)))]
     return [each for each in dict.fromkeys(found) if each.type in _KINDS and not objects.is_helper(each)]
 
 
@@ -53,14 +53,14 @@ def _hidden_originals(rendered: Collection[Object]) -> set[Object]:
     sources += [shape_of(block) for recipe in recipes for block in recipe.references]
     shapes = (part.block for part in closure(sources) if part.aspect is Aspect.SHAPE)
     used = {each for each in shapes if each.type != "ARMATURE"}
-    return {each for each in hidden if not used.isdisjoint((each, *_ancestors(each)))}
+    return {each for each in hidden if not used.isdisjoint((each, *ancestors(each)))}
 
 
-def _ancestors(child: Object) -> Iterator[Object]:
+def ancestors(child: Object) -> Iterator[Object]:
     while child.parent:
         child = child.parent
         yield child
 
 
 def parent_of(child: Object) -> Object | None:
-    return next((each for each in _ancestors(child) if not objects.is_helper(each)), None)
+    return next((each for each in ancestors(child) if not objects.is_helper(each)), None)

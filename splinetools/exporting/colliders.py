@@ -75,8 +75,8 @@ class _Pieces:
         if len(faces) == 1 or self._fits(hull, part):
             yield from [hull] if len(hull[1]) else []
             return
-        centres = np.column_stack([np.bincount(face_of, each) for each in self._centres[part].T])
-        centres = centres / np.bincount(face_of)[:, None]
+        sums = np.column_stack([np.bincount(face_of, each) for each in self._centres[part].T])
+        centres = sums / np.bincount(face_of)[:, None]
         centres -= centres.mean(axis=0)
         along = centres @ np.linalg.eigh(centres.T @ centres)[1][:, -1]
         # The widest gap near the middle lies between two rings.

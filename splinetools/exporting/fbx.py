@@ -30,7 +30,9 @@ def write_fbx(model: Model, draft: Path, file: Path) -> None:
     stage = Stage(model, FbxMaterials())
     owners = {node.data: made for node, made in stage.objects.items()}
     normals = {
-        mesh: _shaped(owners[mesh], each.morph) for mesh, each in model.deformations.items() if each.morph
+        mesh: _shaped(owners[mesh], each.morph, each.tile)
+        for mesh, each in model.deformations.items()
+        if each.morph
     }
     for node, made in stage.objects.items():
         for name, value in node.extras.items():
@@ -68,10 +70,10 @@ def write_fbx(model: Model, draft: Path, file: Path) -> None:
     write_elements(file, root, version)
 
 
-def _shaped(owner: Struct, morph: Morph) -> Floats:
+def _shaped(owner: Struct, morph: Morph, tile: float) -> Floats:
     """Gives it shape keys, and returns what each adds to the normal of each vertex."""
     mesh = owner.data
-    base, normals = fitted_normals(mesh, morph)
+    base, normals = fitted_normals(mesh, morph, tile)
     vertices = vertices_of_normals(mesh)
     assign = mesh.normals_split_custom_set_from_vertices if is_smooth(mesh) else mesh.normals_split_custom_set
     add_shape_keys(owner, morph)

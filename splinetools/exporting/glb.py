@@ -33,7 +33,7 @@ class _Targets(NamedTuple):
 def write_glb(model: Model, draft: Path, file: Path) -> None:
     stage = Stage(model, portable)
     targets = {
-        mesh: _indexed(mesh, each.morph)
+        mesh: _indexed(mesh, each.morph, each.tile)
         for mesh, each in model.deformations.items()
         if each.morph and isinstance(mesh, Mesh)
     }
@@ -62,8 +62,8 @@ def write_glb(model: Model, draft: Path, file: Path) -> None:
     glb.write(file)
 
 
-def _indexed(mesh: Mesh, morph: Morph) -> _Targets:
-    base, normals = fitted_normals(mesh, morph)
+def _indexed(mesh: Mesh, morph: Morph, tile: float) -> _Targets:
+    base, normals = fitted_normals(mesh, morph, tile)
     vertices = vertices_of_normals(mesh)
     if is_smooth(mesh):
         write_attribute(mesh, _INDEX, vertices, "FLOAT")

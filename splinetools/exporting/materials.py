@@ -1,4 +1,4 @@
-"""Copies of materials, changed as far as an exporter needs to carry them."""
+"""Materials, changed as far as an exporter needs to carry them."""
 
 import re
 from pathlib import Path
@@ -6,21 +6,29 @@ from pathlib import Path
 import bpy
 import numpy as np
 from bpy.types import Image, Material
+from bpy_extras import node_shader_utils
 
-from ..blender.images import image_nodes, packed_image
+from ..blender.images import packed_image
 from ..blender.types import Struct
 from ..tools.extrude.procedural import as_texture
 
+_VALUES = (
+    "base_color", "specular", "roughness", "metallic", "alpha", "emission_color", "emission_strength",
+)  # fmt: skip
+_TEXTURES = (*_VALUES, "normalmap")
+_SUFFIXES = {b"\x89PNG": ".png", b"\xff\xd8": ".jpg"}
+
 
 def portable(material: Material) -> Material:
+    """Itself, unless it draws a road's markings with nodes."""
+    socket = _base_colour(material)
+    texture = as_texture(material, socket) if socket else None
+    if texture is None:
+        return material
     copy: Struct = material.copy()
-    for key in list(copy.keys()):
-        del copy[key]
-    socket = _base_colour(copy)
-    if socket and (texture := as_texture(material, socket)) is not None:
-        node = copy.node_tree.nodes.new("ShaderNodeTexImage")
-        node.image = packed_image(f"{material.name} Markings", texture)
-        copy.node_tree.links.new(node.outputs[0], socket)
+    node = copy.node_tree.nodes.new("ShaderNodeTexImage")
+    node.image = packed_image(f"{material.name} Markings", texture)
+    copy.node_tree.links.new(node.outputs[0], _base_colour(copy))
     made: Material = copy
     return made
 
@@ -38,15 +46,26 @@ class FbxMaterials:
         self._images: dict[Image, Image] = {}
 
     def __call__(self, material: Material) -> Material:
-        copy: Struct = portable(material)
-        if (socket := _base_colour(copy)) and (source := _image_behind(socket)):
-            copy.node_tree.links.new(source, socket)
-        for node in image_nodes(copy):
-            if node.image not in self._images:
-                self._images[node.image] = self._embeddable(node.image)
-            node.image = self._images[node.image]
-        made: Material = copy
+        wrapper: Struct = node_shader_utils.PrincipledBSDFWrapper
+        source, made = portable(material), bpy.data.materials.new(material.name)
+        old, new = wrapper(source, is_readonly=True), wrapper(made, is_readonly=False)
+        for name in _VALUES:
+            value = getattr(old, name)
+            setattr(new, name, value[:3] if name.endswith("color") else value)
+        for name in _TEXTURES:
+            if (texture := getattr(old, f"{name}_texture")) and texture.image:
+                copy = getattr(new, f"{name}_texture")
+                copy.copy_mapping_from(texture)
+                copy.image, copy.extension = self._embedded(texture.image), texture.extension
+                new.normalmap_strength = old.normalmap_strength
+        if (socket := _base_colour(source)) and (image := _image_behind(socket)):
+            new.base_color, new.base_color_texture.image = (1, 1, 1), self._embedded(image)
         return made
+
+    def _embedded(self, image: Image) -> Image:
+        if image not in self._images:
+            self._images[image] = self._embeddable(image)
+        return self._images[image]
 
     def _embeddable(self, image: Struct) -> Image:
         if image.is_dirty or (image.source == "GENERATED" and not image.packed_file):
@@ -57,8 +76,8 @@ class FbxMaterials:
             copy.pixels.foreach_set(pixels)
             copy.pack()
         else:
-            copy = image.copy() if image.packed_file else image
-        if copy != image:
+            copy = image.copy()  # Setting it into a material may change its colour space.
+        if copy.packed_file:
             stem = re.sub(r"\W+", "_", Path(image.name).stem)
             kinds = (suffix for start, suffix in _SUFFIXES.items() if copy.packed_file.data.startswith(start))
             suffix = next(kinds, Path(image.filepath).suffix)
@@ -68,14 +87,11 @@ class FbxMaterials:
         return embeddable
 
 
-_SUFFIXES = {b"\x89PNG": ".png", b"\xff\xd8": ".jpg"}
-
-
 def _image_behind(socket: Struct) -> Struct:
-    """The output of the nearest image that its colour comes from."""
+    """The nearest image that its colour comes from."""
     links = list(socket.links)
     for link in links:  # The list grows as it is walked.
         if getattr(link.from_node, "image", None):
-            return link.from_socket
+            return link.from_node.image
         links += [each for feed in link.from_node.inputs if feed.type == "RGBA" for each in feed.links]
     return None

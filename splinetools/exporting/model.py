@@ -16,6 +16,8 @@ class Deformation:
     weights: Floats  # (frames, targets)
     morph: Morph | None = None
     """None if the targets are the mesh's own shape keys."""
+    tile: float = 0.0
+    """The length over which the mesh repeats in X and Y, if it does."""
 
 
 @dataclass(eq=False)

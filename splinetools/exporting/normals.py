@@ -4,12 +4,15 @@ An engine blends normals as it blends positions, though they do not change in pr
 fitted to the true normals of all frames, by least squares.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 from bpy.types import Mesh
+from mathutils.kdtree import KDTree
 
 from ..blender import progress
 from ..blender.meshes import read_attribute
-from ..blender.shape_keys import set_positions
+from ..blender.shape_keys import positions_of, set_positions
 from ..blender.types import Struct
 from ..core.arrays import Floats, Ints, Z, unit
 from ..core.morph_basis import Morph
@@ -17,7 +20,7 @@ from ..core.morph_basis import Morph
 _BLOCK = 32
 
 
-def fitted_normals(mesh: Mesh, morph: Morph) -> tuple[Floats, Floats]:
+def fitted_normals(mesh: Mesh, morph: Morph, tile: float) -> tuple[Floats, Floats]:
     """The base's and the targets', for each vertex, or for each corner of a mesh with sharp edges."""
     frames = len(morph.weights)
     solver = np.linalg.pinv(np.column_stack([np.ones(frames), morph.weights])).astype(np.float32)
@@ -29,10 +32,30 @@ def fitted_normals(mesh: Mesh, morph: Morph) -> tuple[Floats, Floats]:
             normals.append(_normals(mesh))
         fitted += solver[:, rows] @ np.array(normals)
     set_positions(mesh, morph.on_frames(np.arange(1))[0])
-    base, *targets = fitted.reshape(len(solver), -1, 3)
+    shapes = fitted.reshape(len(solver), -1, 3)
+    for these, those in _seams(mesh, tile) if tile and is_smooth(mesh) else ():
+        shapes[:, these] = shapes[:, those] = (shapes[:, these] + shapes[:, those]) / 2
+    base = shapes[0]
     # The base's must have length 1. Scaling all of a vertex's alike turns none of their blends.
     lengths = np.linalg.norm(base, axis=1, keepdims=True)
-    return unit(base, Z).astype(np.float32), np.array(targets) / np.maximum(lengths, 1e-6)
+    return unit(base, Z).astype(np.float32), shapes[1:] / np.maximum(lengths, 1e-6)
+
+
+def _seams(mesh: Mesh, tile: float) -> Iterator[tuple[list[int], list[int]]]:
+    """For X and for Y, the vertices that meet when tiles are laid. Each has only half of its faces."""
+    faces = np.bincount(
+        read_attribute(mesh, ".corner_edge", "INT", len(mesh.loops)), minlength=len(mesh.edges)
+    )
+    rim = np.unique(read_attribute(mesh, ".edge_verts", "INT32_2D", len(mesh.edges))[faces == 1]).tolist()
+    points = positions_of(mesh)
+    tree: Struct = KDTree(len(rim))
+    for index in rim:
+        tree.insert(points[index], index)
+    tree.balance()
+    for shift in tile * np.eye(3)[:2]:
+        found = ((index, tree.find_range(points[index] + shift, 1e-4 * tile)) for index in rim)
+        pairs = [(index, near[0][1]) for index, near in found if near]
+        yield [first for first, _ in pairs], [second for _, second in pairs]
 
 
 def _normals(mesh: Struct) -> Floats:

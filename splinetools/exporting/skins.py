@@ -4,7 +4,7 @@ from bpy.types import Armature, Object
 from mathutils import Matrix
 
 from ..blender import objects
-from ..blender.dependencies import Part, animation_of, modifiers_of
+from ..blender.dependencies import Part, animation_of, direct, modifiers_of
 from ..blender.motion import is_animated
 from ..blender.types import Struct
 from ..tools.rig.bones import tag_of
@@ -37,8 +37,15 @@ def _carrier(owner: Object) -> Object | None:
     """The object that it moves rigidly with; None if it stands still."""
     if not is_animated(owner):
         return None
-    is_carried = owner.parent_type == "OBJECT" and not (owner.constraints or animation_of(Part(owner)).curves)
-    return _carrier(owner.parent) if owner.parent and is_carried else owner
+    return _carrier(owner.parent) if owner.parent and is_carried(owner) else owner
+
+
+def is_carried(owner: Object) -> bool:
+    """Whether nothing but its parent moves it."""
+    has_own_motion = owner.constraints or owner.rigid_body or animation_of(Part(owner)).curves
+    return (
+        direct(Part(owner)) == [Part(owner.parent)] and owner.parent_type == "OBJECT" and not has_own_motion
+    )
 
 
 def real_bones(owner: Struct) -> list[Struct]:

@@ -72,9 +72,10 @@ class Stage:
 
     def _dress(self, meshes: list[Struct], portable: Callable[[Material], Material]) -> None:
         used = dict.fromkeys(each for mesh in meshes for each in mesh.materials if each)
-        copies = {each: portable(each.original) for each in used}
+        copies = {each: portable(each) for each in used}
         for material, copy in copies.items():
-            copy.name = self._label(material.name)
+            if copy != material:
+                copy.name = self._label(material.name)
         for mesh in meshes:
             for index, material in enumerate(mesh.materials):
                 mesh.materials[index] = copies.get(material)

@@ -1,18 +1,21 @@
 """One object of the user's, sampled over the clip: its place, its bones, its mesh and its instances."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import bpy
 import numpy as np
 from bpy.types import ID, Depsgraph, Object
+from mathutils import Matrix
 
 from ..blender.dependencies import Part, changes_over_time, place_of, shape_of
 from ..blender.meshes import attribute_sums
+from ..blender.sampling import as_array
 from ..blender.types import Struct
 from ..core.arrays import Floats
 from ..core.digest import digest
 from . import skins
-from .choosing import SURFACES
+from .choosing import SURFACES, parent_of
 from .clip import Clip
 from .surfaces import Keyed, Morphed, Surface
 
@@ -108,14 +111,14 @@ class Subject:
             self.source.modifiers.remove(self.source.modifiers[skin.name])
         self.bones = skins.real_bones(owner) if owner.type == "ARMATURE" else []
         self.parts = [Part(owner), *(place_of(owner, each.name) for each in self.bones)]
-        self.travels = changes_over_time(self.parts)
+        self.is_carried = not self.bones and skins.is_carried(owner) and owner.parent == parent_of(owner)
+        self.travels = not self.is_carried and changes_over_time(self.parts)
         self.deforms = is_shown and not self.bones and changes_over_time([shape_of(self.source)])
         self.parts += [shape_of(self.source)] * is_shown
         self.data: Struct = None
         self.surface: Surface | None = None
         self.instances: dict[Address, Instance] = {}
-        self.matrices: list[Floats] = []
-        """For each frame: its own in the world, and then its bones' in its space."""
+        self._matrices: list[Matrix] = []
         self.lenses: list[float] = []
         self._has_own_mesh = False
 
@@ -159,11 +162,20 @@ class Subject:
 
     def place(self, depsgraph: Depsgraph) -> None:
         shown: Struct = self.owner.evaluated_get(depsgraph)
-        if self.travels or not self.matrices:
-            poses = [shown.pose.bones[each.name].matrix for each in self.bones]
-            self.matrices.append(np.array([each[:] for each in (shown.matrix_world, *poses)]))
+        if self.travels or not self._matrices:
+            own = (
+                shown.matrix_parent_inverse @ shown.matrix_basis
+                if self.is_carried
+                else shown.matrix_world.copy()
+            )
+            self._matrices += [own, *(shown.pose.bones[each.name].matrix.copy() for each in self.bones)]
         if self.data and shown.type == "CAMERA":
             self.lenses.append(shown.data.lens)
+
+    @cached_property
+    def matrices(self) -> Floats:
+        """For each frame, its own and then its bones'. Its own is in the world, unless it is carried."""
+        return as_array(self._matrices).reshape(-1, 1 + len(self.bones), 4, 4)
 
     def place_instance(self, instance: Struct, row: int, sample: int | None, depsgraph: Depsgraph) -> None:
         """`sample` is the number of this frame among those on which meshes are sampled."""

@@ -64,7 +64,7 @@ def tracks_of(written: Sequence[Written], stage: Stage) -> Iterator[tuple[int, N
 
 
 def _track(node: Node, parent: Floats, world: Floats) -> Track:
-    inverse = np.linalg.pinv(parent)
+    inverse = _inverted(parent)
     local = inverse @ world
     rotations, scales = _split(local)
     if _is_skewed(local):
@@ -79,6 +79,11 @@ def _track(node: Node, parent: Floats, world: Floats) -> Track:
         _reduced(rotations, _STILL),
         _reduced(scales, _STILL * np.abs(scales).max()),
     )
+
+
+def _inverted(matrices: Floats) -> Floats:
+    """As far as that goes, for a size of 0."""
+    return np.linalg.inv(matrices) if np.linalg.det(matrices).all() else np.linalg.pinv(matrices)
 
 
 def _reduced(values: Floats, tolerance: float) -> Floats:
@@ -103,7 +108,7 @@ def remove_skew(model: Model) -> None:
     """A node has a place, a turn and a scale, which cannot skew. Two nodes can."""
     for node in [each for each in model.nodes if not each.armature]:
         parent = node.parent.world if node.parent else at_origin()
-        local = np.linalg.pinv(parent) @ node.world
+        local = _inverted(parent) @ node.world
         if not _is_skewed(local):
             continue
         if np.allclose(local, local[0], atol=_SKEW):

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import bpy
-from bpy.types import ID, Material, Object
+from bpy.types import ID, Object
 
 from ..blender import context, objects, rollback
 from ..core.errors import SplineToolsError, warn
@@ -111,11 +111,7 @@ def _sweeping_up() -> Iterator[None]:
     try:
         yield
     finally:
-        made = blocks() - before
-        materials = {each for each in made if isinstance(each, Material)}
-        bpy.data.batch_remove(list(made - materials))
-        for each in materials:  # In a batch, a material would stay counted as a user of its images.
-            bpy.data.materials.remove(each)
+        bpy.data.batch_remove(list(blocks() - before))
 
 
 def _close_abandoned_files() -> None:

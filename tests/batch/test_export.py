@@ -6,6 +6,7 @@ import pytest
 from mathutils.kdtree import KDTree
 
 from tests.batch.samples import CUBE, HERO, LINE, TUBE, step
+from tests.export.reader import Glb
 from tests.support import evaluated, positions, vertices
 
 FRAMES = [1, 7, 13]
@@ -137,6 +138,14 @@ def test_the_clip_is_as_long_as_the_animation(cli, job):
     exported(cli, job(CUBE, keys), "glb", list)
     box = bpy.data.objects["Box"]
     assert positions(box, [np.mean(box.animation_data.action.frame_range)])[0, 0] == pytest.approx(5)
+
+
+def test_a_job_exports_one_loop_with_colliders_and_paths(cli, job):
+    file = job(LINE, TUBE, SEA | {"loop": 96}, export_collision=True, export_paths=True)
+    assert cli("run", file, "--out", "a.glb").status == 0
+    glb = Glb("a.glb")
+    assert (glb.last_frame, set(glb.index)) == (96, {"Line", "Tube", "Tube-colonly", "Sea"})
+    assert len(glb.mesh("Sea")["weights"]) <= 12
 
 
 def test_export_step_spaces_the_shape_keys(cli, job):

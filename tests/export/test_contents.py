@@ -8,7 +8,7 @@ import pytest
 from mathutils.bvhtree import BVHTree
 
 import splinetools as st
-from tests.export.reader import TO_BLENDER, Glb
+from tests.export.reader import TO_BLENDER, Glb, errors_in, has_validator
 from tests.export.scenes import P, box, formats, gap, reimport, worst_gap
 from tests.support import ROOT, add_object, vertices
 from tests.tools.extrude.test_markings import image_of, lines
@@ -163,6 +163,28 @@ def test_paths_carry_even_points_and_ups_in_the_files_axes_and_metres(tmp_path, 
     assert ups == pytest.approx(path.frames(np.arange(len(ups)) * path.length / len(steps)).up, abs=1e-4)
     lap = reimport(st.export(tmp_path / "a.fbx", paths=True))["Lap"]
     assert json.loads(lap["points"]) == extras["points"]
+
+
+def test_tiles_of_sea_meet_with_the_same_normals(tmp_path):
+    st.add_ocean(size=20, resolution=24, tileable=True, loop=24)
+    glb = Glb(st.export(tmp_path / "a.glb"))
+    (primitive,) = glb.mesh("Ocean")["primitives"]
+    points, normals = (glb.morphed("Ocean", primitive, each, 7) for each in ("POSITION", "NORMAL"))
+    for shift in ((20, 0, 0), (0, 0, 20)):
+        these, those = np.nonzero(np.linalg.norm(points[:, None] + shift - points, axis=2) < 1e-3)
+        assert len(these) == 24
+        assert normals[these] == pytest.approx(normals[those], abs=1e-5)
+
+
+@pytest.mark.skipif(not has_validator(), reason="the glTF validator needs Node.js; scripts/test installs it")
+def test_the_validator_finds_no_error_in_the_demo_but_does_in_a_spoilt_file(tmp_path):
+    bpy.ops.wm.open_mainfile(filepath=str(ROOT / "demo.blend"))
+    file = st.export(tmp_path / "demo.glb", frame_end=24, collision=True, paths=True)
+    assert errors_in(file) == []
+    file.write_bytes(
+        file.read_bytes().replace(b'"weights":[', b'"weighty":[').replace(b'"targets"', b'"targetz"')
+    )
+    assert errors_in(file)
 
 
 def test_a_selection_brings_the_paths_that_it_uses(tmp_path):

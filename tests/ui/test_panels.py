@@ -126,9 +126,12 @@ def test_a_button_is_greyed_out_by_the_selection_and_not_only_by_its_poll(name):
 
 
 def test_search_finds_every_button_of_the_empty_sidebar():
-    """It goes through the menus. Import is in Blender's own."""
+    """It goes through the menus. Import and Export are in Blender's own."""
     panels = [each for each in ui.CLASSES if issubclass(each, bpy.types.Panel)]
-    assert set(buttons(drawn(*panels))) - set(buttons(drawn(*menus.CLASSES))) == {"splinetools.import_path"}
+    assert set(buttons(drawn(*panels))) - set(buttons(drawn(*menus.CLASSES))) == {
+        "splinetools.import_path",
+        "splinetools.export",
+    }
 
 
 def test_the_oceans_fields_are_its_modifiers_inputs():

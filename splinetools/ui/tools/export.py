@@ -7,7 +7,7 @@ import bpy
 
 from ...blender.types import Context, Layout
 from ...core.errors import SplineToolsError
-from ...engine.settings import props
+from ...engine.settings import Values, props
 from ...exporting import FORMATS, Export, export
 from ..files import browse, file_properties
 from ..operators import ReportingOperator
@@ -94,8 +94,8 @@ class ExportScene(ReportingOperator):
         if chosen == []:
             raise SplineToolsError("Nothing is selected. Select what to export, or untick Selected Only.")
         has_range = self.use_range or not self.properties.is_property_set("use_range")
-        first, last = (Export.declared[name].read(self) if has_range else None for name in _FRAMES)
-        file = export(self.filepath, chosen, first, last, self.collision, self.paths)
+        given: Values = {name: Export.declared[name].read(self) for name in _FRAMES if has_range}
+        file = export(self.filepath, chosen, collision=self.collision, paths=self.paths, **given)
         self.report({"INFO"}, f"Exported {file.name}, {file.stat().st_size / 1e6:.1f} MB")
 
 
