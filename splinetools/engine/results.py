@@ -71,7 +71,7 @@ class Freeze(Settings):
 
 @command(Freeze)
 def freeze(settings: Freeze) -> None:
-    """Turn what is live into plain keys and shape keys, for export.
+    """Turn what is live into plain keys and shape keys.
 
     A tool gets a range whose `stop - 1` is the last frame, which the step may not land on.
     """
