@@ -7,6 +7,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from enum import Enum, auto
+from itertools import takewhile
 from typing import NamedTuple
 
 import bpy
@@ -15,7 +16,7 @@ from bpy.types import ID, FCurve, Object
 from . import cache, rna
 from .drivers import drivers_of
 from .keys import action_of, fcurves_of, strip_fcurves, strips_of
-from .nodes.modifiers import all_inputs
+from .nodes.modifiers import all_inputs, find_modifier
 from .types import Struct
 
 CHANNELS = (
@@ -55,7 +56,7 @@ class Part(NamedTuple):
     block: Struct
     aspect: Aspect = Aspect.PLACE
     name: str = ""
-    """A bone's name, or a property's data path."""
+    """A bone's name, or a property's data path. A shape ends before the modifier of this shared group."""
 
     @property
     def holder(self) -> Struct:
@@ -161,7 +162,7 @@ def _of_shape(part: Part) -> Iterator[Part]:
     yield from (place_of(owner, bone.name) for bone in (owner.pose.bones if owner.pose else ()))
     if owner.parent and owner.parent_type in ("ARMATURE", "LATTICE"):
         yield shape_of(owner.parent)
-    for modifier in modifiers_of(owner):
+    for modifier in modifiers_of(owner, part.name):
         blocks = [block for _, _, block in rna.pointers(modifier)]
         blocks += [value for each in all_inputs(modifier) if isinstance(value := each.get(), ID)]
         if modifier.type == "HOOK" and modifier.object:
@@ -172,11 +173,17 @@ def _of_shape(part: Part) -> Iterator[Part]:
             yield Part(owner)
 
 
-def modifiers_of(owner: Struct) -> list[Struct]:
+def stack_of(owner: Struct, before: str = "") -> list[Struct]:
+    """All its modifiers, or those before the one that runs this shared group."""
+    end = find_modifier(owner, before) if before else None
+    return list(takewhile(lambda each: each != end, owner.modifiers))
+
+
+def modifiers_of(owner: Struct, before: str = "") -> list[Struct]:
+    """Those of the stack that are switched on, on any frame."""
     keyed = {curve.data_path for curve in animation_of(shape_of(owner)).curves}
-    return [
-        each for each in owner.modifiers if each.show_viewport or each.path_from_id("show_viewport") in keyed
-    ]
+    stack = stack_of(owner, before)
+    return [each for each in stack if each.show_viewport or each.path_from_id("show_viewport") in keyed]
 
 
 def _reads_place(block: ID) -> bool:
@@ -251,7 +258,8 @@ def animation_of(part: Part) -> Animation:
     """The F-curves that animate this part, in its action, its NLA strips and its drivers."""
     if not getattr(part.block, "animation_data", None):
         return Animation([], [])
-    return _animation_by_part(part.block).get(part[1:]) or Animation([], [])
+    key = (part.aspect, "" if part.aspect is Aspect.SHAPE else part.name)
+    return _animation_by_part(part.block).get(key) or Animation([], [])
 
 
 @cache.cached
@@ -296,8 +304,10 @@ def runs_by_itself(part: Part) -> bool:
         return True
     if part.aspect is Aspect.PLACE:
         steps = part.holder.constraints
+    elif part.aspect is Aspect.SHAPE:
+        steps = modifiers_of(part.block, part.name)
     else:
-        steps = modifiers_of(part.block) if part.aspect is Aspect.SHAPE else getattr(part.block, "nodes", ())
+        steps = getattr(part.block, "nodes", ())
     return any(each.type in _TIMED for each in steps)
 
 
@@ -315,7 +325,7 @@ def simulations_of(part: Part, scene: bpy.types.Scene) -> list[Struct]:
     """The point caches that play this part."""
     if is_rigid_body(part):
         return [scene.rigidbody_world.point_cache] if scene.rigidbody_world else []
-    modifiers = modifiers_of(part.block) if part.aspect is Aspect.SHAPE else ()
+    modifiers = modifiers_of(part.block, part.name) if part.aspect is Aspect.SHAPE else ()
     return [each.point_cache for each in modifiers if _is_simulation(each)]
 
 

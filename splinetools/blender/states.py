@@ -19,6 +19,7 @@ from .dependencies import (
     direct,
     is_rigid_body,
     modifiers_of,
+    stack_of,
 )
 from .edits import until_edited
 from .keys import read_column, strips_of
@@ -105,13 +106,13 @@ def _rigid_body_state(body: Object) -> object:
 
 def _of_shape(part: Part, animated: Animated) -> Iterator[object]:
     owner, paths = part.block, _paths(animated)
-    for modifier in modifiers_of(owner):
+    for modifier in modifiers_of(owner, part.name):
         yield modifier.type, rna.settings(modifier, paths)
         yield [
             (None if paths and each.data_path() in paths else rna.plain(each.get()), each.attribute)
             for each in all_inputs(modifier)
         ]
-    if owner.type == "MESH" and owner.vertex_groups and owner.modifiers:
+    if owner.type == "MESH" and owner.vertex_groups and stack_of(owner, part.name):
         yield owner.vertex_groups.keys(), _weights(owner.data)
 
 

@@ -9,10 +9,10 @@ property, the panel's field, the job file's key and the row in the reference.
 """
 
 from ...core.units import Unit
-from .base import REQUIRED, Setting, Settings, Values, declarer, props
+from .base import REQUIRED, Setting, Settings, Value, Values, declarer, props
 from .columns import Column, column
 from .frames import frame
-from .references import Bone, Owner, Reference, bone, owner, reference
+from .references import Bone, Owner, Reference, bone, object_or_collection, owner, reference
 from .values import (
     Choice,
     File,
@@ -33,6 +33,7 @@ from .values import (
 
 __all__ = [
     "REQUIRED", "Bone", "Choice", "Column", "File", "Flag", "Number", "Owner", "Reference", "Setting",
-    "Settings", "Text", "Unit", "Values", "Vector", "Whole", "bone", "choice", "column", "declarer", "file",
-    "flag", "frame", "number", "object_name", "owner", "props", "reference", "text", "vector", "whole",
+    "Settings", "Text", "Unit", "Value", "Values", "Vector", "Whole", "bone", "choice", "column", "declarer",
+    "file", "flag", "frame", "number", "object_name", "object_or_collection", "owner", "props",
+    "reference", "text", "vector", "whole",
 ]  # fmt: skip

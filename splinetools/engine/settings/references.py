@@ -1,11 +1,11 @@
-"""Settings that point at objects, collections and bones."""
+"""Settings that point at objects, collections, materials and bones."""
 
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import bpy
-from bpy.types import ID, Collection, Object
+from bpy.types import ID, Collection, Material, Object
 
 from ...blender.objects import exists, require_editable
 from ...blender.types import Layout, Properties
@@ -16,12 +16,11 @@ from .values import Text, refuse
 _TYPE_NOUNS = {"CURVE": "a curve", "MESH": "a mesh", "ARMATURE": "an armature"}
 
 
-def blocks_of(id_type: type[ID]) -> Any:
-    return bpy.data.collections if id_type is Collection else bpy.data.objects
+_LISTS: dict[type[ID], str] = {Object: "objects", Collection: "collections", Material: "materials"}
 
 
 def find_block(name: str, id_type: type[ID] = Object) -> Any:
-    blocks = blocks_of(id_type)
+    blocks = getattr(bpy.data, _LISTS[id_type])
     if name not in blocks:
         noun = id_type.__name__.lower()
         raise SplineToolsError(f'There is no {noun} named "{name[:80]}". {suggest(name, blocks.keys())}')
@@ -30,7 +29,7 @@ def find_block(name: str, id_type: type[ID] = Object) -> Any:
 
 @dataclass(frozen=True)
 class Reference(Setting):
-    """An object or a collection. Operators cannot hold one, so they hold its name."""
+    """An object, a collection or a material. Operators cannot hold one, so they hold its name."""
 
     _: KW_ONLY
     types: tuple[str, ...] = ()
@@ -52,8 +51,8 @@ class Reference(Setting):
         return not self.types or block.type in self.types
 
     def accepts(self) -> str:
-        if self.id_type is Collection:
-            return "a collection"
+        if self.id_type is not Object:
+            return f"a {self.id_type.__name__.lower()}"
         return f"{' or '.join(_TYPE_NOUNS.get(kind, kind.lower()) for kind in self.types) or 'an'} object"
 
     def properties(self, **common: object) -> dict[str, object]:
@@ -70,14 +69,62 @@ class Reference(Setting):
 
     def draw(self, layout: Layout, holder: Properties) -> None:
         if isinstance(getattr(holder, self.name), str):
-            layout.prop_search(
-                holder, self.name, bpy.data, "objects" if self.id_type is Object else "collections"
-            )
+            layout.prop_search(holder, self.name, bpy.data, _LISTS[self.id_type])
         else:
             layout.prop(holder, self.name)
 
     def from_plain(self, value: object, find: Callable[[str, type[ID]], ID]) -> object:
         return find(value, self.id_type) if isinstance(value, str) else value
+
+
+@dataclass(frozen=True)
+class ObjectOrCollection(Reference):
+    """An object or a collection. Blender holds the collection beside it, as `<name>_collection`."""
+
+    @property
+    def _collection(self) -> Reference:
+        tip = "A collection, in place of the object"
+        return Reference(None, tip, label="Collection", name=f"{self.name}_collection", id_type=Collection)
+
+    def check(self, value: object) -> object:
+        named = isinstance(value, str) and value not in bpy.data.objects and value in bpy.data.collections
+        return (
+            self._collection.check(value) if named or isinstance(value, Collection) else super().check(value)
+        )
+
+    def accepts(self) -> str:
+        return f"{super().accepts()} or a collection"
+
+    def properties(self, **common: object) -> dict[str, object]:
+        return {**super().properties(**common), **self._collection.properties(**common)}
+
+    def operator_properties(self, **common: object) -> dict[str, object]:
+        return {**super().operator_properties(**common), **self._collection.operator_properties(**common)}
+
+    def write(self, holder: Properties, value: object) -> None:
+        is_collection = isinstance(value, Collection)
+        super().write(holder, None if is_collection else value)
+        self._collection.write(holder, value if is_collection else None)
+
+    def read(self, holder: Properties) -> object:
+        collection = self._collection.read(holder)
+        if isinstance(collection, str):
+            collection = bpy.data.collections.get(collection, collection)
+        return collection or super().read(holder)
+
+    def draw(self, layout: Layout, holder: Properties) -> None:
+        if not self._collection.read(holder):
+            super().draw(layout, holder)
+        self._collection.draw(layout, holder)
+
+    def from_plain(self, value: object, find: Callable[[str, type[ID]], ID]) -> object:
+        try:
+            return super().from_plain(value, find)
+        except SplineToolsError as no_object:
+            try:
+                return self._collection.from_plain(value, find)
+            except SplineToolsError:
+                raise no_object from None
 
 
 @dataclass(frozen=True)
@@ -125,6 +172,7 @@ class Bone(Text):
 
 
 reference = declarer(Reference)
+object_or_collection = declarer(ObjectOrCollection)
 bone = declarer(Bone)
 
 

@@ -1,11 +1,11 @@
-"""The two settings that take more than one kind of value."""
+"""The setting that takes a profile of any kind."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import bpy
-from bpy.types import ID, Collection, Object
+from bpy.types import ID, Object
 
 from ...blender.types import Layout
 from ...core.errors import SplineToolsError, suggest
@@ -118,55 +118,4 @@ class ProfileField(Setting):
         return super().to_plain(value)
 
 
-@dataclass(frozen=True)
-class SourceField(Reference):
-    """An object or a collection. Blender holds the collection beside it, as `<name>_collection`."""
-
-    @property
-    def _collection(self) -> Reference:
-        tip = "A collection to place, in place of the object"
-        return Reference(None, tip, label="Collection", name=f"{self.name}_collection", id_type=Collection)
-
-    def check(self, value: Any) -> Any:
-        named = isinstance(value, str) and value not in bpy.data.objects and value in bpy.data.collections
-        return (
-            self._collection.check(value) if named or isinstance(value, Collection) else super().check(value)
-        )
-
-    def accepts(self) -> str:
-        return "an object or a collection"
-
-    def properties(self, **common: Any) -> dict[str, Any]:
-        return {**super().properties(**common), **self._collection.properties(**common)}
-
-    def operator_properties(self, **common: Any) -> dict[str, Any]:
-        return {**super().operator_properties(**common), **self._collection.operator_properties(**common)}
-
-    def write(self, holder: Any, value: Any) -> None:
-        is_collection = isinstance(value, Collection)
-        super().write(holder, None if is_collection else value)
-        self._collection.write(holder, value if is_collection else None)
-
-    def read(self, holder: Any) -> Any:
-        collection = self._collection.read(holder)
-        if isinstance(collection, str):
-            collection = bpy.data.collections.get(collection, collection)
-        return collection or super().read(holder)
-
-    def draw(self, layout: Layout, holder: Any) -> None:
-        if not self._collection.read(holder):
-            super().draw(layout, holder)
-        self._collection.draw(layout, holder)
-
-    def from_plain(self, value: Any, find: Callable[[str, type[ID]], Any]) -> Any:
-        try:
-            return super().from_plain(value, find)
-        except SplineToolsError as no_object:
-            try:
-                return self._collection.from_plain(value, find)
-            except SplineToolsError:
-                raise no_object from None
-
-
 profile_field = declarer(ProfileField)
-source_field = declarer(SourceField)

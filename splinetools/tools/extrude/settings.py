@@ -19,12 +19,13 @@ from ...engine.settings import (
     flag,
     number,
     object_name,
+    object_or_collection,
     reference,
     vector,
     whole,
 )
 from ..path import spline_setting
-from .fields import MESH_LIKE, profile_field, source_field
+from .fields import MESH_LIKE, profile_field
 from .registry import OBJECT
 
 _INSTANCES = {"mode": ("INSTANCES",)}
@@ -153,7 +154,7 @@ class Extrude(Settings):
 
 
 class Place(Settings):
-    object: Object | Collection = source_field(REQUIRED, "What to place along the path")
+    object: Object | Collection = object_or_collection(REQUIRED, "What to place along the path")
     path: Object = reference(REQUIRED, "The curve to place it along", types=("CURVE",))
     spacing: float | None = number(
         None, "From one copy to the next. With a count too, at most that many", unit=Unit.LENGTH, above=0

@@ -1,0 +1,47 @@
+"""Finds the boxes that hold each of many points, seen from above."""
+
+import numpy as np
+
+from ..arrays import Floats, Ints
+
+
+def ranges(counts: Ints) -> tuple[Ints, Ints]:
+    """For each of `counts.sum()` entries: whose it is, and its number there from 0."""
+    owners = np.repeat(np.arange(len(counts)), counts)
+    return owners, np.arange(len(owners)) - (np.cumsum(counts) - counts)[owners]
+
+
+class Buckets:
+    """A grid in which each cell lists the boxes that reach into it."""
+
+    def __init__(self, low: Floats, high: Floats) -> None:
+        self._low, self._high, self._origin = low, high, low.min(axis=0)
+        extent = (high.max(axis=0) - self._origin).max() or 1.0
+        self._cell = max(float(np.median((high - low).max(axis=1))) / 2, extent / 2**20)
+        while True:  # A few large boxes among many small ones must not fill the memory.
+            first = self._cells(low)
+            sizes = self._cells(high) - first + 1
+            if sizes.prod(axis=1).sum() <= 16 * len(low) + 4096:
+                break
+            self._cell *= 2
+        boxes, nth = ranges(sizes.prod(axis=1))
+        keys = self._keys(first[boxes] + np.column_stack(np.divmod(nth, sizes[boxes, 1])))
+        order = np.argsort(keys)
+        self._sorted, self._boxes = keys[order], boxes[order]
+
+    def _cells(self, points: Floats) -> Ints:
+        return np.asarray(np.floor((points - self._origin) / self._cell).clip(-1, 2**21), np.int64)
+
+    @staticmethod
+    def _keys(cells: Ints) -> Ints:
+        return cells[:, 0] * 2**22 + cells[:, 1]
+
+    def pairs(self, points: Floats) -> tuple[Ints, Ints]:
+        """Rows of points, ascending, each with a box that holds it."""
+        keys = self._keys(self._cells(points))
+        first = np.searchsorted(self._sorted, keys)
+        rows, nth = ranges(np.searchsorted(self._sorted, keys, "right") - first)
+        boxes, at = self._boxes[first[rows] + nth], points[rows]
+        within = (at >= self._low[boxes]) & (at <= self._high[boxes])
+        holds = within[:, 0] & within[:, 1]
+        return rows[holds], boxes[holds]

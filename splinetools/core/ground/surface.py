@@ -1,0 +1,117 @@
+"""The ground as triangles in the world, and its height under any point."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Bools, Floats, Ints, Z, cross, norm, unit
+from .buckets import Buckets
+
+_CELLS = 256
+"""Along each side of the coarse grid that rules most triangles out at once."""
+
+
+class Footing(NamedTuple):
+    height: Floats
+    """NaN where there is no ground."""
+    normal: Floats
+
+
+class Ground:
+    def __init__(self, vertices: Floats, triangles: Ints) -> None:
+        self.vertices, self.triangles = vertices, triangles
+        x, y = (vertices[:, axis][triangles.T] for axis in (0, 1))
+        self._areas = (x[1] - x[0]) * (y[2] - y[0]) - (x[2] - x[0]) * (y[1] - y[0])
+        self._origin = vertices[:, :2].min(axis=0)
+        self.size = float(np.ptp(vertices[:, :2], axis=0).max()) or 1.0
+        self._reach = [
+            (self._cells(each.min(axis=0), axis), self._cells(each.max(axis=0), axis) + 1)
+            for axis, each in enumerate((x, y))
+        ]
+
+    @cached_property
+    def is_floor(self) -> Bools:
+        """The triangles that face up. In a sheet that was modelled upside down, those that face down."""
+        is_upside_down = self._areas.sum() < -0.5 * np.abs(self._areas).sum()
+        return np.asarray((-self._areas if is_upside_down else self._areas) > 0)
+
+    def _cells(self, values: Floats, axis: int) -> Ints:
+        return np.asarray(
+            ((values - self._origin[axis]) * (_CELLS / self.size)).clip(0, _CELLS - 1), np.int32
+        )
+
+    def near(self, low: Floats, high: Floats) -> Bools:
+        """The triangles that may reach into any of these boxes."""
+        (x0, y0), (x1, y1) = ([self._cells(each[:, axis], axis) for axis in (0, 1)] for each in (low, high))
+        marks = np.zeros((_CELLS + 1, _CELLS + 1), np.int32)
+        for x, y, sign in ((x0, y0, 1), (x1 + 1, y0, -1), (x0, y1 + 1, -1), (x1 + 1, y1 + 1, 1)):
+            np.add.at(marks, (x, y), sign)
+        covered = marks.cumsum(axis=0).cumsum(axis=1)[:-1, :-1] > 0
+        table = np.pad(covered.cumsum(axis=0, dtype=np.int32).cumsum(axis=1, dtype=np.int32), (1, 0)).ravel()
+        (left, right), (front, back) = self._reach
+        left, right = left * (_CELLS + 1), right * (_CELLS + 1)
+        return np.asarray(
+            table[right + back] - table[left + back] - table[right + front] + table[left + front] > 0
+        )
+
+    def around(self, points: Floats, margin: float = 0.0) -> "Floors":
+        """For many questions about the same stretch."""
+        chosen = self.near(points[:, :2] - margin, points[:, :2] + margin) & self.is_floor
+        return Floors(self.vertices[self.triangles[chosen]])
+
+    def under(self, points: Floats, step: float = 0.0) -> Footing:
+        return self.around(points).under(points, step)
+
+
+class Floors:
+    """Triangles that can be stood on, shaped (triangles, 3, 3)."""
+
+    def __init__(self, corners: Floats) -> None:
+        self._corners = corners
+        low, high = corners[..., :2].min(axis=1), corners[..., :2].max(axis=1)
+        self._slack = 1e-6 * float(np.abs(corners).max(initial=1))
+        self._buckets = Buckets(low - self._slack, high + self._slack) if len(corners) else None
+        self.resolution = float(np.median((high - low).max(axis=1))) if len(corners) else np.inf
+        """About the size of a triangle."""
+
+    def _hits(self, points: Floats) -> tuple[Ints, Floats, Floats]:
+        """Where a plumb line through each point meets a floor: its row, height and normal, ascending."""
+        if self._buckets is None:
+            return np.empty(0, int), np.empty(0), np.empty((0, 3))
+        rows, triangles = self._buckets.pairs(points[:, :2])
+        a, b, c = self._corners[triangles].swapaxes(0, 1)
+        normals, offsets = cross(b - a, c - a), points[rows] - a
+        u, v = cross(offsets, c - a)[:, 2] / normals[:, 2], cross(b - a, offsets)[:, 2] / normals[:, 2]
+        hits = np.flatnonzero(np.minimum(np.minimum(u, v), 1 - u - v) >= -1e-5)
+        heights = (a[:, 2] + u * (b - a)[:, 2] + v * (c - a)[:, 2])[hits]
+        order = np.lexsort((heights, rows[hits]))
+        normals = normals[hits][order]
+        return rows[hits][order], heights[order], unit(normals * np.sign(normals[:, 2:]))
+
+    def under(self, points: Floats, step: float = 0.0) -> Footing:
+        """The floor that each point is over, or at most `step` under. Failing that, the lowest."""
+        return self._chosen(points, step, climbs=False)
+
+    def along(self, points: Floats, step: float) -> Footing:
+        """As `under`, for points in a row. From a floor, they keep to it up a hill or stairs."""
+        return self._chosen(points, step, climbs=True)
+
+    def _chosen(self, points: Floats, step: float, climbs: bool) -> Footing:
+        rows, heights, normals = self._hits(points)
+        first = np.searchsorted(rows, np.arange(len(points)))
+        counts = np.bincount(rows, minlength=len(points))
+        ceilings = points[:, 2] + step + self._slack
+        chosen = first + np.maximum(
+            np.bincount(rows, heights <= ceilings[rows], len(points)).astype(int) - 1, 0
+        )
+        heights, normals = np.append(heights, np.nan), np.vstack([normals, Z])
+        chosen[counts == 0] = -1
+        if climbs:
+            rises = step + 2 * norm(np.diff(points[:, :2], axis=0))
+            has_choice = (counts > 1) & (heights[first + counts - 1] - heights[first] > self._slack)
+            for row in (np.flatnonzero(has_choice[1:]) + 1).tolist():
+                own = heights[first[row] : first[row] + counts[row]]
+                reached = np.count_nonzero(own <= heights[chosen[row - 1]] + rises[row - 1])
+                chosen[row] = max(chosen[row], first[row] + reached - 1)
+        return Footing(heights[chosen], normals[chosen])
