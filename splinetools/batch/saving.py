@@ -26,7 +26,7 @@ from ..engine.recipe import AnyRecipe, recipes_of
 from ..engine.settings import File
 from ..engine.settings.values import as_typed
 from .job import FORMAT_VERSION
-from .recipes import is_made_by_a_tool, references_of
+from .recipes import is_made_by_a_tool
 from .sorting import arguments_of, sort_objects
 from .steps.editing import PLAIN
 from .variables import escaped
@@ -79,7 +79,7 @@ def _in_order(owners: set[Object]) -> list[AnyRecipe]:
         if isinstance(owner, Object) and owner in waiting:
             waiting.remove(owner)
             for recipe in recipes_of(owner):
-                for block in references_of(recipe):
+                for block in recipe.references:
                     visit(block)
                 ordered.append(recipe)
 

@@ -17,7 +17,7 @@ from ..tools.ocean.settings import PRESETS
 from ..tools.ocean.tool import OCEAN
 from ..tools.path import IMPORT
 from .comparing import is_as_made, own_keys
-from .recipes import is_made_by_a_tool, references_of
+from .recipes import is_made_by_a_tool
 
 
 @dataclass
@@ -55,7 +55,7 @@ def sort_objects() -> Sorted:
 
     def by_recipes(owner: Object) -> Iterator[ID]:
         for recipe in recipes_of(owner):
-            yield from references_of(recipe)
+            yield from recipe.references
             yield from (block for _, block in recipe.links())
 
     waiting: list[ID] = [context.scene().world, *(present - made - followers)]  # type: ignore[list-item]
@@ -76,7 +76,7 @@ def sort_objects() -> Sorted:
 
 
 def _references(owner: Object) -> list[ID]:
-    return [block for recipe in recipes_of(owner) for block in references_of(recipe)]
+    return [block for recipe in recipes_of(owner) for block in recipe.references]
 
 
 def _is_in_plain_sight(each: Object) -> bool:

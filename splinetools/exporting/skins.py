@@ -7,7 +7,7 @@ from ..blender import objects
 from ..blender.dependencies import Part, animation_of, direct, modifiers_of
 from ..blender.motion import is_animated
 from ..blender.types import Struct
-from ..tools.rig.bones import tag_of
+from ..tools.rig.inner_helpers import tag_of
 
 _COMMUTE = {
     "SUBSURF", "MULTIRES", "SOLIDIFY", "BEVEL", "TRIANGULATE", "WEIGHTED_NORMAL", "EDGE_SPLIT", "WELD",
