@@ -9,9 +9,9 @@ import numpy as np
 from bpy.types import Bone
 from mathutils import Vector
 
-from ...core.arrays import dot, norm, unit
+from ...core.arrays import Floats, dot, norm, unit
 
-_IN_LINE, _STRAIGHT = math.cos(math.radians(30)), math.cos(math.radians(1))
+_IN_LINE, _NEARLY_STRAIGHT, _STRAIGHT = (math.cos(math.radians(degrees)) for degrees in (30, 15, 1))
 
 
 def joints_above(first: Bone | None, point: Vector) -> Iterator[Bone]:
@@ -34,33 +34,90 @@ def _is_no_joint(bone: Bone, parent: Bone, below: Vector) -> bool:
     return is_named and bool(norm(np.cross(before[:], after[:])) <= 0.02 * (before + after).length_squared)
 
 
-def hinge_and_ball(first: Bone | None, effector: Vector) -> list[Bone]:
-    """Fewer than two, if there are not so many bones."""
-    joints = list(islice(joints_above(first, effector), 7))
+def hinge_and_ball(first: Bone | None, effector: Vector, up: Floats | None) -> list[Bone]:
+    """Fewer than two, if there are not so many bones. `up` is the body's, if its skeleton shows it."""
+    joints = list(islice(joints_above(first, effector), 8))
     # The limb ends where others branch off: at the chest, the hips, or for a finger the hand.
     count = next((n for n in range(1, len(joints)) if _is_fork(joints[n], joints[n - 1])), len(joints))
     if count < 3:
         return joints[:2]
     links = np.diff([effector[:], *(each.head_local[:] for each in joints[:count])], axis=0)
-    lengths, ways = norm(links), unit(links)
-    cosines = dot(ways[:-1], ways[1:])  # At each joint, between its link and the one above.
+    top, is_branch = joints[count - 1], count < len(joints)
+    is_limb = is_branch and _has_opposite(top) and not any(map(_has_opposite, top.parent_recursive))
+    hinge, ball = _past_wrist(links, is_branch) or _past_twists(links, is_limb) or (0, 1)
+    if is_limb and up is not None and _is_thigh(links, ball + 1, up) and _is_pelvis(joints[count]):
+        hinge, ball = ball, ball + 1
+    return [joints[hinge], joints[ball]]
 
-    # A wrist, a palm or a toe is much shorter than the two links of the limb.
-    for hinge in range(min(2, count - 2), 0, -1):
-        share = 0.5 if count < len(joints) or cosines[:hinge].min() > _IN_LINE else 0.25
+
+def _past_wrist(links: Floats, is_branch: bool) -> tuple[int, int] | None:
+    """A wrist, a palm or a toe is much shorter than the two links of the limb."""
+    lengths, cosines = norm(links), _cosines(links)
+    for hinge in range(min(3, len(links) - 2), 0, -1):
+        share = 0.5 if is_branch or cosines[:hinge].min() > _IN_LINE else 0.25
         if lengths[:hinge].max() < share * lengths[hinge : hinge + 2].min():
-            return joints[hinge : hinge + 2]
+            return hinge, hinge + 1
+    return None
 
-    # A twist bone splits a straight link in two, on one side of a bent joint or on both.
-    hinge = int(cosines[0] > _STRAIGHT > cosines[1])
-    ball = hinge + 1
-    lower, upper = lengths[:ball].sum(), lengths[ball]
-    if ball + 1 < count and cosines[ball] > _STRAIGHT > cosines[hinge] and upper < 0.62 * lower:
-        ball += 1
-        upper += lengths[ball]
-    return [joints[hinge], joints[ball]] if 0.65 < lower / max(upper, 1e-12) < 1.35 else joints[:2]
+
+def _past_twists(links: Floats, is_limb: bool) -> tuple[int, int] | None:
+    """A twist bone splits a straight link in two, below the hinge, above it, or on both sides.
+
+    The hinge shows by being bent. In an arm or a leg it also shows by halving most of the length.
+    """
+    lengths, cosines = norm(links), _cosines(links)
+    straight = _NEARLY_STRAIGHT if is_limb else _STRAIGHT
+    for hinge, ball in ((0, 1), (1, 2), (0, 2), (1, 3)):
+        if ball >= len(links):
+            continue
+        lower, upper = lengths[: hinge + 1].sum(), lengths[hinge + 1 : ball + 1].sum()
+        twists = np.delete(cosines[:ball], hinge)
+        if 0.65 * upper < lower < 1.35 * upper and (twists > straight).all():
+            is_bent = cosines[hinge] < min(_STRAIGHT, twists.min(initial=1))
+            if lower + upper > 0.65 * lengths.sum() if is_limb else is_bent:
+                return hinge, ball
+    return None
+
+
+def _cosines(links: Floats) -> Floats:
+    """At each joint, between its link and the one above."""
+    ways = unit(links)
+    return dot(ways[:-1], ways[1:])
+
+
+def _is_thigh(links: Floats, index: int, up: Floats) -> bool:
+    """A leg on its toes, such as a dog's hind leg, has a third long link that hangs down."""
+    if index >= len(links):
+        return False
+    return bool(dot(unit(links[index]), up) > 0.7 and norm(links[index]) > 0.6 * norm(links[index - 1]))
+
+
+def _is_pelvis(bone: Bone) -> bool:
+    """No limbs branch off before it. A front leg's third link is a shoulder blade."""
+    branches = (each for above in bone.parent_recursive for each in above.children)
+    return not any(each.use_deform and _has_opposite(each) for each in branches)
+
+
+def _has_opposite(bone: Bone) -> bool:
+    """Whether it begins one of a pair of limbs."""
+    if not (bone.parent and (link := _longest_link(bone))):
+        return False
+    start = bone.parent.head_local
+    return any(
+        abs(_longest_link(other) - link) < 0.02 * link
+        and abs((other.head_local - start).length - (bone.head_local - start).length) < 0.02 * link
+        and (other.children[0].head_local - bone.children[0].head_local).length > 0.02 * link
+        for other in bone.parent.children
+    )
+
+
+def _longest_link(bone: Bone) -> float:
+    return max(((each.head_local - bone.head_local).length for each in bone.children), default=0.0)
 
 
 def _is_fork(bone: Bone, below: Bone) -> bool:
-    line = {below, *below.parent_recursive}
-    return any(each.use_deform and each.children for each in bone.children if each not in line)
+    """Twist bones that lie along the bone are no branch."""
+    line, link = {below, *below.parent_recursive}, np.array(below.head_local - bone.head_local)
+    branches = (each for each in bone.children if each.use_deform and each not in line)
+    offsets = (np.array(each.head_local - bone.head_local) for branch in branches for each in branch.children)
+    return any(norm(each) + norm(link - each) > 1.02 * norm(link) for each in offsets)

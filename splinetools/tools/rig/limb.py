@@ -92,7 +92,8 @@ class Limb:
 
     def likely_axis(self, posed: Pose, pole: Vector | None) -> Floats:
         """The bend axis, from the best evidence there is: the rest pose, the pole, the pose, the skeleton."""
-        at_rest, in_pose = (cross(*map(unit, links)) for links in (self.links(), self.links(posed)))
+        bare = self._without_extremities()
+        at_rest, in_pose = (cross(*map(unit, links)) for links in (bare.links(), bare.links(posed)))
         knee = self._knee_axis(at_rest)
         if norm(at_rest) > _STRAIGHT:
             h = unit(at_rest) if knee is None else knee
@@ -108,6 +109,12 @@ class Limb:
         front, up = self._facing()
         outwards = front if self._is_leg() else -front
         return unit(cross(outwards if norm(across(outwards, a)) > 0.1 else -up, a))
+
+    def _without_extremities(self) -> "Limb":
+        """Up to the wrist or the ankle: a toe lies ahead of the shin, as if the knee bent backwards."""
+        gaps = [(each.head_local - self.hinge.head_local).length for each in self.lower]
+        last = next((n for n, gap in enumerate(gaps) if gap > 0.55 * norm(self.links()[1])), None)
+        return Limb(self.armature, self.upper, self.lower[: last + 1], tip=False) if last else self
 
     def _facing(self) -> Floats:
         """The body's front and up, in the ball's frame."""
@@ -148,9 +155,11 @@ def limb_of(armature: Object, bone: str, hinge: str | None, ball: str | None, ti
         end, middle, top = carrier, middle and carrier_of(armature, middle), top and carrier_of(armature, top)
 
     first, point = (end, end.tail_local) if tip else (end.parent, end.head_local)
-    found = (
-        [middle, *joints_above(middle.parent, middle.head_local)] if middle else hinge_and_ball(first, point)
-    )
+    if middle:
+        found = [middle, *joints_above(middle.parent, middle.head_local)]
+    else:
+        facing = facing_of(armature)
+        found = hinge_and_ball(first, point, facing.up if facing else None)
     if top and top in found[:1]:  # What looked like a wrist is the hinge of the limb that the user means.
         found = list(joints_above(first, point))
     if len(found) < (1 if top else 2):
