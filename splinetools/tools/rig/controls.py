@@ -12,7 +12,7 @@ from ...blender.dependencies import animation_of, place_of
 from ...blender.skeleton import data_of, pose_bones
 from ...blender.types import Struct
 from .bones import share_joint
-from .dependence import Place, moves_with, solvers_of
+from .dependence import Place, moves_with
 from .wiring import own_constraints
 
 
@@ -58,27 +58,33 @@ def carrier_of(armature: Object, bone: Bone) -> Bone:
 
 def deformer_at(armature: Object, bone: Bone) -> Bone:
     """For a control, the deforming bone at its joint. Any other bone is its own."""
-    return next(filter(None, (_other_at(armature, each) for each in [bone, *_led_by(armature, bone)])), bone)
+    deformers = [each for each in data_of(armature).bones if each.use_deform]
+    return _stood_for(bone, deformers) or _led_by_its_branch(bone, deformers) or bone
 
 
-def _led_by(armature: Object, control: Bone) -> list[Bone]:
-    """A paw's control lies at the tip of its toes, and carries IK's goals. Its branch, the nearest first."""
-    branch = list(_branch(control))
-    solvers = (solver for _, _, solver in solvers_of(armature, data_of(armature).bones.keys()))
-    goals = {getattr(each, "subtarget", "") for each in solvers if each.target == armature}
-    if any(each.use_deform for each in branch) or goals.isdisjoint(each.name for each in branch):
-        return []
-    return sorted(branch[1:], key=lambda each: (each.head_local - control.head_local).length)
-
-
-def _other_at(armature: Object, bone: Bone) -> Bone | None:
+def _stood_for(bone: Bone, deformers: Sequence[Bone]) -> Bone | None:
     line = {bone, *bone.parent_recursive}
-    others = (each for each in data_of(armature).bones if each.use_deform and share_joint(each, bone))
+    others = (each for each in deformers if share_joint(each, bone))
     for other in (each for each in others if each not in line and bone not in each.parent_recursive):
         theirs = {other, *other.parent_recursive}
         # An exported control claims to deform, but hangs on a small branch of its own, beside the body.
         if not bone.use_deform or 2 * _size(line - theirs) < _size(theirs - line):
             return other
+    return None
+
+
+def _led_by_its_branch(bone: Bone, deformers: Sequence[Bone]) -> Bone | None:
+    """The controls of a foot hang together on the root, and some lie at no joint: at its heel or its tip."""
+    for top in [bone, *bone.parent_recursive][-2:]:
+        branch = set(_branch(top))
+        if any(each.use_deform != bone.use_deform for each in branch):
+            continue
+        ends = [each for each in deformers if each not in branch and len(each.parent_recursive) > 2]
+        for control in sorted(
+            branch, key=lambda each: ((each.head_local - bone.head_local).length, each.name)
+        ):
+            if end := _stood_for(control, ends):
+                return end
     return None
 
 

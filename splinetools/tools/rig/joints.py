@@ -42,11 +42,14 @@ def hinge_and_ball(first: Bone | None, effector: Vector, up: Floats | None) -> l
     if count < 3:
         return joints[:2]
     links = np.diff([effector[:], *(each.head_local[:] for each in joints[:count])], axis=0)
-    top, is_branch = joints[count - 1], count < len(joints)
-    is_limb = is_branch and _has_opposite(top) and not any(map(_has_opposite, top.parent_recursive))
-    hinge, ball = _past_wrist(links, is_branch) or _past_twists(links, is_limb) or (0, 1)
-    if is_limb and up is not None and _is_thigh(links, ball + 1, up) and _is_pelvis(joints[count]):
-        hinge, ball = ball, ball + 1
+    top, fork = joints[count - 1], joints[count] if count < len(joints) else None
+    is_limb = fork is not None and (_begins_limb(top) or _begins_limb(fork))
+    hinge, ball = _past_wrist(links, fork is not None) or _past_twists(links, is_limb) or (0, 1)
+    if fork and is_limb and up is not None:
+        # A leg on its toes has more than two long links, and bends at the top. A shoulder blade is not one.
+        highest = count - 1 if _begins_limb(fork) or _is_pelvis(fork, joints[0], up) else count - 2
+        while ball < highest and _hangs_long(links[ball + 1], links[ball], up):
+            hinge, ball = ball, ball + 1
     return [joints[hinge], joints[ball]]
 
 
@@ -85,21 +88,24 @@ def _cosines(links: Floats) -> Floats:
     return dot(ways[:-1], ways[1:])
 
 
-def _is_thigh(links: Floats, index: int, up: Floats) -> bool:
-    """A leg on its toes, such as a dog's hind leg, has a third long link that hangs down."""
-    if index >= len(links):
-        return False
-    return bool(dot(unit(links[index]), up) > 0.7 and norm(links[index]) > 0.6 * norm(links[index - 1]))
+def _hangs_long(link: Floats, below: Floats, up: Floats) -> bool:
+    return bool(dot(unit(link), up) > 0.7 and norm(link) > 0.6 * norm(below))
 
 
-def _is_pelvis(bone: Bone) -> bool:
-    """No limbs branch off before it. A front leg's third link is a shoulder blade."""
-    branches = (each for above in bone.parent_recursive for each in above.children)
+def _is_pelvis(bone: Bone, foot: Bone, up: Floats) -> bool:
+    """No limbs branch off the spine before it. A root on the floor, with its controls, is no spine."""
+    spine = (each for each in bone.parent_recursive if np.array(each.head_local - foot.head_local) @ up > 0)
+    branches = (each for above in spine for each in above.children)
     return not any(each.use_deform and _has_opposite(each) for each in branches)
 
 
+def _begins_limb(bone: Bone) -> bool:
+    """An arm or a leg, and not a finger that is as long as its neighbour."""
+    return _has_opposite(bone) and not any(map(_has_opposite, bone.parent_recursive))
+
+
 def _has_opposite(bone: Bone) -> bool:
-    """Whether it begins one of a pair of limbs."""
+    """Whether it has a sibling like its mirror image."""
     if not (bone.parent and (link := _longest_link(bone))):
         return False
     start = bone.parent.head_local

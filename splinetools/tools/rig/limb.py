@@ -113,7 +113,8 @@ class Limb:
     def _without_extremities(self) -> "Limb":
         """Up to the wrist or the ankle: a toe lies ahead of the shin, as if the knee bent backwards."""
         gaps = [(each.head_local - self.hinge.head_local).length for each in self.lower]
-        last = next((n for n, gap in enumerate(gaps) if gap > 0.55 * norm(self.links()[1])), None)
+        shorter = norm(np.array(self.links())).min()
+        last = next((n for n, gap in enumerate(gaps) if gap > 0.55 * shorter), None)
         return Limb(self.armature, self.upper, self.lower[: last + 1], tip=False) if last else self
 
     def _facing(self) -> Floats:

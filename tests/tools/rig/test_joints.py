@@ -66,9 +66,19 @@ def test_imported_skeletons_face_minus_y(file):
 
 def test_the_knights_controls_and_short_bones_stand_for_its_limbs():
     rig = imported("knight.glb")
-    for pick in ("hand.l", "wrist.l", "handslot.l", "handIK.l", "foot.l", "IK-foot.l"):
+    arm = ("hand.l", "wrist.l", "handslot.l", "handIK.l")
+    for pick in (*arm, "foot.l", "toes.l", "IK-foot.l", "IK-toe.l", "control-toe-roll.l"):
         st.add_ik(rig, pick)
-        assert turned(rig) == {f"{part}{'leg' if 'foot' in pick else 'arm'}.l" for part in ("upper", "lower")}
+        assert turned(rig) == {f"{part}{'arm' if pick in arm else 'leg'}.l" for part in ("upper", "lower")}
+        st.remove(rig)
+
+
+@pytest.mark.parametrize("file", ["kaiju.glb", "fox.glb"])
+def test_an_imported_hind_leg_bends_at_the_knee_from_ankle_to_toe_tip(file):
+    rig = imported(file)
+    for pick in ("Ankle", "Foot", "Foot_1", "Tip"):
+        st.add_ik(rig, f"Back_Leg_{pick}_L")
+        assert turned(rig) == {"Back_Leg_Upper_L", "Back_Leg_Lower_L"}
         st.remove(rig)
 
 
@@ -95,6 +105,47 @@ def test_the_elbow_bends_and_no_bone_beside_it(bones):
     assert turned(rig) == {"arm.L", "forearm.L"}
     assert at(rig, "hand.L")[:] == pytest.approx((0.4, -0.25, 1.4), abs=1e-5)
     assert local_turn(rig, "hand.L")[:] == pytest.approx(hand[:], abs=1e-5)
+
+
+def on_both_sides(parent, *joints):
+    """BODY with a chain of these names and heads in place of its arms or its legs."""
+    replaced = ("arm", "forearm", "hand") if parent == "spine" else ("thigh", "shin", "foot", "toe")
+    bones = {name: each for name, each in BODY.items() if name[:-2] not in replaced}
+    for side, sign in (("L", 1), ("R", -1)):
+        above = parent
+        for name, x, y, z in joints:
+            bones[f"{name}.{side}"], above = (above, (x * sign, y, z)), f"{name}.{side}"
+    return armature(bones, roll=0.4)
+
+
+@pytest.mark.parametrize("collar", [[], [("collar", 0.03, -0.03, 1.45)]], ids=["bare", "collarbone"])
+@pytest.mark.parametrize("elbow", [0, 0.02])
+@pytest.mark.parametrize("twists", ["a", "b", "ab"])
+def test_twist_bones_need_no_name_even_in_a_straight_arm(twists, elbow, collar):
+    joints = [("arm", 0.2, 0), ("a", 0.34, 0.5), ("forearm", 0.48, 1), ("b", 0.61, 0.5), ("hand", 0.74, 0)]
+    kept = [(name, x, share * elbow, 1.45) for name, x, share in joints if len(name) > 1 or name in twists]
+    rig = on_both_sides("spine", *collar, *kept)
+    st.add_ik(rig, "hand.L")
+    assert turned(rig) == {"arm.L", "forearm.L"}
+
+
+def test_twist_bones_beside_the_arm_do_not_end_it():
+    beside = {"a": ("forearm.L", (0.55, 0.044, 1.392)), "b": ("a.L", (0.65, 0.021, 1.38))}
+    rig = with_bones(**WRIST, **beside)
+    st.add_ik(rig, "hand.L")
+    assert turned(rig) == {"arm.L", "forearm.L"}
+
+
+@pytest.mark.parametrize("knee", [(0.1, 0, 0.5), (0.1, -0.02, 0.5), (0.1, -0.01, 0.2)])
+def test_a_knee_bends_to_the_front_for_a_toe_too(knee):
+    rig = with_legs((0.1, 0, 2 * knee[2] - 0.08), knee, (0.1, 0, 0.08))
+    before = pose(rig)
+    target = st.add_ik(rig, "toe.L")
+    assert pose(rig) == pytest.approx(before, abs=2e-4)
+    move(target, target.location.lerp(at(rig, "thigh.L"), 0.3))
+    assert turned(rig) == {"thigh.L", "shin.L"}
+    assert at(rig, "toe.L")[:] == pytest.approx(target.location[:], abs=1e-5)
+    assert knee_way(rig).y < -0.05
 
 
 def test_a_fingers_ik_stays_in_the_finger():

@@ -25,6 +25,36 @@ def test_animals_face_their_front(animal, head):
     assert gaze_error(rig, st.add_gaze(rig, head).location, head) < 0.01
 
 
+PAWS = {
+    "wolf": {"toe.L": ("thigh.L", "shin.L"), "front_toe.L": ("front_thigh.L", "front_shin.L")},
+    "cat": {"r_toe.L": ("thigh.L", "shin.L"), "f_toe.L": ("upper_arm.L", "forearm.L")},
+    "horse": {"r_hoof.L": ("thigh.L", "lower_leg.L"), "f_hoof.L": ("upper_arm.L", "forearm.L")},
+}
+
+
+@pytest.mark.parametrize("animal", PAWS)
+def test_a_leg_on_its_toes_bends_at_the_knee_or_the_elbow(animal):
+    getattr(bpy.ops.object, f"armature_{animal}_metarig_add")()
+    rig = bpy.context.object
+    for paw, joints in PAWS[animal].items():
+        st.add_ik(rig, paw)
+        assert {bone.name for bone in rig.pose.bones if bone.constraints} == set(joints)
+        st.remove(rig)
+
+
+def test_a_paws_control_lifts_the_deforming_paw():
+    bpy.ops.object.armature_basic_quadruped_metarig_add()
+    bpy.ops.pose.rigify_generate()
+    rig = bpy.context.object
+    for leg, knee_way in (("", -1), ("front_", 1)):
+        before, knee = pose(rig), at(rig, f"DEF-{leg}shin.L")
+        target = st.add_ik(rig, f"{leg}foot_ik.L")
+        assert np.abs(pose(rig) - before).max() < 1e-3
+        move(target, np.add(target.location, (0, 0, 0.15)))
+        assert at(rig, f"DEF-{leg}toe.L")[:] == pytest.approx(target.location[:], abs=1e-4)
+        assert (at(rig, f"DEF-{leg}shin.L") - knee).y * knee_way > 0.05
+
+
 def test_a_shark_faces_its_nose():
     bpy.ops.object.armature_shark_metarig_add()
     assert facing_of(bpy.context.object).front == pytest.approx((0, -1, 0))
