@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 from bpy.types import Collection, Object
 
-from ..core.arrays import Floats, X, Y, Z, across, cross, norm, unit
+from ..core.arrays import Floats, X, Y, Z, across, cross, norm, transform, unit
 from ..core.rig.skeleton import BLENDERS_FRONT, Facing, snapped
 from . import channels, context
 from .sampling import current_matrices, world_matrices
-from .skeleton import character_among
+from .skeleton import character_among, data_of
 
 FORWARD_AXES = {
     "AUTO": "Automatic: A skeleton's front, or else -Y as the object stands; -Z for cameras and lights",
@@ -54,6 +54,19 @@ def facing_as_it_stands(body: Object, rotation: Sequence[float]) -> Facing:
     armature, facing = found
     own, theirs = current_matrices([body, armature])[:, :3, :3]
     return _levelled(facing, np.diag(body.scale[:]) @ np.linalg.pinv(own) @ theirs, standing.up)
+
+
+def height_above_feet(body: Object, up: Floats) -> float:
+    """In its own space, for a character whose origin is at its hips, as in motion capture. Otherwise 0."""
+    if not (found := character_among([body, *body.children_recursive])):
+        return 0.0
+    armature, bones = found[0], data_of(found[0]).bones
+    own, theirs = current_matrices([body, armature])
+    heads = [bone.head_local for bone in [each for each in bones if each.use_deform] or bones]
+    joints = transform(np.linalg.pinv(own) @ theirs, np.array(heads))
+    height = -float((joints @ up).min())
+    # A swimmer's fins hang below its origin too, but not so far.
+    return height if height > 0.25 * np.ptp(joints, axis=0).max() else 0.0
 
 
 def character_in(source: Object | Collection) -> tuple[Object, Facing] | None:

@@ -18,7 +18,7 @@ from ...engine.settings import REQUIRED, Settings, Unit, number
 from .draining import played, running_bake
 from .journey import Journey, require_room
 from .settings import Following
-from .standing import facing_of
+from .standing import facing_of, lift_of
 from .timings import USUAL_DURATION, frames_in
 
 
@@ -51,7 +51,8 @@ def _follow(settings: Following) -> Iterator[Pose]:
             f"{settings.first_frame}. Give it a later frame."
         )
     body, facing = (baking.body, facing_of(baking.body)) if baking else (None, BLENDERS_FRONT)
-    yield from journey.ride(axes_of(body, settings.forward, facing), waiting=early)
+    lift = lift_of(body, facing) if body else 0.0
+    yield from journey.ride(axes_of(body, settings.forward, facing), waiting=early, lift=lift)
 
 
 class _Lasting(Settings):

@@ -69,11 +69,11 @@ class Journey:
         require_room(self.first_frame + self.steps)
 
     def ride(
-        self, axes: Floats, behind: float = 0.0, later: float = 0.0, waiting: int = 0
+        self, axes: Floats, behind: float = 0.0, later: float = 0.0, waiting: int = 0, lift: float = 0.0
     ) -> Generator[Pose, None, Ride]:
         """The poses of a body with these `axes_of`, that comes some distance behind, or some seconds later.
 
-        It first stands at its start for `waiting` frames.
+        It first stands at its start for `waiting` frames. Its origin is `lift` above its feet.
         """
         settings, seconds = self.settings, self.timing.seconds
         whole_frames, fraction = divmod(round(later * self.rate, 4), 1)
@@ -97,7 +97,7 @@ class Journey:
             de_casteljau=settings.de_casteljau,
         )
         stance, covered, turns = self._stances(body, frames, times, behind)
-        locations, basis = self._placed(stance, times)
+        locations, basis = self._placed(stance, times, lift)
         if settings.rotation == "TARGET" and settings.target:
             basis = posing.looking_at(
                 locations, world_matrices([settings.target], frames)[:, 0, :3, 3], basis
@@ -121,7 +121,7 @@ class Journey:
         laps = route.split(self.timing.travel(route, times))[0]
         return np.flatnonzero((np.diff(laps) != 0) | (np.diff(times) < 0)) + 1
 
-    def _placed(self, stance: Stance, times: Floats) -> tuple[Floats, Floats]:
+    def _placed(self, stance: Stance, times: Floats, lift: float) -> tuple[Floats, Floats]:
         """It leans about the point on the path, so the height comes after the bank."""
         settings = self.settings
         basis = posing.upright(stance.basis) if settings.yaw_only else stance.basis
@@ -130,7 +130,7 @@ class Journey:
             window = settings.bank_smoothing * self.rate
             lean = posing.lean(stance.bend, self.speeds(times), in_units(GRAVITY), window, self.route.is_loop)
             basis = basis @ about(Y, lean * settings.bank)
-        return locations + basis[..., 2] * settings.offset_up, basis
+        return locations + basis[..., 2] * (settings.offset_up + lift), basis
 
     def speeds(self, times: Floats) -> Floats:
         before, after = (np.clip(times + side * 0.01 / self.rate, 0, self.timing.seconds) for side in (-1, 1))

@@ -1,12 +1,14 @@
-"""How a follower stood before it was keyed, which says where its front and its up are."""
+"""How a follower stood before it was keyed, which says where its front, its up and its feet are."""
 
 from collections.abc import Sequence
 
 import numpy as np
 from bpy.types import Object
 
-from ...blender.axes import facing_as_it_stands
+from ...blender.axes import facing_as_it_stands, height_above_feet
 from ...blender.channels import rotation_path
+from ...blender.sampling import current_matrices
+from ...core.arrays import norm
 from ...core.rig.skeleton import Facing
 from ...engine.memory import Memory
 from ...engine.recipe import AnyRecipe
@@ -16,6 +18,8 @@ from .layers import layers_of
 class Standing(Memory):
     facing: Sequence[Sequence[float]] | None = None
     """Kept from the first bake, so that what is parented to the follower later does not turn it."""
+    above_feet: float = 0.0
+    """The height of its origin, in its own space. It is kept with the facing."""
 
 
 def facing_of(body: Object, recipe: AnyRecipe | None = None) -> Facing:
@@ -25,6 +29,19 @@ def facing_of(body: Object, recipe: AnyRecipe | None = None) -> Facing:
     path = rotation_path(body)
     at_rest = (layer.values_at_rest(path) for layer in layers_of(body))
     return facing_as_it_stands(body, next(at_rest, getattr(body, path)[:]))
+
+
+def lift_of(body: Object, facing: Facing, recipe: AnyRecipe | None = None) -> float:
+    """How far its origin must be above the path, in the world, for its feet to be on it."""
+    kept = Standing.of(recipe) if recipe else None
+    height = kept.above_feet if kept and kept.facing else height_above_feet(body, facing.up)
+    return height and height * float(norm(current_matrices([body])[0, :3, :3] @ facing.up))
+
+
+def keep(recipe: AnyRecipe, facing: Facing) -> None:
+    if not Standing.of(recipe).facing:
+        Standing.of(recipe).above_feet = height_above_feet(recipe.owner, facing.up)
+        keep_facing(recipe, facing)
 
 
 def keep_facing(recipe: AnyRecipe, facing: Facing) -> None:

@@ -36,14 +36,15 @@ class FollowTool(Tool[BakeFollow]):
 
     def build(self, recipe: Recipe[BakeFollow]) -> None:
         settings = recipe.settings
-        facings = _facings(recipe)
+        facings, holders = _facings(recipe), _holders(recipe)
         axes = {body: axes_of(body, settings.forward, facing) for body, facing in facings.items()}
         spacing = _spacing(settings, facings)
         journey = Journey(settings, train=spacing * (len(facings) - 1))
         rides: dict[Object, Ride] = {}
         bakings = {body: Baking(body, Recording(journey.first_frame)) for body in settings.bodies}
         for rank, (body, baking) in enumerate(bakings.items()):
-            poses = journey.ride(axes[body], spacing * rank, (settings.delay or 0) * rank)
+            lift = standing.lift_of(body, facings[body], holders.get(body))
+            poses = journey.ride(axes[body], spacing * rank, (settings.delay or 0) * rank, lift=lift)
             rides[body] = drain(poses, baking)
         radii = {wheel: settings.wheel_radius or wheels.radius_of(wheel) for wheel in settings.rolling}
         for wheel, radius in radii.items():  # So that it is refused before any key is written.
@@ -61,7 +62,7 @@ class FollowTool(Tool[BakeFollow]):
             drained = bakings[body].recording.poses()
             self._write(recipe, layer, keys_for(body, ride.first_frame, drained, axes[body], reduction))
             if settings.rotation != "KEEP":
-                standing.keep_facing(layer.recipe, facings[body])
+                standing.keep(layer.recipe, facings[body])
         for wheel, radius in radii.items():
             body = wheels.body_of(wheel, settings.bodies)
             layer = self._layer(recipe, led, wheel, rides[body])
@@ -170,8 +171,13 @@ def journey_of(recipe: Recipe[BakeFollow]) -> Journey:
     return Journey(settings, train=_spacing(settings, _facings(recipe)) * (len(settings.bodies) - 1))
 
 
+def _holders(recipe: Recipe[BakeFollow]) -> dict[Object, AnyRecipe]:
+    """The recipe that holds each object's keys."""
+    return {**group.led_by(recipe), recipe.owner: recipe}
+
+
 def _facings(recipe: Recipe[BakeFollow]) -> dict[Object, Facing]:
-    holders = {**group.led_by(recipe), recipe.owner: recipe}
+    holders = _holders(recipe)
     return {body: standing.facing_of(body, holders.get(body)) for body in recipe.settings.bodies}
 
 

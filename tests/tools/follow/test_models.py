@@ -10,6 +10,7 @@ from mathutils import Euler, Matrix, Vector
 import splinetools as st
 from splinetools.engine import live
 from splinetools.engine.recipe import recipes_of
+from splinetools.tools.follow.standing import Standing
 from tests.support import add_empties, add_object, evaluated, matrices, update
 from tests.tools.rig.rigs import BODY, armature, at, degrees, go_to, imported
 
@@ -104,6 +105,52 @@ def test_imported_characters_walk_upright_and_forwards(path, file, hips, head):
     rig.data.pose_position = "REST"
     st.bake_follow(rig.parent or rig, path)
     assert_walks_upright(rig, hips[:: -1 if "cesium" in file else 1], head, within=10)
+
+
+def from_its_hips(scale=1.0):
+    rig = armature({name: (parent, (x, y, z - 1)) for name, (parent, (x, y, z)) in BODY.items()})
+    rig.scale = (scale,) * 3
+    return rig
+
+
+def height_of(rig, bone="toe.L"):
+    go_to(20)
+    return at(rig, bone).z
+
+
+@pytest.mark.parametrize("rotation", ["PATH", "KEEP"])
+def test_characters_whose_origins_are_their_hips_stand_on_the_path(path, rotation):
+    tall, small, usual = from_its_hips(), from_its_hips(0.5), armature()
+    st.bake_follow(tall, path, group=[small, usual], spacing=2, rotation=rotation)
+    assert [height_of(each) for each in (tall, small, usual)] == pytest.approx([0, 0, 0.02], abs=1e-5)
+    small.scale = (2, 2, 2)
+    st.edit(tall, offset_up=1)
+    assert [height_of(each) for each in (tall, small, usual)] == pytest.approx([1, 1, 1.02], abs=1e-5)
+
+
+def test_so_does_one_that_a_generator_leads(path):
+    assert height_of(st.bake(from_its_hips(), st.follow(path))) == pytest.approx(0, abs=1e-5)
+
+
+def test_motion_capture_stands_on_the_path(path):
+    rig = st.bake_follow(imported("walk.fbx"), path)
+    lowest = min(height_of(rig, f"Bip01{side}Toe0Nub") for side in "LR")
+    assert abs(lowest) < 0.1 * height_of(rig, "Head")
+
+
+def test_a_swimmer_has_its_origin_on_the_path(path):
+    shark = st.bake_follow(imported("shark.glb"), path)
+    assert matrices(shark, [20])[0, 2, 3] == pytest.approx(0, abs=1e-5)
+
+
+def test_a_character_from_the_first_release_keeps_its_height(path):
+    rig = st.bake_follow(from_its_hips(), path)
+    (recipe,) = recipes_of(rig)
+    Standing.of(recipe).above_feet, recipe.item.version = 0.0, 1
+    live.mark_all_dirty()
+    update()
+    st.rebuild(rig)
+    assert height_of(rig, "hips") == pytest.approx(0, abs=1e-5)
 
 
 def test_a_follower_from_the_first_release_keeps_its_motion(path):
