@@ -97,8 +97,10 @@ def _bend_and_straighten(
     if sideways:  # A bow leg loses its bow as it bends further than it is posed.
         kept = keep("kept", kept - sideways * smoothstep(posed_bend, posed_bend + 4 * abs(sideways), bend))
     tilt = keep("tilt", asin(clamp(kept / maximum(sin(bend), narrowest, 1e-4), -1.0, 1.0)))
-    # A limb that is about as straight as at rest turns its hinge to the pole, and not its kink.
-    facing = tilt * smoothstep(at_rest, at_rest + max(2 * abs(sideways), 0.02), bend)
+    # A limb that is about as straight as at rest turns its hinge to the pole, and not its kink. One that is
+    # posed as bent does not, or it would roll over in the last moment before it comes straight.
+    most = keep("most_bend", maximum(bend, posed_bend))
+    facing = tilt * smoothstep(at_rest, at_rest + max(2 * abs(sideways), 0.02), most)
     if hinge.overstretches:
         # Straight is the longest that a limb can be, so on its way to the front the knee goes round the side.
         back = where(swing < 0, 1 - smoothstep(posed_bend, posed_bend - swing + 1e-6, bend), 0.0)

@@ -1,5 +1,6 @@
 """Finding a skeleton's front, a limb's real joints and the way that it bends."""
 
+import itertools
 import math
 
 import numpy as np
@@ -12,6 +13,7 @@ from splinetools.engine import live
 from splinetools.engine.recipe import recipes_of
 from tests.support import add_object, update
 from tests.tools.rig.rigs import (
+    ARM,
     BODY,
     armature,
     assert_drivers_are_sound,
@@ -19,10 +21,12 @@ from tests.tools.rig.rigs import (
     degrees,
     go_to,
     imported,
+    limb_length,
     local_turn,
     move,
     pose,
     rotate,
+    world,
 )
 
 pytestmark = pytest.mark.filterwarnings("error::splinetools.SplineToolsWarning")
@@ -218,6 +222,21 @@ def test_a_knee_that_is_posed_backwards_stays_and_then_bends_to_the_front(knee_y
     go_to(9)
     move(target, home)
     assert knee_way(rig).y < -0.05
+
+
+@pytest.mark.parametrize(("bones", "knee_x"), [(ARM, 0.1), (LEG, 0.1), (LEG, 0.12)])
+def test_a_kinked_limb_with_a_pole_does_not_roll_as_it_comes_straight(bones, knee_x):
+    rig = with_legs((0.1, 0, 0.95), (knee_x, -0.02, 0.5), (0.1, 0, 0.08))
+    rotate(rig.pose.bones[bones[1]], (0.6, 0, 0.3))
+    target = st.add_ik(rig, bones[2])
+    st.add_pole(rig, bones[2])
+    start, turns = at(rig, bones[0]), []
+    span = (target.location - start).normalized() * limb_length(rig, bones)
+    for bend in np.linspace(0.2, 0, 21):
+        move(target, start + span * math.cos(bend / 2))
+        turns.append(world(rig, bones[0]).to_quaternion())
+    steps = [one.rotation_difference(other).angle for one, other in itertools.pairwise(turns)]
+    assert max(min(each, math.tau - each) for each in steps) < math.radians(2)
 
 
 @pytest.mark.parametrize("seed", range(24))
