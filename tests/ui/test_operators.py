@@ -151,6 +151,32 @@ def test_a_flat_selected_object_is_the_profile_unless_one_is_given():
         assert st.settings_of(bpy.context.object).items() >= {"path": path, "profile": profile}.items()
 
 
+def test_every_stroke_of_a_small_drawing_is_extruded_in_one_click(tmp_path):
+    strokes = "".join(f'<path d="M{x} 0 C{x + 20} 40 {x - 20} 80 {x} 120"/>' for x in (20, 60, 100))
+    file = tmp_path / "logo.svg"
+    file.write_text(f'<svg xmlns="http://www.w3.org/2000/svg" width="200" height="200">{strokes}</svg>')
+    bpy.ops.preferences.addon_enable(module="io_curve_svg")
+    bpy.ops.import_curve.svg(filepath=str(file))
+    curves = bpy.context.scene.objects[:]
+    select(*curves)
+    ops.extrude()
+    made = {st.settings_of(each)["path"]: each for each in bpy.context.scene.objects if each not in curves}
+    assert len(curves) == 3
+    assert made.keys() == set(curves)
+    for curve, tube in made.items():
+        assert 0.01 < np.ptp(vertices(tube)[:, 2]) / curve.dimensions.y < 0.03
+
+
+def test_several_paths_share_a_selected_profile():
+    paths = st.add_path(), st.add_path()
+    bpy.ops.curve.primitive_bezier_circle_add()
+    circle = bpy.context.object
+    select(*paths, circle)
+    ops.extrude()
+    made = [st.settings_of(each) for each in bpy.context.scene.objects if each.type == "MESH"]
+    assert {(each["path"], each["profile"]) for each in made} == {(path, circle) for path in paths}
+
+
 def test_waypoints_are_edited_at_the_selected_one():
     a, b, c, d = marks = scenes.empties()
     path = st.build_path(marks)

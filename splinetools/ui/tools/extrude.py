@@ -17,13 +17,19 @@ class Extrude(AlongPath, calls=extrude):
 
     @classmethod
     def gather(cls, selection: Selection) -> list[Arguments]:
-        """A flat drawing that is selected too is the profile."""
+        """A flat drawing that is selected too is the profile. Several are strokes, as of an SVG file."""
         path = cls.path_in(selection)
-        drawings = (
-            each for each in selection.objects if each.type in ("MESH", "CURVE", "FONT") and each != path
-        )
-        profile = next((each for each in drawings if not holds(each) and is_flat(each, within=1e-3)), None)
-        return [{"path": path, "profile": profile} if profile else {"path": path}]
+        others = [each for each in selection.besides([path]) if each.type in ("MESH", "CURVE", "FONT")]
+        drawings = [each for each in others if not holds(each) and is_flat(each, within=1e-3)]
+        if sum(each.type == "CURVE" for each in drawings) > 1:
+            drawings = [each for each in drawings if each.type != "CURVE"]
+        curves = [] if "path" in selection.named else [each for each in others if each.type == "CURVE"]
+        paths = [path, *(each for each in curves if each not in drawings)]
+        shared: Arguments = {"profile": drawings[0]} if drawings else {}
+        size = max(max(each.dimensions[:]) for each in paths)
+        if 0 < size < 1 and not (drawings or "profile" in selection.named or any(map(holds, paths))):
+            shared["width"] = float(f"{size / 50:.1g}")  # The usual width of 1 would swallow it.
+        return [{"path": each, **shared} for each in paths]
 
 
 class Place(AlongPath, calls=place):
