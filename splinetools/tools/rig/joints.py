@@ -44,6 +44,7 @@ def hinge_and_ball(first: Bone | None, effector: Vector, up: Floats | None) -> l
     links = np.diff([effector[:], *(each.head_local[:] for each in joints[:count])], axis=0)
     top, fork = joints[count - 1], joints[count] if count < len(joints) else None
     is_limb = fork is not None and (_begins_limb(top) or _begins_limb(fork))
+    # Both count joints from the effector up. Link n runs from joint n down to the one below.
     hinge, ball = _past_wrist(links, fork is not None) or _past_twists(links, is_limb) or (0, 1)
     if fork and is_limb and up is not None:
         # A leg on its toes has more than two long links, and bends at the top. A shoulder blade is not one.
@@ -108,11 +109,11 @@ def _has_opposite(bone: Bone) -> bool:
     """Whether it has a sibling like its mirror image."""
     if not (bone.parent and (link := _longest_link(bone))):
         return False
-    start = bone.parent.head_local
+    start, slack = bone.parent.head_local, 0.02 * link
     return any(
-        abs(_longest_link(other) - link) < 0.02 * link
-        and abs((other.head_local - start).length - (bone.head_local - start).length) < 0.02 * link
-        and (other.children[0].head_local - bone.children[0].head_local).length > 0.02 * link
+        abs(_longest_link(other) - link) < slack
+        and abs((other.head_local - start).length - (bone.head_local - start).length) < slack
+        and (other.children[0].head_local - bone.children[0].head_local).length > slack
         for other in bone.parent.children
     )
 
@@ -122,7 +123,7 @@ def _longest_link(bone: Bone) -> float:
 
 
 def _is_fork(bone: Bone, below: Bone) -> bool:
-    """Twist bones that lie along the bone are no branch."""
+    """Whether another deforming chain leaves it. Twist bones that lie along it are none."""
     line, link = {below, *below.parent_recursive}, np.array(below.head_local - bone.head_local)
     branches = (each for each in bone.children if each.use_deform and each not in line)
     offsets = (np.array(each.head_local - bone.head_local) for branch in branches for each in branch.children)
