@@ -1,6 +1,6 @@
 """Samples what Blender evaluates into a model. Only what may move is sampled on more than one frame."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing
 
 import numpy as np
@@ -10,12 +10,13 @@ from ..blender import cache, context, objects, rollback
 from ..blender.motion import dependencies
 from ..blender.sampling import evaluated_frames, require_baked
 from ..blender.types import Struct
-from ..core.arrays import Floats
+from ..core.arrays import Bools, Floats
 from ..engine.recipe import recipes_of
 from ..tools.ocean.tool import OCEAN
 from .choosing import SURFACES, ancestors, parent_of
 from .clip import Clip
 from .model import Deformation, Model, Node, at_origin
+from .spins import between_frames
 from .subjects import Shared, Subject
 from .surfaces import Morphed
 
@@ -40,6 +41,13 @@ def capture(shown: list[Object], clip: Clip) -> tuple[Model, dict[Object, Node]]
         nodes[subject.owner] = _nodes_of(subject, space, length, shared.metres)
     for subject in subjects:
         _connect(subject, nodes)
+        if subject.travels and subject.owner.parent == parent_of(subject.owner):
+            nodes[subject.owner][0].between = between_frames(
+                subject.owner, clip.frames[:length], shared.metres
+            )
+    for subject in subjects:
+        if not subject.is_rendered[:length].all():
+            _shrink_while_hidden(nodes[subject.owner], subject.is_rendered[:length], nodes.values())
     empty = {nodes[each.owner][0] for each in subjects if not each.is_shown or each.owner.type in SURFACES}
     kept = _with_carriers(
         [node for some in nodes.values() for node in some if node.data or node not in empty]
@@ -50,7 +58,7 @@ def capture(shown: list[Object], clip: Clip) -> tuple[Model, dict[Object, Node]]
         for sea in recipes_of(subject.owner, OCEAN):
             if sea.values["tileable"] and subject.data in deformations:
                 deformations[subject.data].tile = sea.values["size"] * shared.metres
-    model = Model(kept, np.arange(length) / context.frame_rate(), name, shared.names, deformations)
+    model = Model(kept, (length - 1) / context.frame_rate(), name, shared.names, deformations)
     return model, {owner: some[0] for owner, some in nodes.items()}
 
 
@@ -110,7 +118,7 @@ def _place_instances(subjects: list[Subject], row: int, sample: int | None, deps
 
 def _repeats(subjects: list[Subject], shared: Shared) -> bool:
     period, rows = shared.clip.period, shared.clip.mesh_rows
-    tracks = [each.matrices for each in subjects]
+    tracks = [track for each in subjects for track in (each.matrices, each.is_rendered.astype(float))]
     tracks += [instance.matrices for each in subjects for instance in each.instances.values()]
     if not all(np.allclose(each[period:], each[:-period], 1e-5, 2e-3) for each in tracks if len(each) > 1):
         return False
@@ -153,6 +161,15 @@ def _connect(subject: Subject, nodes: dict[Object, list[Node]]) -> None:
         bone = owner.parent_bone if owner.parent_type == "BONE" and parent == owner.parent else None
         bones = (each for each in nodes[parent] if each.is_bone and each.name == bone)
         node.parent = next(bones, nodes[parent][0])
+
+
+def _shrink_while_hidden(own: list[Node], is_rendered: Bools, everyone: Iterable[list[Node]]) -> None:
+    """Engines play no keys on visibility. Its children stay in sight, so they go to its parent."""
+    for first, *_ in everyone:
+        if first.parent is own[0]:
+            first.parent, first.between = own[0].parent, None
+    for node in own:
+        node.world = node.world * np.where(is_rendered[:, None, None], 1, (0, 0, 0, 1))
 
 
 def _with_carriers(nodes: list[Node]) -> list[Node]:

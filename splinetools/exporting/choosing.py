@@ -2,20 +2,24 @@
 
 from collections.abc import Collection, Iterator, Sequence
 
+import numpy as np
 from bpy.types import LayerCollection, Object
 
 from ..blender import context, objects
 from ..blender.dependencies import Aspect, closure, direct, shape_of
+from ..blender.keys import find_fcurve
+from ..core.arrays import Bools
 from ..engine.recipe import recipes_of
 
 SURFACES = ("MESH", "CURVE", "SURFACE", "FONT", "META")
 _KINDS = (*SURFACES, "EMPTY", "ARMATURE", "CAMERA", "LIGHT")
 
 
-def shown(given: Sequence[Object] | None) -> list[Object]:
-    """What a render would show: all of it, or the given objects and what they carry."""
+def shown(given: Sequence[Object] | None, frames: range) -> list[Object]:
+    """What a render of these frames would show: all of it, or the given objects and what they carry."""
     context.view_layer().update()
-    rendered = dict.fromkeys(_rendered(context.view_layer().layer_collection))
+    members = _members(context.view_layer().layer_collection)
+    rendered = dict.fromkeys(each for each in members if rendered_on(each, frames).any())
     left_out = _guides() | _hidden_originals(rendered)
     found = [each for each in rendered if each not in left_out]
     if given is not None:
@@ -24,15 +28,22 @@ def shown(given: Sequence[Object] | None) -> list[Object]:
     return [each for each in dict.fromkeys(found) if each.type in _KINDS and not objects.is_helper(each)]
 
 
-def _rendered(layer: LayerCollection) -> Iterator[Object]:
+def rendered_on(owner: Object, frames: range) -> Bools:
+    curve = find_fcurve(owner, "hide_render")
+    if not curve or curve.mute or curve.is_empty:
+        return np.array([not owner.hide_render])
+    return np.array([curve.evaluate(each) < 0.5 for each in frames])
+
+
+def _members(layer: LayerCollection) -> Iterator[Object]:
     if layer.exclude or layer.collection.hide_render:
         return
     for each in layer.collection.objects:
         is_instanced = each.parent and each.parent.instance_type in ("VERTS", "FACES")
-        if not each.hide_render and not is_instanced:
+        if not is_instanced:
             yield each
     for child in layer.children:
-        yield from _rendered(child)
+        yield from _members(child)
 
 
 def _guides() -> set[Object]:

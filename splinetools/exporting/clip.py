@@ -42,7 +42,7 @@ class Clip:
         )
 
 
-def clip_of(objects: list[Object], frame_start: int | None, frame_end: int | None, step: int) -> Clip:
+def frames_of(frame_start: int | None, frame_end: int | None) -> range:
     first = context.scene().frame_start if frame_start is None else frame_start
     last = context.scene().frame_end if frame_end is None else frame_end
     length = last - first + 1
@@ -50,12 +50,16 @@ def clip_of(objects: list[Object], frame_start: int | None, frame_end: int | Non
         raise SplineToolsError(f"The last frame, {last}, is before the first, {first}. Swap them.")
     if length > MAX_FRAMES:
         raise SplineToolsError(f"{length:,} frames are past the limit of {MAX_FRAMES:,}. Export fewer.")
+    return range(first, last + 1)
+
+
+def clip_of(objects: list[Object], frames: range, may_loop: bool, step: int) -> Clip:
     parts = closure(part for each in objects for part in (Part(each), shape_of(each)))
-    periods = set(_periods(parts)) if frame_end is None else set()
+    periods = set(_periods(parts)) if may_loop else set()
     period = math.lcm(*periods) if periods else 0
-    if period > min(max([length, *periods]), MAX_FRAMES):
+    if period > min(max([len(frames), *periods]), MAX_FRAMES):
         period = 0
-    return Clip(first, length, period, step)
+    return Clip(frames.start, len(frames), period, step)
 
 
 def _periods(parts: Iterable[Part]) -> Iterator[int]:

@@ -19,7 +19,7 @@ from .materials import FbxMaterials
 from .model import Model, Node
 from .normals import fitted_normals, is_smooth, vertices_of_normals
 from .stage import Stage
-from .tracks import Track, Written, tracks_of
+from .tracks import Y_UP, Track, Written, tracks_of
 
 _TICKS = 46_186_158_000  # A second.
 _PARTS = {b"Lcl Translation": [0.0] * 3, b"Lcl Rotation": [0.0] * 3, b"Lcl Scaling": [1.0] * 3}
@@ -55,6 +55,9 @@ def write_fbx(model: Model, draft: Path, file: Path) -> None:
     done = set()
     for index, node, track in tracks_of(document.written(), stage):
         document.place(document.models[index], node, track)
+        if node.armature and not node.is_bone:
+            moved = node.world[0] @ np.linalg.inv(stage.rest[node])
+            document.move_bind_pose(document.models[index], Y_UP @ moved @ Y_UP.T)
         if node.data in model.deformations and node.data not in done:
             done.add(node.data)
             document.deform(
@@ -87,7 +90,7 @@ class _Document:
     def __init__(self, root: Element, model: Model) -> None:
         self._root, self._name = root, model.clip
         self._objects, self._links = root.one(b"Objects"), root.one(b"Connections")
-        self._times = np.rint(model.times * _TICKS).astype(np.int64)
+        self._end = round(model.duration * _TICKS)
         self.models = list(self._objects.all(b"Model"))
         by_id = {each.values[0]: each for each in self._objects.children}
         self._below = defaultdict(list)
@@ -122,6 +125,22 @@ class _Document:
             (camera,) = self._under(element, b"NodeAttribute")
             self._key(camera, b"FocalLength", "FocalLength", {"FocalLength": node.lens})
 
+    def move_bind_pose(self, element: Element, matrix: Floats) -> None:
+        """A skin was bound at the origin. Some readers take it to be bound where its node starts."""
+        if not np.linalg.det(matrix):
+            return
+        (geometry,) = self._under(element, b"Geometry")
+        skins = (each for each in self._under(geometry, b"Deformer") if each.values[2] == b"Skin")
+        clusters = (each for skin in skins for each in self._under(skin, b"Deformer"))
+        worlds = [
+            each.one(part) for each in clusters for part in (b"TransformLink", b"TransformAssociateModel")
+        ]
+        for pose in self._objects.all(b"Pose"):
+            if any(each.one(b"Node").values[0] == element.values[0] for each in pose.all(b"PoseNode")):
+                worlds += [each.one(b"Matrix") for each in pose.all(b"PoseNode")]
+        for each in worlds:  # They are stored column by column.
+            each.values[0] = (np.reshape(each.values[0], (4, 4)) @ matrix.T).ravel()
+
     def deform(self, element: Element, weights: Floats, normals: Floats | None) -> None:
         (geometry,) = self._under(element, b"Geometry")
         (blend,) = (each for each in self._under(geometry, b"Deformer") if each.values[2] == b"BlendShape")
@@ -153,7 +172,7 @@ class _Document:
             curve = self._new(b"AnimationCurve", "", b"AnimCurve")
             curve.add(b"Default", float(values[0]))
             curve.add(b"KeyVer", 4008, types="I")
-            curve.add(b"KeyTime", self._times, types="l")
+            curve.add(b"KeyTime", np.rint(np.linspace(0, self._end, len(values))).astype(np.int64), types="l")
             curve.add(b"KeyValueFloat", values.astype(np.float32), types="f")
             curve.add(b"KeyAttrFlags", np.array([_LINEAR], np.int32), types="i")
             curve.add(b"KeyAttrDataFloat", np.zeros(4, np.float32), types="f")
@@ -162,7 +181,7 @@ class _Document:
 
     def _start_clip(self) -> int:
         """Gives the id of its one layer."""
-        end, name = int(self._times[-1]), self._name.encode()
+        end, name = self._end, self._name.encode()
         stack = self._new(b"AnimationStack", self._name, b"AnimStack")
         for each in (b"LocalStop", b"ReferenceStop"):
             stack.set(each, b"KTime", b"Time", b"", end)

@@ -1,5 +1,6 @@
 """Writes a model as .glb."""
 
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,6 +21,7 @@ from .tracks import Y_UP, Track, Written, tracks_of
 
 _INDEX = "_SPLINETOOLS_INDEX"
 """The exporter splits and sorts vertices. This attribute tells which of ours each one is."""
+_POINTER = "KHR_animation_pointer"
 _RESTING = {"translation": [0.0, 0.0, 0.0], "rotation": [0.0, 0.0, 0.0, 1.0], "scale": [1.0, 1.0, 1.0]}
 
 
@@ -80,11 +82,15 @@ def _add_motion(glb: Glb, model: Model, stage: Stage, targets: dict[Mesh, _Targe
     written = [Written(each.get("name", ""), _matrix_of(each), each.get("children", ())) for each in entries]
     channels: list[Json] = []
     samplers: list[Json] = []
-    times, weights = glb.add(model.times), dict[ID, int]()
+    weights = dict[ID, int]()
 
-    def key(index: int, path: str, output: int) -> None:
-        channels.append({"sampler": len(samplers), "target": {"node": index, "path": path}})
-        samplers.append({"input": times, "output": output, "interpolation": "LINEAR"})
+    @cache
+    def times(keys: int) -> int:
+        return glb.add(np.linspace(0, model.duration, keys))
+
+    def key(target: Json, keys: int, output: int) -> None:
+        channels.append({"sampler": len(samplers), "target": target})
+        samplers.append({"input": times(keys), "output": output, "interpolation": "LINEAR"})
 
     for index, node, track in tracks_of(written, stage):
         entry = entries[index]
@@ -93,7 +99,10 @@ def _add_motion(glb: Glb, model: Model, stage: Stage, targets: dict[Mesh, _Targe
             if np.allclose(entry[path], _RESTING[path], rtol=0, atol=1e-7):
                 del entry[path]
             if len(values) > 1:
-                key(index, path, glb.add(values))
+                key({"node": index, "path": path}, len(values), glb.add(values))
+        if node.lens is not None and (view := glb.all("cameras")[entry["camera"]].get("perspective")):
+            angles = 2 * np.arctan(np.tan(view["yfov"] / 2) * node.lens[0] / node.lens)
+            key(_pointer(glb, f"/cameras/{entry['camera']}/perspective/yfov"), len(angles), glb.add(angles))
         if node.extras:
             entry["extras"] = node.extras
         if node.data and "mesh" in entry and (deformation := model.deformations.get(node.data)):
@@ -104,9 +113,15 @@ def _add_motion(glb: Glb, model: Model, stage: Stage, targets: dict[Mesh, _Targe
             if np.ptp(deformation.weights, axis=0).any():
                 if node.data not in weights:
                     weights[node.data] = glb.add(deformation.weights.ravel())
-                key(index, "weights", weights[node.data])
+                key({"node": index, "path": "weights"}, len(deformation.weights), weights[node.data])
     if channels:
         glb.all("animations").append({"name": model.clip, "channels": channels, "samplers": samplers})
+
+
+def _pointer(glb: Glb, property: str) -> Json:
+    """A channel's target that is no node. Readers without the extension pass it over."""
+    glb.json["extensionsUsed"] = sorted({*glb.json.get("extensionsUsed", ()), _POINTER})
+    return {"path": "pointer", "extensions": {_POINTER: {"pointer": property}}}
 
 
 def _matrix_of(entry: Json) -> Floats:

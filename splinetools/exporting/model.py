@@ -31,6 +31,8 @@ class Node:
     is_bone: bool = False
     armature: "Node | None" = None
     """That of a bone, or the one that a mesh is skinned to."""
+    between: Floats | None = None
+    """If it spins: its own motion since each frame but the last, shaped (frames - 1, steps, 4, 4)."""
     lens: Floats | None = None
     """A camera's focal length on each frame, if it changes."""
     extras: dict[str, object] = field(default_factory=dict)
@@ -39,8 +41,8 @@ class Node:
 @dataclass
 class Model:
     nodes: list[Node]
-    times: Floats
-    """Of the frames, in seconds from the first."""
+    duration: float
+    """In seconds. The keys of any one value are spread evenly over it."""
     clip: str
     names: dict[ID, str]
     """What the data-blocks that were made for it are called in the file."""

@@ -9,13 +9,14 @@ from bpy.types import ID, Depsgraph, Object
 from mathutils import Matrix
 
 from ..blender.dependencies import Part, changes_over_time, place_of, shape_of
+from ..blender.keys import assign_action, find_fcurve, slot_of
 from ..blender.meshes import attribute_sums
 from ..blender.sampling import as_array
 from ..blender.types import Struct
 from ..core.arrays import Floats
 from ..core.digest import digest
 from . import skins
-from .choosing import SURFACES, parent_of
+from .choosing import SURFACES, parent_of, rendered_on
 from .clip import Clip
 from .surfaces import Keyed, Morphed, Surface
 
@@ -83,6 +84,18 @@ def _mesh_of(shown: Object) -> Struct:
         return bpy.data.meshes.new(shown.name)
 
 
+def _always_in_viewports(owner: Object) -> Object:
+    """Itself, or a copy. Blender leaves out the instances of an object while its keys hide it."""
+    if not find_fcurve(owner, "hide_viewport"):
+        return owner
+    copy: Struct = owner.copy()
+    assign_action(copy, copy.animation_data.action.copy(), slot_of(owner))
+    curve: Struct = find_fcurve(copy, "hide_viewport")
+    curve.mute, copy.hide_viewport = True, False
+    stand_in: Object = copy
+    return stand_in
+
+
 def _contents(mesh: Struct) -> str:
     normals = np.empty(3 * len(mesh.loops) * mesh.has_custom_normals, np.float32)
     if len(normals):
@@ -104,10 +117,12 @@ class Instance:
 class Subject:
     def __init__(self, owner: Object, is_shown: bool, shared: Shared) -> None:
         """One that is not shown only carries others."""
-        self.owner, self.source, self.is_shown, self._shared = owner, owner, is_shown, shared
+        self.owner, self.is_shown, self._shared = owner, is_shown, shared
+        self.source = _always_in_viewports(owner)
+        """What its geometry is read from."""
         self.armature: Object | None = None
         if skin := is_shown and skins.skin_of(owner):
-            self.armature, self.source = skin.object, owner.copy()
+            self.armature, self.source = skin.object, self.source.copy()
             self.source.modifiers.remove(self.source.modifiers[skin.name])
         self.bones = skins.real_bones(owner) if owner.type == "ARMATURE" else []
         self.parts = [Part(owner), *(place_of(owner, each.name) for each in self.bones)]
@@ -115,6 +130,11 @@ class Subject:
         self.travels = not self.is_carried and changes_over_time(self.parts)
         self.deforms = is_shown and not self.bones and changes_over_time([shape_of(self.source)])
         self.parts += [shape_of(self.source)] * is_shown
+        self.is_rendered = rendered_on(owner, shared.clip.frames)
+        """On each frame, if it comes and goes."""
+        can_shrink = is_shown and owner.type in (*SURFACES, "EMPTY") and not self.armature
+        if not (can_shrink and self.is_rendered.any()):
+            self.is_rendered = np.array([True])
         self.data: Struct = None
         self.surface: Surface | None = None
         self.instances: dict[Address, Instance] = {}

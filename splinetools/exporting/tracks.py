@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..core.arrays import Floats, dot, held_over
+from ..core.arrays import Bools, Floats, dot, held_over
 from ..core.errors import warn
 from ..core.rotations import unscaled
 from .model import Model, Node, at_origin
@@ -57,7 +57,8 @@ def tracks_of(written: Sequence[Written], stage: Stage) -> Iterator[tuple[int, N
         if node:
             turn = np.linalg.inv(Y_UP @ stage.rest[node]) @ at_rest
             track = _track(node, parent, Y_UP @ node.world @ turn)
-            yield index, node, track
+            between = None if node.between is None else np.linalg.inv(turn) @ node.between @ turn
+            yield index, node, track if between is None else _refined(track, between)
         # Children make up for what a track cannot hold.
         world = parent @ (track.matrices() if node else entry.matrix)
         waiting += [(child, at_rest, world, node or above) for child in entry.children]
@@ -65,20 +66,35 @@ def tracks_of(written: Sequence[Written], stage: Stage) -> Iterator[tuple[int, N
 
 def _track(node: Node, parent: Floats, world: Floats) -> Track:
     inverse = _inverted(parent)
-    local = inverse @ world
+    local: Floats = inverse @ world
+    if len(parent) > 1:  # While its parent has no size, any key will do.
+        local = held_over(local.reshape(-1, 16), _has_size(parent), np.eye(4).ravel()).reshape(-1, 4, 4)
+    sized = inverse[_has_size(inverse), :3, :3]
     rotations, scales = _split(local)
     if _is_skewed(local):
         name = node.armature.name if node.armature else node.name
         warn(f'An uneven scale skews "{name}", which keys cannot hold. Exported, it differs a little.')
     places = local[:, :3, 3]
-    noise = (
-        _ROUNDING * (1 + np.abs(world[:, :3, 3]).max()) * np.abs(inverse[:, :3, :3]).max(axis=(1, 2)).min()
-    )
+    magnified = min(np.abs(sized).max(axis=(1, 2)), default=0)
+    noise = _ROUNDING * (1 + np.abs(world[:, :3, 3]).max()) * magnified
     return Track(
         _reduced(places, noise + _STILL * np.abs(places).max() * node.is_bone),
         _reduced(rotations, _STILL),
         _reduced(scales, _STILL * np.abs(scales).max()),
     )
+
+
+def _refined(track: Track, between: Floats) -> Track:
+    whole = np.broadcast_to(track.matrices(), (len(between) + 1, 4, 4))
+    local = np.vstack([(whole[:-1, None] @ between).reshape(-1, 4, 4), whole[-1:]])
+    rotations, scales = _split(local)
+    return Track(
+        _reduced(local[:, :3, 3], _ROUNDING), rotations, _reduced(scales, _STILL * np.abs(scales).max())
+    )
+
+
+def _has_size(matrices: Floats) -> Bools:
+    return np.asarray(matrices[:, :3, :3].any(axis=(1, 2)))
 
 
 def _inverted(matrices: Floats) -> Floats:
@@ -91,8 +107,7 @@ def _reduced(values: Floats, tolerance: float) -> Floats:
 
 
 def _split(matrices: Floats) -> tuple[Floats, Floats]:
-    linear = matrices[:, :3, :3]
-    has_size = np.abs(linear).max(axis=(1, 2)) > 0
+    linear, has_size = matrices[:, :3, :3], _has_size(matrices)
     rotations = held_over(unscaled(linear).reshape(-1, 9), has_size, np.eye(3).ravel()).reshape(-1, 3, 3)
     return rotations, dot(rotations.swapaxes(1, 2), linear.swapaxes(1, 2))
 
@@ -111,11 +126,11 @@ def remove_skew(model: Model) -> None:
         local = _inverted(parent) @ node.world
         if not _is_skewed(local):
             continue
-        if np.allclose(local, local[0], atol=_SKEW):
+        if np.allclose(local, local[0], atol=_SKEW) and node.between is None:
             left, scales, _ = np.linalg.svd(local[0, :3, :3])
             outer = local[0].copy()
             outer[:3, :3] = left * scales
             node.parent = Node(f"{node.name} Skew", parent @ outer, node.parent)
             model.nodes.append(node.parent)
         elif not _is_skewed(node.world):
-            node.parent = None
+            node.parent = node.between = None

@@ -20,7 +20,7 @@ from ..engine.recipe import recipes_of
 from ..engine.settings import REQUIRED, Reference, Settings, column, file, flag, frame
 from .capture import capture
 from .choosing import shown
-from .clip import clip_of
+from .clip import clip_of, frames_of
 from .colliders import add_colliders
 from .fbx import write_fbx
 from .glb import write_glb
@@ -82,8 +82,9 @@ def write(settings: Export, staged: Path, step: int = 1) -> None:
     """Into `staged`, which the caller renames. `step` is from one sample of a moving mesh to the next."""
     suffix = Path(settings.file).suffix.lower()
     with live.paused(), rollback.trial(), _sweeping_up():
-        chosen = shown(settings.objects)
-        clip = clip_of(chosen, settings.frame_start, settings.frame_end, step)
+        frames = frames_of(settings.frame_start, settings.frame_end)
+        chosen = shown(settings.objects, frames)
+        clip = clip_of(chosen, frames, settings.frame_end is None, step)
         model, nodes = capture(chosen, clip)
         if settings.collision:
             add_colliders(model, nodes, convex=suffix == ".fbx")

@@ -42,7 +42,7 @@ class Glb:
         self.index = {each["name"]: index for index, each in enumerate(self.nodes)}
         self.parents = {child: at for at, each in enumerate(self.nodes) for child in each.get("children", ())}
         self.keys = {
-            (channel["target"]["node"], channel["target"]["path"]): clip["samplers"][channel["sampler"]]
+            (channel["target"].get("node"), channel["target"]["path"]): clip["samplers"][channel["sampler"]]
             for clip in self.json.get("animations", ())
             for channel in clip["channels"]
         }
@@ -57,7 +57,7 @@ class Glb:
 
     @property
     def keyed(self):
-        return {self.nodes[index]["name"] for index, _ in self.keys}
+        return {self.nodes[index]["name"] for index, _ in self.keys if index is not None}
 
     def array(self, index):
         accessor = self.json["accessors"][index]
@@ -79,7 +79,11 @@ class Glb:
         if sampler := self.keys.get((index, path)):
             times = self.array(sampler["input"]).ravel()
             values = self.array(sampler["output"]).reshape(len(times), -1)
-            return [np.interp(frame / self.rate, times, each) for each in values.T]
+            at = np.interp(frame / self.rate, times, np.arange(len(times)))
+            before, after = values[int(at)], values[min(int(at) + 1, len(times) - 1)]
+            if path == "rotation":
+                return np.array(Quaternion(before).slerp(Quaternion(after), at % 1))
+            return before + (after - before) * (at % 1)
         return self.nodes[index].get(path, default)
 
     def _world(self, index, frame):

@@ -28,7 +28,7 @@ def key(holder, path, **by_frame):
 
 def shown_vertices(frame):
     """Of all the faces that Blender shows, in metres."""
-    bpy.context.scene.frame_set(frame)
+    bpy.context.scene.frame_set(int(frame), subframe=frame % 1)
     found = []
     for instance in bpy.context.evaluated_depsgraph_get().object_instances:
         matrix, each = np.array(instance.matrix_world), instance.object

@@ -3,9 +3,11 @@
 import bpy
 import numpy as np
 import pytest
+from mathutils import Matrix
 from mathutils.kdtree import KDTree
 
 import splinetools as st
+from splinetools.exporting.fbx_file import read_fbx
 from splinetools.samples.building import add_sample
 from tests.export.reader import TO_BLENDER, Glb
 from tests.export.scenes import P, box, formats, key, reimport, worst_gap
@@ -129,6 +131,68 @@ def test_copies_of_something_that_deforms_do_too(tmp_path, suffix):
     assert worst_gap(tmp_path / f"a{suffix}") < 0.004
 
 
+@formats
+@pytest.mark.parametrize("mode", ["XYZ", "ZXY", "QUATERNION", "AXIS_ANGLE"])
+@pytest.mark.parametrize("off_centre", [0, 1])
+def test_fast_wheels_roll_forwards_between_frames(tmp_path, suffix, mode, off_centre):
+    bpy.context.scene.unit_settings.scale_length = 0.5
+    car = box("Car")
+    wheel = box("Wheel", parent=car, location=(2, 0, 0), scale=(0.1, 0.4, 0.4), rotation_mode=mode)
+    wheel.data.transform(Matrix.Translation((0, off_centre, 0)))
+    box("Valve", parent=wheel, location=(1, 0.5, 0), scale=(0.1, 0.1, 0.1))
+    st.bake_follow(car, st.build_path([(0, 0, 0), (0, 50, 0)]), speed=50, wheels=[wheel])
+    assert worst_gap(tmp_path / f"a{suffix}", frames=(1, 3.25, 7.4, 9.9, 13)) < 0.005
+
+
+@formats
+@pytest.mark.parametrize("playhead", [1, 7])
+@pytest.mark.parametrize("hidden_first", [False, True])
+def test_what_is_keyed_to_come_and_go_does_so_without_its_children(tmp_path, suffix, playhead, hidden_first):
+    door, post = box("Door", location=(0, 9, 0), rotation_euler=(1, 2, 3)), box("Post")
+    box("Sign", parent=door, location=(0, 0, 5))
+    for each in (door, st.place(post, st.build_path(P), count=3, name="Posts")):
+        for path in ("hide_render", "hide_viewport"):
+            key(each, path, f1=hidden_first, f7=not hidden_first, f13=hidden_first)
+    bpy.context.scene.frame_set(playhead)
+    assert worst_gap(tmp_path / f"a{suffix}") < 1e-4
+    if suffix == ".glb":
+        assert Glb(tmp_path / "a.glb").keyed == {"Door", "Posts"}
+
+
+@formats
+def test_a_rigged_character_walks_along_a_moving_road(tmp_path, suffix):
+    path, hero = st.build_path(P), add_sample("CHARACTER", "Hero")
+    key(st.waypoints_of(path)[1], "location", f1=P[1], f13=(20, 15.5, 0.5))
+    key(ball := add_object("Ball"), "location", f1=(0.5, -0.4, 1), f13=(-0.3, -0.3, 1.7))
+    ball.parent = hero
+    st.extrude(path, "ROAD")
+    st.add_gaze(hero, "Head", ball)
+    st.add_ik(hero, "Hand.L", ball)
+    st.bake_follow(hero, path, start=0.2, speed=2)
+    bones = hero.data.bones.keys()
+    assert worst_gap(tmp_path / f"a{suffix}") < 0.003
+    if suffix == ".glb":
+        (skin,) = (glb := Glb(tmp_path / "a.glb")).json["skins"]
+        assert sorted(glb.nodes[each]["name"] for each in skin["joints"]) == sorted(bones)
+    else:
+        assert [sorted(each.bones.keys()) for each in bpy.data.armatures] == [sorted(bones)]
+
+
+def test_an_fbx_binds_a_skin_where_its_node_starts(tmp_path):
+    """three.js takes that for granted, and scatters the limbs if it is not so."""
+    hero = add_sample("CHARACTER", "Hero")
+    hero.location, hero.rotation_euler, hero.scale = (4, 5, 6), (0, 0, 1), (2, 2, 2)
+    update()
+    root, _ = read_fbx(st.export(tmp_path / "a.fbx"))
+    clusters = [each for each in root.walk() if any(each.all(b"TransformLink"))]
+    assert len(clusters) == len(hero.data.bones)
+    for each in clusters:
+        bone, mesh = (
+            np.reshape(each.one(part).values[0], (4, 4)).T for part in (b"TransformLink", b"Transform")
+        )
+        assert TO_BLENDER @ bone @ mesh == pytest.approx(np.array(hero.matrix_world), abs=1e-4)
+
+
 def test_a_follower_stays_on_a_long_path_in_an_fbx(tmp_path):
     path = st.build_path([(100 * index, 30 * (index % 2), 0) for index in range(11)])
     car = st.bake_follow(box("Car"), path, duration=10)
@@ -205,7 +269,10 @@ def test_a_camera_looks_the_same_way(tmp_path, suffix):
     live = matrices(camera, [13])[0]
     file = st.export(tmp_path / f"a{suffix}", frame_end=25)
     if suffix == ".glb":
-        assert Glb(file).matrix("Camera", 12) == pytest.approx(live, abs=1e-4)
+        glb = Glb(file)
+        assert glb.matrix("Camera", 12) == pytest.approx(live, abs=1e-4)
+        angles = [glb.value(None, "pointer", frame, None)[0] for frame in (0, 12)]
+        assert angles == pytest.approx([2 * np.arctan(18 / lens * 9 / 16) for lens in (20, 80)], abs=1e-4)
     else:
         assert matrices(reimport(file)["Camera"], [13])[0] == pytest.approx(live, abs=1e-4)
         assert bpy.data.cameras[0].lens == pytest.approx(80)

@@ -34,6 +34,7 @@ def busy_scene(mode):
     road = st.extrude(path, "ROAD")
     st.place(tree, path)
     tree.hide_viewport = True
+    key(box("Door"), "hide_viewport", f1=True, f3=False)
     st.add_float(box("Boat"), st.add_ocean(resolution=8, size=8))
     hero = add_sample("CHARACTER", "Hero", None, None)
     st.add_gaze(hero, "Head", add_object("Goal", location=(1, -2, 2)))
