@@ -12,7 +12,7 @@ from .arrays import Floats
 
 Json = dict[str, Any]
 
-_FLOAT, _VERTEX_DATA = 5126, 34962
+_SHORT, _FLOAT, _VERTEX_DATA = 5122, 5126, 34962
 _TYPES = {1: "SCALAR", 3: "VEC3", 4: "VEC4"}
 
 
@@ -45,6 +45,14 @@ class Glb:
         layout = {"componentType": _FLOAT, "count": len(rows), "type": _TYPES[rows.shape[1]]}
         bounds = {"min": rows.min(axis=0).tolist(), "max": rows.max(axis=0).tolist()}
         self.all("accessors").append({"bufferView": len(self._views) - 1, **layout, **bounds})
+        return len(self.all("accessors")) - 1
+
+    def add_coarse(self, quaternions: Floats) -> int:
+        """In 16 bits, which hold a turn to 0.004 degrees."""
+        rows = np.ascontiguousarray(np.rint(quaternions * (2**15 - 1)), "<i2")
+        self._views.append(({}, rows.data.cast("B")))
+        layout = {"componentType": _SHORT, "normalized": True, "count": len(rows), "type": "VEC4"}
+        self.all("accessors").append({"bufferView": len(self._views) - 1, **layout})
         return len(self.all("accessors")) - 1
 
     def write(self, file: Path) -> None:

@@ -1,8 +1,10 @@
 """Writes a model as .fbx."""
 
+import io
 import json
 import os
 from collections import Counter, defaultdict
+from contextlib import redirect_stdout
 from itertools import count
 from pathlib import Path
 
@@ -24,6 +26,7 @@ from .tracks import Y_UP, Track, Written, tracks_of
 _TICKS = 46_186_158_000  # A second.
 _PARTS = {b"Lcl Translation": [0.0] * 3, b"Lcl Rotation": [0.0] * 3, b"Lcl Scaling": [1.0] * 3}
 _LINEAR = 1 << 2
+_STILL = {"R": 1e-3}  # Degrees.
 
 
 def write_fbx(model: Model, draft: Path, file: Path) -> None:
@@ -37,19 +40,20 @@ def write_fbx(model: Model, draft: Path, file: Path) -> None:
     for node, made in stage.objects.items():
         for name, value in node.extras.items():
             made[name] = json.dumps(value) if isinstance(value, list) else value
-    stage.run(
-        "fbx",
-        filepath=str(draft),
-        apply_scale_options="FBX_SCALE_ALL",  # The file's unit is the metre, and nothing is scaled by 100.
-        use_mesh_modifiers=False,
-        mesh_smooth_type="FACE",  # Unreal warns of a mesh without smoothing groups.
-        use_custom_props=True,
-        add_leaf_bones=False,
-        use_armature_deform_only=True,
-        bake_anim=False,
-        path_mode="COPY",
-        embed_textures=True,
-    )
+    with redirect_stdout(io.StringIO()):  # Blender 4.5 prints a false warning for each copy of a mesh.
+        stage.run(
+            "fbx",
+            filepath=str(draft),
+            apply_scale_options="FBX_SCALE_ALL",  # The unit is the metre, and nothing is scaled by 100.
+            use_mesh_modifiers=False,
+            mesh_smooth_type="FACE",  # Unreal warns of a mesh without smoothing groups.
+            use_custom_props=True,
+            add_leaf_bones=False,
+            use_armature_deform_only=True,
+            bake_anim=False,
+            path_mode="COPY",
+            embed_textures=True,
+        )
     root, version = read_fbx(draft)
     document = _Document(root, model)
     done = set()
@@ -167,7 +171,8 @@ class _Document:
         group = self._new(b"AnimationCurveNode", name, b"AnimCurveNode")
         self._links.add(b"C", b"OO", group.values[0], self._layer)
         self._links.add(b"C", b"OP", group.values[0], target.values[0], property)
-        for part, values in curves.items():
+        for part, keys in curves.items():
+            values = keys if np.ptp(keys) > _STILL.get(name, 0) else keys[[0, -1]]
             group.set(f"d|{part}".encode(), b"Number", b"", b"A", float(values[0]))
             curve = self._new(b"AnimationCurve", "", b"AnimCurve")
             curve.add(b"Default", float(values[0]))

@@ -99,7 +99,8 @@ def _add_motion(glb: Glb, model: Model, stage: Stage, targets: dict[Mesh, _Targe
             if np.allclose(entry[path], _RESTING[path], rtol=0, atol=1e-7):
                 del entry[path]
             if len(values) > 1:
-                key({"node": index, "path": path}, len(values), glb.add(values))
+                add = glb.add_coarse if path == "rotation" and node.between is not None else glb.add
+                key({"node": index, "path": path}, len(values), add(values))
         if node.lens is not None and (view := glb.all("cameras")[entry["camera"]].get("perspective")):
             angles = 2 * np.arctan(np.tan(view["yfov"] / 2) * node.lens[0] / node.lens)
             key(_pointer(glb, f"/cameras/{entry['camera']}/perspective/yfov"), len(angles), glb.add(angles))

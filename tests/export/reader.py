@@ -13,7 +13,7 @@ from tests.support import ROOT
 
 VALIDATOR = ROOT / ".venvs/gltf-validator"
 TO_BLENDER = np.array([[1, 0, 0, 0], [0, 0, -1, 0], [0, 1, 0, 0], [0, 0, 0, 1]])
-_TYPES = {5121: "u1", 5123: "u2", 5125: "u4", 5126: "f4"}
+_TYPES = {5121: "u1", 5122: "i2", 5123: "u2", 5125: "u4", 5126: "f4"}
 _WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}
 _VALIDATE = """
 require("gltf-validator").validateBytes(new Uint8Array(require("fs").readFileSync(process.argv[1])))
@@ -73,7 +73,7 @@ class Glb:
         if sparse := accessor.get("sparse"):
             rows = read(sparse["indices"], sparse["indices"]["componentType"], sparse["count"])
             values[rows] = read(sparse["values"], 5126, sparse["count"] * width).reshape(-1, width)
-        return values
+        return values / np.iinfo(values.dtype).max if accessor.get("normalized") else values
 
     def value(self, index, path, frame, default):
         if sampler := self.keys.get((index, path)):

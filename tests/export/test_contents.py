@@ -8,6 +8,7 @@ import pytest
 from mathutils.bvhtree import BVHTree
 
 import splinetools as st
+from splinetools.samples.building import add_sample
 from tests.export.reader import TO_BLENDER, Glb, errors_in, has_validator
 from tests.export.scenes import P, box, formats, gap, reimport, worst_gap
 from tests.support import ROOT, add_object, vertices
@@ -60,6 +61,17 @@ def test_images_that_are_unsaved_or_behind_other_nodes_are_embedded(tmp_path, su
     file = st.export(tmp_path / f"a{suffix}")
     assert all(each.is_dirty and not each.packed_file for each in bpy.data.images)
     assert [texture(file, name).pixels[:3] for name in "AB"] == [(1, 1, 0), (0, 1, 0)]
+
+
+def test_copies_keep_their_materials_in_an_fbx_and_nothing_is_printed(tmp_path, capsys):
+    def materials(owner):
+        return [owner.material_slots[each.material_index].name for each in owner.data.polygons]
+
+    st.place(tree := add_sample("TREE", "Tree"), st.build_path(P), count=3)
+    shown, file = materials(tree), st.export(tmp_path / "a.fbx")
+    assert not capsys.readouterr().out
+    assert len(set(shown)) > 1
+    assert [materials(each) for each in reimport(file) if each.data] == [shown] * 4
 
 
 def names(tmp_path, **settings):

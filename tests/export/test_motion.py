@@ -91,9 +91,16 @@ def test_what_does_not_loop_and_frames_that_are_asked_for_are_not_cut(tmp_path):
     assert Glb(st.export(tmp_path / "a.glb")).last_frame == 59
 
 
-def test_a_repeating_lap_is_one_clip(tmp_path):
-    st.bake_follow(box(), st.build_path(P, closed=True), duration=2, repeat=True)
-    assert Glb(st.export(tmp_path / "a.glb")).last_frame == 48
+@pytest.mark.parametrize("mode", ["XYZ", "QUATERNION"])
+def test_a_repeating_lap_is_one_clip_that_closes_with_its_wheels(tmp_path, mode):
+    car = box()
+    wheel = box("Wheel", parent=car, scale=(0.1, 0.35, 0.35), rotation_mode=mode)
+    lap = st.build_path(P, closed=True, tangents="CENTRIPETAL")
+    st.bake_follow(car, lap, duration=2, repeat=True, wheels=[wheel])
+    bpy.context.scene.frame_end = 30
+    glb = Glb(st.export(tmp_path / "a.glb"))
+    assert glb.last_frame == 48
+    assert glb.all_vertices(48) == pytest.approx(glb.all_vertices(0), abs=1e-4)
 
 
 @formats

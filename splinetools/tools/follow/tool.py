@@ -66,7 +66,8 @@ class FollowTool(Tool[BakeFollow]):
         for wheel, radius in radii.items():
             body = wheels.body_of(wheel, settings.bodies)
             layer = self._layer(recipe, led, wheel, rides[body])
-            self._write(recipe, layer, wheels.wheel_keys(layer, body, axes[body], rides[body], radius))
+            rolling = wheels.closing_radius(rides[body], radius) if settings.repeat else radius
+            self._write(recipe, layer, wheels.wheel_keys(layer, body, axes[body], rides[body], rolling))
         recipe.link("path 0", settings.path)
         timetable.offer_rows(recipe)
         timetable.tie(recipe)

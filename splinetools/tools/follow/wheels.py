@@ -20,6 +20,7 @@ _LONGEST_ORBIT_STEP = np.pi / 12
 """For a wheel whose origin is keyed round its hub."""
 _OFF_CENTRE = 0.12
 """Of the radius. Up to this the origin is the hub: the bounds of a wheel with few sides are off centre."""
+_MOST_SLIP = 0.05
 MAX_A_FRAME, MAX_SAMPLES = 64, 5_000_000
 
 
@@ -50,6 +51,13 @@ def hub_of(wheel: Object) -> Floats:
     hub, sizes = (low + high) / 2, np.abs(high - low)
     off_axle = np.delete(hub, np.argmin(sizes))
     return np.round(hub, 6) + 0.0 if norm(off_axle) > _OFF_CENTRE * sizes.max() / 2 else np.zeros(3)
+
+
+def closing_radius(ride: Ride, radius: float) -> float:
+    """One that gives a lap whole turns, so that it has no seam, unless the wheel would be seen to slip."""
+    turns = float(abs(ride.rolled[-1] - ride.rolled[0])) / (2 * np.pi * radius)
+    whole = max(round(turns), 1)
+    return radius * turns / whole if abs(turns / whole - 1) <= _MOST_SLIP else radius
 
 
 def samples_a_frame(wheel: Object, ride: Ride, radius: float) -> int:
