@@ -8,7 +8,7 @@ from bpy.types import ID, Depsgraph, Object
 
 from ..blender import cache, context, objects, rollback
 from ..blender.motion import dependencies
-from ..blender.sampling import evaluated_frames, require_baked
+from ..blender.sampling import evaluated_frames, require_baked, scene_readers
 from ..blender.types import Struct
 from ..core.arrays import Bools, Floats
 from ..engine.recipe import recipes_of
@@ -42,9 +42,7 @@ def capture(shown: list[Object], clip: Clip) -> tuple[Model, dict[Object, Node]]
     for subject in subjects:
         _connect(subject, nodes)
         if subject.travels and subject.owner.parent == parent_of(subject.owner):
-            nodes[subject.owner][0].between = between_frames(
-                subject.owner, clip.frames[:length], shared.metres
-            )
+            _add_spin(subject.owner, nodes[subject.owner][0], clip.frames[:length], shared.metres)
     for subject in subjects:
         if not subject.is_rendered[:length].all():
             _shrink_while_hidden(nodes[subject.owner], subject.is_rendered[:length], nodes.values())
@@ -105,7 +103,9 @@ def _sample(subjects: list[Subject], shared: Shared) -> None:
 def _evaluated(subjects: list[Subject], frames: range) -> Struct:
     wanted = [each for subject in subjects for each in (subject.owner, subject.source)]
     instancers = [each for each in wanted if each.instance_type in ("VERTS", "FACES")]
-    return evaluated_frames([*wanted, *(child for each in instancers for child in each.children)], frames)
+    wanted += [child for each in instancers for child in each.children]
+    with cache.scope():
+        return evaluated_frames(wanted, frames, scene_readers(wanted))
 
 
 def _place_instances(subjects: list[Subject], row: int, sample: int | None, depsgraph: Depsgraph) -> None:
@@ -161,6 +161,16 @@ def _connect(subject: Subject, nodes: dict[Object, list[Node]]) -> None:
         bone = owner.parent_bone if owner.parent_type == "BONE" and parent == owner.parent else None
         bones = (each for each in nodes[parent] if each.is_bone and each.name == bone)
         node.parent = next(bones, nodes[parent][0])
+
+
+def _add_spin(owner: Object, node: Node, frames: range, metres: float) -> None:
+    node.between = between_frames(owner, frames, metres)
+    undone = np.array(owner.matrix_parent_inverse)
+    stretches = np.linalg.svd(undone[:3, :3], compute_uv=False)
+    if node.between is not None and node.parent and not np.allclose(stretches, stretches[0], 1e-3):
+        # Only a node of its own can undo the stretch of a car's body while the wheel turns.
+        undone[:3, 3] *= metres
+        node.parent = Node(f"{node.name} Mount", node.parent.world @ undone, node.parent)
 
 
 def _shrink_while_hidden(own: list[Node], is_rendered: Bools, everyone: Iterable[list[Node]]) -> None:

@@ -9,6 +9,7 @@ from itertools import count
 from pathlib import Path
 
 import numpy as np
+from bpy.types import Armature, Mesh
 from mathutils import Euler
 
 from ..blender.shape_keys import add_shape_keys
@@ -21,7 +22,7 @@ from .materials import FbxMaterials
 from .model import Model, Node
 from .normals import fitted_normals, is_smooth, vertices_of_normals
 from .stage import Stage
-from .tracks import Y_UP, Track, Written, tracks_of
+from .tracks import Track, Written, tracks_of
 
 _TICKS = 46_186_158_000  # A second.
 _PARTS = {b"Lcl Translation": [0.0] * 3, b"Lcl Rotation": [0.0] * 3, b"Lcl Scaling": [1.0] * 3}
@@ -30,6 +31,7 @@ _STILL = {"R": 1e-3}  # Degrees.
 
 
 def write_fbx(model: Model, draft: Path, file: Path) -> None:
+    _mount_meshes_on_armatures(model)
     stage = Stage(model, FbxMaterials())
     owners = {node.data: made for node, made in stage.objects.items()}
     normals = {
@@ -56,17 +58,20 @@ def write_fbx(model: Model, draft: Path, file: Path) -> None:
         )
     root, version = read_fbx(draft)
     document = _Document(root, model)
-    done = set()
-    for index, node, track in tracks_of(document.written(), stage):
+    written, done, skinned = document.written(), set(), []
+    for index, node, track in tracks_of(written, stage):
         document.place(document.models[index], node, track)
         if node.armature and not node.is_bone:
-            moved = node.world[0] @ np.linalg.inv(stage.rest[node])
-            document.move_bind_pose(document.models[index], Y_UP @ moved @ Y_UP.T)
+            skinned.append(index)
         if node.data in model.deformations and node.data not in done:
             done.add(node.data)
             document.deform(
                 document.models[index], model.deformations[node.data].weights, normals.get(node.data)
             )
+    placed = document.written() if skinned else []
+    for index in skinned:
+        moved = _world_of(placed, index) @ np.linalg.inv(_world_of(written, index))
+        document.move_bind_pose(document.models[index], moved)
     document.finish()
     for element in root.walk():
         for index, code in enumerate(element.types):
@@ -75,6 +80,22 @@ def write_fbx(model: Model, draft: Path, file: Path) -> None:
                 text = text.removeprefix(f"{draft.parent}{os.sep}")  # That of the embedded images.
                 element.values[index] = stage.named(text).encode(errors="surrogateescape")
     write_elements(file, root, version)
+
+
+def _mount_meshes_on_armatures(model: Model) -> None:
+    """Blender's importer drops the keys of a mesh whose parent is an armature or a bone."""
+    for node in [each for each in model.nodes if isinstance(each.data, Mesh) and not each.armature]:
+        parent = node.parent
+        if parent and (parent.is_bone or isinstance(parent.data, Armature)):
+            local = np.linalg.pinv(parent.world) @ node.world
+            if not np.allclose(local, local[0], atol=1e-4):
+                node.parent = Node(f"{node.name} Mount", parent.world, parent)
+                model.nodes.append(node.parent)
+
+
+def _world_of(written: list[Written], index: int) -> Floats:
+    parent = next((at for at, each in enumerate(written) if index in each.children), None)
+    return written[index].matrix if parent is None else _world_of(written, parent) @ written[index].matrix
 
 
 def _shaped(owner: Struct, morph: Morph, tile: float) -> Floats:
@@ -122,7 +143,9 @@ class _Document:
         angles = np.degrees(continuous_eulers(track.rotations, "XYZ", np.zeros(3)))
         parts = (track.translations, angles, track.scales)
         for name, letter, values in zip(_PARTS, "TRS", parts, strict=True):
-            element.set(name, name, b"", b"A+" if len(values) > 1 else b"A", *values[0].tolist())
+            # What starts with no size rests at the first that it gets, or its skin could not be bound.
+            resting = values[values.all(axis=1).argmax() if letter == "S" else 0]
+            element.set(name, name, b"", b"A+" if len(values) > 1 else b"A", *resting.tolist())
             if len(values) > 1:
                 self._key(element, name, letter, dict(zip("XYZ", values.T, strict=True)))
         if node.lens is not None:

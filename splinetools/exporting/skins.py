@@ -1,12 +1,14 @@
 """Armatures, and the meshes that an engine can skin to them."""
 
-from bpy.types import Armature, Object
+import numpy as np
+from bpy.types import Armature, Depsgraph, Object
 from mathutils import Matrix
 
 from ..blender import objects
 from ..blender.dependencies import Part, animation_of, direct, modifiers_of
 from ..blender.motion import is_animated
 from ..blender.types import Struct
+from ..core.arrays import Floats
 from ..tools.rig.inner_helpers import tag_of
 
 _COMMUTE = {
@@ -38,6 +40,22 @@ def _carrier(owner: Object) -> Object | None:
     if not is_animated(owner):
         return None
     return _carrier(owner.parent) if owner.parent and is_carried(owner) else owner
+
+
+def in_armature_space(owner: Object, armature: Object, depsgraph: Depsgraph) -> Floats:
+    """The mesh's matrix. What carries both is left out of it, since that may have no size yet."""
+    carrier = _carrier(owner)
+
+    def below_carrier(each: Struct) -> Floats:
+        shown = each.evaluated_get(depsgraph)
+        if carrier is None:
+            return np.array(shown.matrix_world)
+        if each == carrier:
+            return np.eye(4)
+        local = np.array(shown.matrix_parent_inverse @ shown.matrix_basis)
+        return np.asarray(below_carrier(each.parent) @ local)
+
+    return np.asarray(np.linalg.pinv(below_carrier(armature)) @ below_carrier(owner))
 
 
 def is_carried(owner: Object) -> bool:

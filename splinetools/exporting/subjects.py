@@ -61,6 +61,8 @@ class Shared:
         now = shown.data
         copy = now.original.copy()
         copy.animation_data_clear()
+        if shown.type == "CAMERA" and copy.type != "ORTHO":  # Neither format has panoramas.
+            copy.type = "PERSP"
         for name, power in _MEASURES[shown.type].items():
             if hasattr(now, name):
                 is_sun = name == "energy" and now.type == "SUN"
@@ -121,7 +123,11 @@ class Subject:
         self.source = _always_in_viewports(owner)
         """What its geometry is read from."""
         self.armature: Object | None = None
-        if skin := is_shown and skins.skin_of(owner):
+        self.is_rendered = rendered_on(owner, shared.clip.frames)
+        """On each frame, if it comes and goes. It then shrinks to nothing, which a skin cannot."""
+        if not (is_shown and owner.type in (*SURFACES, "EMPTY") and self.is_rendered.any()):
+            self.is_rendered = np.array([True])
+        if skin := is_shown and self.is_rendered.all() and skins.skin_of(owner):
             self.armature, self.source = skin.object, self.source.copy()
             self.source.modifiers.remove(self.source.modifiers[skin.name])
         self.bones = skins.real_bones(owner) if owner.type == "ARMATURE" else []
@@ -130,11 +136,6 @@ class Subject:
         self.travels = not self.is_carried and changes_over_time(self.parts)
         self.deforms = is_shown and not self.bones and changes_over_time([shape_of(self.source)])
         self.parts += [shape_of(self.source)] * is_shown
-        self.is_rendered = rendered_on(owner, shared.clip.frames)
-        """On each frame, if it comes and goes."""
-        can_shrink = is_shown and owner.type in (*SURFACES, "EMPTY") and not self.armature
-        if not (can_shrink and self.is_rendered.any()):
-            self.is_rendered = np.array([True])
         self.data: Struct = None
         self.surface: Surface | None = None
         self.instances: dict[Address, Instance] = {}
@@ -161,11 +162,8 @@ class Subject:
     def _surface(self, shown: Object, depsgraph: Depsgraph) -> tuple[Surface, bool]:
         shared = self._shared
         matrix = shared.scaling
-        if self.armature:  # A skinned mesh lies in its armature's space.
-            own, theirs = (
-                np.array(each.evaluated_get(depsgraph).matrix_world) for each in (self.owner, self.armature)
-            )
-            matrix = matrix @ np.linalg.pinv(theirs) @ own
+        if self.armature:
+            matrix = matrix @ skins.in_armature_space(self.owner, self.armature, depsgraph)
         if Keyed.suits(self.source):
             surface: Surface = Keyed(self.source, matrix, depsgraph)
         elif self.armature:

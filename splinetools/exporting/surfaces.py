@@ -11,7 +11,7 @@ from mathutils.interpolate import poly_3d_calc
 
 from ..blender.dependencies import modifiers_of
 from ..blender.meshes import read_attribute
-from ..blender.sampling import evaluated_frames
+from ..blender.sampling import evaluated_frames, scene_readers
 from ..blender.shape_keys import is_frozen_key, positions_of, require_room, warn_if_rough
 from ..blender.types import Struct
 from ..core.arrays import Floats, Ints
@@ -135,7 +135,8 @@ class Morphed(Surface):
         )
 
     def _sampled(self, source: Object, clip: Clip) -> "Morphed":
-        with closing(evaluated_frames([source], (clip.first + clip.mesh_rows).tolist())) as depsgraphs:
+        frames = (clip.first + clip.mesh_rows).tolist()
+        with closing(evaluated_frames([source], frames, scene_readers([source]))) as depsgraphs:
             first = bpy.data.meshes.new_from_object(source.evaluated_get(next(depsgraphs)))
             surface = Morphed(self.name, first, self.matrix, clip)
             for depsgraph in depsgraphs:

@@ -50,14 +50,15 @@ def test_a_mesh_that_gains_faces_is_refused_by_name(tmp_path):
 
 @pytest.mark.parametrize(("loop", "last", "most"), [(96, 96, 12), (0, 249, 48)])
 def test_the_sea_takes_few_targets_and_keeps_its_normals(tmp_path, loop, last, most):
-    sea = st.add_ocean(resolution=128, size=25, loop=loop)
+    sea = st.add_ocean(loop=loop)
     glb = Glb(st.export(tmp_path / "a.glb"))
     (primitive,) = glb.mesh("Ocean")["primitives"]
     assert len(primitive["targets"]) <= most
     assert glb.last_frame == last
     for frame in (0, 41, last):
         bpy.context.scene.frame_set(frame + 1)
-        mesh, tree = evaluated(sea).data, KDTree(128**2)
+        mesh = evaluated(sea).data
+        tree = KDTree(len(mesh.vertices))
         for each in mesh.vertices:
             tree.insert(each.co, each.index)
         tree.balance()
@@ -167,11 +168,55 @@ def test_what_is_keyed_to_come_and_go_does_so_without_its_children(tmp_path, suf
 
 
 @formats
+def test_so_do_those_under_a_stretched_body(tmp_path, suffix):
+    car = box("Car", scale=(1, 2, 0.5), rotation_euler=(0, 0, np.pi))
+    update()
+    wheel = box("Wheel", parent=car, scale=(0.1, 0.2, 0.2), matrix_parent_inverse=car.matrix_world.inverted())
+    st.bake_follow(car, st.build_path([(0, 0, 0), (0, 50, 0)]), speed=30, wheels=[wheel])
+    assert worst_gap(tmp_path / f"a{suffix}", frames=(1, 7.3, 13)) < 0.005
+
+
+@formats
+@pytest.mark.parametrize("by", ["growing", "keys on visibility"])
+def test_a_character_may_appear_after_the_first_frame(tmp_path, suffix, by):
+    hero = add_sample("CHARACTER", "Hero")
+    box(location=(9, 0, 0))
+    key(hero.pose.bones["Head"], "scale", f1=(1, 1, 1), f13=(2, 2, 2))
+    if by == "growing":
+        key(hero, "scale", f1=(0, 0, 0), f13=(1, 1, 1))
+    else:
+        for path in ("hide_render", "hide_viewport"):
+            key(hero.children[0], path, f1=True, f5=False)
+    assert worst_gap(tmp_path / f"a{suffix}") < 0.002
+
+
+@pytest.mark.parametrize("kind", ["SINGLE_PROP", "CONTEXT_PROP"])
+@pytest.mark.parametrize("path", ['["lift"]', "frame_current"])
+def test_drivers_may_read_the_scene(tmp_path, kind, path):
+    scene = bpy.context.scene
+    for frame in (1, 13):
+        scene["lift"] = frame / 2
+        scene.keyframe_insert('["lift"]', frame=frame)
+    driver = box().driver_add("location", 2).driver
+    driver.type, variable = "SUM", driver.variables.new()
+    variable.type, target = kind, variable.targets[0]
+    if kind == "SINGLE_PROP":
+        target.id_type, target.id = "SCENE", scene
+    target.data_path = path
+    assert worst_gap(tmp_path / "a.glb") < 1e-4
+    assert Glb(tmp_path / "a.glb").keyed == {"Box"}
+
+
+def test_a_panoramic_camera_does_not_stop_the_export(tmp_path):
+    add_object("Camera", bpy.data.cameras.new("Lens")).data.type = "PANO"
+    assert Glb(st.export(tmp_path / "a.glb")).json["cameras"][0]["type"] == "perspective"
+
+
+@formats
 def test_a_rigged_character_walks_along_a_moving_road(tmp_path, suffix):
     path, hero = st.build_path(P), add_sample("CHARACTER", "Hero")
     key(st.waypoints_of(path)[1], "location", f1=P[1], f13=(20, 15.5, 0.5))
-    key(ball := add_object("Ball"), "location", f1=(0.5, -0.4, 1), f13=(-0.3, -0.3, 1.7))
-    ball.parent = hero
+    key(ball := box("Ball", parent=hero), "location", f1=(0.5, -0.4, 1), f13=(-0.3, -0.3, 1.7))
     st.extrude(path, "ROAD")
     st.add_gaze(hero, "Head", ball)
     st.add_ik(hero, "Hand.L", ball)

@@ -7,7 +7,7 @@ import bpy
 import pytest
 
 import splinetools as st
-from splinetools.exporting import stage
+from splinetools.exporting import stage, surfaces
 from splinetools.samples.building import add_sample
 from tests.engine.scenes import builds
 from tests.export.reader import Glb
@@ -40,6 +40,8 @@ def busy_scene(mode):
     st.add_gaze(hero, "Head", add_object("Goal", location=(1, -2, 2)))
     car = st.bake_follow(box("Car"), path)
     key(hero.pose.bones["Hips"], "location", f1=(0, 0, 0), f9=(0, 1, 0))
+    target = car.driver_add("scale", 2).driver.variables.new().targets[0]
+    target.id_type, target.id, target.data_path = "SCENE", bpy.context.scene, "frame_current"
     bpy.context.scene.frame_end = 9
     bpy.context.scene.frame_set(5, subframe=0.5)
     select(road, hero if mode == "POSE" else car)
@@ -72,6 +74,19 @@ def test_nor_after_a_failure_which_keeps_the_earlier_file(tmp_path, suffix, monk
         st.export(file)
     assert state() == before
     assert [each.read_text() for each in tmp_path.iterdir()] == ["earlier"]
+
+
+def test_nor_after_an_interrupt_between_two_frames(tmp_path, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    busy_scene("POSE")
+    before = state()
+    monkeypatch.setattr(surfaces.Morphed, "add", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        st.export(tmp_path / "a.glb")
+    assert state() == before
+    assert not list(tmp_path.iterdir())
 
 
 @pytest.mark.parametrize(
