@@ -58,7 +58,7 @@ def save_job(file: Path | str) -> list[Path]:
             place = _placement(Matrix(matrix.tolist())) | _home(each)
             steps.append({"tool": "add_object", "kind": "EMPTY", "name": each.name, **place})
         steps += [step for each in _by_name(parts.whole) for step in _edits_for(each)]
-        for recipe in _in_order(parts.made | parts.followers):
+        for recipe in _after_what_they_name(parts.made | parts.followers):
             if recipe.tool.name in COMMANDS:  # The keys of a group's members are their leader's work.
                 steps += _steps_for(recipe, file.parent)
         job = [{key: _escaped(value) for key, value in step.items()} for step in steps]
@@ -70,8 +70,8 @@ def _by_name(blocks: Iterable[Object]) -> list[Object]:
     return sorted(blocks, key=lambda each: natural_key(each.name))
 
 
-def _in_order(owners: set[Object]) -> list[AnyRecipe]:
-    """Their recipes, each after those of the objects that it names. The engine keeps the rest current."""
+def _after_what_they_name(owners: set[Object]) -> list[AnyRecipe]:
+    """Their recipes. The engine's order would not do: a step may name an object without reading its result."""
     ordered: list[AnyRecipe] = []
     waiting = set(owners)
 

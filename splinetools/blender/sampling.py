@@ -16,8 +16,9 @@ from bpy.types import Depsgraph, Object, Scene
 from ..core.arrays import Floats
 from ..core.errors import SplineToolsError
 from . import context, progress
-from .dependencies import Part, animation_of, closure, is_rigid_body, shape_of, simulations_of
+from .dependencies import Part, closure, is_rigid_body, shape_of, simulations_of
 from .motion import is_animated
+from .scene_drivers import reading
 from .types import Struct
 
 _NAME = "Spline Tools sampling"
@@ -29,41 +30,25 @@ def evaluated_frames(
     """Yields, for each frame, a depsgraph in which `object.evaluated_get` works for these objects.
 
     Run it to its end, or close it: until then the scratch scene exists. `readers` are their
-    `scene_readers`, without which the scene's own properties stand still.
+    `scene_readers`, if those are to play too.
     """
     objects, home = list(dict.fromkeys(objects)), context.scene()
-    scratch = _scratch_scene(home, is_copy=bool(readers) or any(map(is_rigid_body, _parts_of(objects))))
-    redirected = [each for each in readers if each.id == home]
+    scratch = _scratch_scene(home, with_rigid_bodies=any(map(is_rigid_body, _parts_of(objects))))
     # Depending on an object has it evaluated, geometry included, even while it is hidden.
     anchor: Struct = bpy.data.objects.new(_NAME, None)
     try:
         scratch.collection.objects.link(anchor)
-        for target in redirected:
-            target.id = scratch
         for each in objects:
             constraint = anchor.constraints.new("COPY_LOCATION")
             constraint.target, constraint.influence = each, 0.0
             if each.data or each.instance_collection:
                 scratch.collection.objects.link(each)
-        for frame in progress.shown(frames):
-            scratch.frame_set(int(frame // 1), subframe=float(frame % 1))
-            yield scratch.view_layers[0].depsgraph
+        with reading(scratch, readers):
+            for frame in progress.shown(frames):
+                scratch.frame_set(int(frame // 1), subframe=float(frame % 1))
+                yield scratch.view_layers[0].depsgraph
     finally:
-        for target in redirected:
-            target.id = home
         bpy.data.batch_remove([anchor, scratch])
-
-
-def scene_readers(objects: Iterable[Object]) -> list[Struct]:
-    """The targets of the drivers that move these objects by a property of the scene, or by its frame."""
-    parts, home = closure(part for each in objects for part in (Part(each), shape_of(each))), context.scene()
-    drivers: Struct = (curve.driver for part in parts for curve in animation_of(part).drivers)
-    return [
-        target
-        for variable in (each for driver in drivers for each in driver.variables)
-        for target in variable.targets
-        if variable.type == "CONTEXT_PROP" or target.id == home
-    ]
 
 
 def _parts_of(objects: list[Object]) -> list[Part]:
@@ -71,13 +56,13 @@ def _parts_of(objects: list[Object]) -> list[Part]:
     return closure(part for each in objects for part in (Part(each), shape_of(each))) if has_world else []
 
 
-def _scratch_scene(home: Scene, is_copy: bool) -> Struct:
-    if not is_copy:
+def _scratch_scene(home: Scene, with_rigid_bodies: bool) -> Struct:
+    if not with_rigid_bodies:
         scratch = bpy.data.scenes.new(_NAME)
         scratch.render.fps, scratch.render.fps_base = home.render.fps, home.render.fps_base
         scratch.unit_settings.scale_length = home.unit_settings.scale_length
         return scratch
-    copy: Struct = home.copy()  # Only a copy has the scene's baked simulation, and its keys.
+    copy: Struct = home.copy()  # Only a copy has the scene's baked simulation.
     for members in (copy.collection.children, copy.collection.objects):
         for each in list(members):
             members.unlink(each)

@@ -11,7 +11,8 @@ from mathutils.interpolate import poly_3d_calc
 
 from ..blender.dependencies import modifiers_of
 from ..blender.meshes import read_attribute
-from ..blender.sampling import evaluated_frames, scene_readers
+from ..blender.sampling import evaluated_frames
+from ..blender.scene_drivers import scene_readers
 from ..blender.shape_keys import is_frozen_key, positions_of, require_room, warn_if_rough
 from ..blender.types import Struct
 from ..core.arrays import Floats, Ints
