@@ -71,7 +71,7 @@ def _by_name(blocks: Iterable[Object]) -> list[Object]:
 
 
 def _after_what_they_name(owners: set[Object]) -> list[AnyRecipe]:
-    """Their recipes. The engine's order would not do: a step may name an object without reading its result."""
+    """Their recipes. The engine's order would not do: a step may name an object and not read its result."""
     ordered: list[AnyRecipe] = []
     waiting = set(owners)
 
