@@ -19,6 +19,8 @@ from splinetools.batch import DEMO  # noqa: E402
 from splinetools.batch.running import run_job  # noqa: E402
 from splinetools.batch.steps import STEPS  # noqa: E402
 from splinetools.blender import context  # noqa: E402
+from splinetools.blender.nodes import Color, Float, Shader, Tree  # noqa: E402
+from splinetools.blender.types import Struct  # noqa: E402
 
 RED, BLUE, YELLOW, PINK, SLATE = "#e5352b", "#1f78e0", "#ffc020", "#ff3d7f", "#39465a"
 
@@ -123,6 +125,35 @@ def ocean() -> None:
     do("add_camera", location=(0, -36, 9), look_at=(0, -19, 0.3), lens=40)
 
 
+def ground() -> None:
+    daylight(frames=1, fps=24, floor=False)
+    bpy.ops.mesh.primitive_grid_add(size=600, x_subdivisions=200, y_subdivisions=200)
+    land: Struct = bpy.context.object
+    for each in land.data.vertices:
+        x, y, _ = each.co
+        each.co.z = 13 * math.sin(x / 17 + y / 60) * math.cos(y / 70) + 2 * math.sin(x / 7) * math.sin(y / 9)
+    land.data.shade_smooth()
+    land.data.materials.append(bpy.data.materials.new("Land"))
+    with Tree.of_material(land.data.materials[0]) as tree:
+        worked = tree.node("ShaderNodeAttribute", attribute_name="earthworks")
+        colours = (0.12, 0.22, 0.04, 1), (0.3, 0.21, 0.11, 1)
+        colour = tree.node("ShaderNodeMixRGB", worked.out(Float, "Fac"), *colours).out(Color)
+        tree.node("ShaderNodeOutputMaterial", tree.node("ShaderNodeBsdfDiffuse", colour).out(Shader))
+    route = [(-200, -40, 0), (-90, -20, 0), (-20, 5, 0), (50, 0, 0), (110, 30, 0), (200, 20, 0)]
+    path = st.build_path(route, ground=land, max_grade=0.05)
+    st.carve(land, st.extrude(path, "ROAD", width=7, kerb_style="PLAIN"), bridge_height=4, tunnel_depth=7)
+    pillar, lamp = (
+        do("add_object", kind=kind, color="#b0b0aa", location=(0, 0, -99)) for kind in ("PILLAR", "LAMP")
+    )
+    pillar.scale = (7, 7, 7)
+    st.place(pillar, path, 11, offset=(0, 0, -0.1), ground=land, stretch=True, only="BRIDGES")
+    st.place(lamp, path, 14, offset=(-4.4, 0, 0), ground=land, upright=True, only="GROUND")
+    st.extrude(path, "TUNNEL", only="TUNNELS")
+    for side in (-3.6, 3.6):
+        st.extrude(path, "SQUARE", width=0.15, height=0.7, offset=(side, 0.35), only="BRIDGES")
+    do("add_camera", location=(-62, -62, 34), look_at=(-8, 3, -3), lens=40)
+
+
 def render(file: Path, width: int, samples: int, animation: bool = False) -> None:
     scene: Any = bpy.context.scene
     scene.render.engine, scene.render.filepath = "CYCLES", str(file)
@@ -158,6 +189,7 @@ PICTURES: dict[str, Callable[[], object]] = {
     "extrude.gif": extrude,
     "gaze-and-ik.gif": gaze_and_ik,
     "ocean.gif": ocean,
+    "ground.jpg": ground,
 }
 
 

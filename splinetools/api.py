@@ -2,6 +2,7 @@
 
 from .engine.results import edit, freeze, rebuild, remove, settings_of
 from .exporting import export
+from .tools.carve import carve
 from .tools.extrude import (
     CircleShape,
     RailsShape,
@@ -11,6 +12,7 @@ from .tools.extrude import (
     Shape,
     SquareShape,
     TubesShape,
+    TunnelShape,
     extrude,
     place,
     register_shape,
@@ -36,10 +38,9 @@ from .tools.rig import add_gaze, add_ik, add_pole
 
 __all__ = [
     "CircleShape", "Pose", "RailsShape", "RibbonShape", "Rings", "RoadShape", "Shape", "SquareShape",
-    "TubesShape", "add_float", "add_gaze", "add_ik", "add_ocean", "add_path", "add_pole", "add_waypoints",
-    "bake", "bake_follow", "build_path", "edit", "export",
-    "extrude", "follow", "freeze", "import_path",
-    "insert_waypoint", "lerp", "move_waypoint", "paths_of", "place", "read_path", "rebuild", "register_shape",
-    "remove", "remove_waypoint", "reverse_path", "settings_of", "sort_waypoints", "unregister_shape", "wait",
-    "waypoints_of",
+    "TubesShape", "TunnelShape", "add_float", "add_gaze", "add_ik", "add_ocean", "add_path", "add_pole",
+    "add_waypoints", "bake", "bake_follow", "build_path", "carve", "edit", "export", "extrude", "follow",
+    "freeze", "import_path", "insert_waypoint", "lerp", "move_waypoint", "paths_of", "place", "read_path",
+    "rebuild", "register_shape", "remove", "remove_waypoint", "reverse_path", "settings_of",
+    "sort_waypoints", "unregister_shape", "wait", "waypoints_of",
 ]  # fmt: skip

@@ -20,6 +20,7 @@ SLOW = (
     "tests/batch/test_cli.py",
     "tests/batch/test_circuits.py",
     "tests/batch/test_demo.py",
+    "tests/tools/carve/test_whole_job.py",
     "tests/test_extension.py",
     "tests/export/test_contents.py",
     "tests/batch/test_export.py",

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import bpy
-from bpy.types import ID, Collection, Object
+from bpy.types import ID, Collection, Material, Object
 
 from ..core.errors import SplineToolsError, collected_warnings, suggest
 from ..core.textfile import require_file
@@ -28,7 +28,7 @@ Names = dict[type[ID], set[str]]
 
 def names_among(data: Any) -> Names:
     """`data` is `bpy.data`, or the contents of a library."""
-    kinds = {Object: data.objects, Collection: data.collections}
+    kinds = {Object: data.objects, Collection: data.collections, Material: data.materials}
     return {kind: {getattr(each, "name", each) for each in blocks} for kind, blocks in kinds.items()}
 
 
@@ -43,7 +43,7 @@ def names_in_file(blend: Path) -> Names:
 
 
 def no_names() -> Names:
-    return {Object: set(), Collection: set()}
+    return {Object: set(), Collection: set(), Material: set()}
 
 
 def check_steps(scope: Scope, present: Names | None) -> None:
@@ -119,7 +119,7 @@ class _Cast:
             )
             raise SplineToolsError(f'there is no {kind.__name__.lower()} named "{name[:80]}". {mend}')
         types: Iterable[str] = getattr(getattr(setting, "item", setting), "types", ())
-        return self._blank(name, "COLLECTION" if kind is Collection else next(iter(types), "MESH"))
+        return self._blank(name, next(iter(types), "MESH") if kind is Object else kind.__name__.upper())
 
     def _may_have(self, name: str, kind: type[ID]) -> bool:
         if not self.knows_all:
@@ -139,6 +139,8 @@ class _Cast:
             assert isinstance(member, Object)
             collection.objects.link(member)
             return collection
+        if kind == "MATERIAL":
+            return bpy.data.materials.new(name)
         if kind == "CURVE":
             return bpy.data.objects.new(name, bpy.data.curves.new(name, "CURVE"))
         makers = {"ARMATURE": bpy.data.armatures.new, "CAMERA": bpy.data.cameras.new}

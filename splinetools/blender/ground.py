@@ -15,7 +15,7 @@ from ..core.ground.surface import Ground
 from . import context, objects
 from .dependencies import Aspect, Part, changes_over_time, stack_of
 from .meshes import read_attribute
-from .sampling import current_matrices, evaluated_frames
+from .sampling import current_matrices, evaluated_frames, world_matrices
 from .states import state_of
 from .types import Struct, mesh_of
 
@@ -37,6 +37,17 @@ class Terrain:
         return [Part(self.object), Part(self.object, Aspect.SHAPE, self.before)]
 
     @cached_property
+    def frame(self) -> int | None:
+        """One that changes over time is read on the scene's first frame, so that no result hangs on now."""
+        return context.scene().frame_start if changes_over_time(self.parts) else None
+
+    @property
+    def matrix(self) -> Floats:
+        if self.frame is None:
+            return np.asarray(current_matrices([self.object])[0])
+        return np.asarray(world_matrices([self.object], [self.frame])[0, 0])
+
+    @cached_property
     def _modifiers(self) -> list[Struct]:
         return stack_of(self.object, self.before)
 
@@ -56,12 +67,12 @@ class Terrain:
             return
         with ExitStack() as stack:
             depsgraph = context.view_layer().depsgraph
-            if self.for_render or len(self._modifiers) < len(source.modifiers) or not source.visible_get():
+            is_as_shown = len(self._modifiers) == len(source.modifiers) and source.visible_get()
+            if self.for_render or self.frame is not None or not is_as_shown:
                 source = self._stand_in()
                 stack.callback(bpy.data.objects.remove, source)
-                depsgraph = next(
-                    stack.enter_context(closing(evaluated_frames([source], [context.current_frame()])))
-                )
+                frame = context.current_frame() if self.frame is None else self.frame
+                depsgraph = next(stack.enter_context(closing(evaluated_frames([source], [frame]))))
             shown = source.evaluated_get(depsgraph)
             stack.callback(shown.to_mesh_clear)
             yield (
@@ -106,15 +117,14 @@ def members_of(ground: ID) -> list[Object]:
     return sorted(found, key=lambda each: each.name)
 
 
-_grounds: dict[object, Ground] = {}
+_grounds: dict[object, tuple[str, Ground]] = {}
 
 
 def ground_of(terrains: Sequence[Terrain]) -> Ground:
-    parts = [part for each in terrains for part in each.parts]
-    frame = context.current_frame() if changes_over_time(parts) else None
-    key = state_of(parts), frame, *((each.object.session_uid, each.for_render) for each in terrains)
-    ground = _grounds.pop(key, None) or _read(terrains)
-    _grounds[key] = ground
+    key = tuple((each.object.session_uid, each.before, each.for_render, each.frame) for each in terrains)
+    state, kept = state_of(part for each in terrains for part in each.parts), _grounds.pop(key, None)
+    ground = kept[1] if kept and kept[0] == state else _read(terrains)
+    _grounds[key] = state, ground
     if len(_grounds) > _KEPT:
         del _grounds[next(iter(_grounds))]
     return ground
@@ -123,7 +133,8 @@ def ground_of(terrains: Sequence[Terrain]) -> Ground:
 def _read(terrains: Sequence[Terrain]) -> Ground:
     vertices: list[Floats] = []
     triangles: list[Ints] = []
-    for terrain, matrix in zip(terrains, current_matrices([each.object for each in terrains]), strict=True):
+    for terrain in terrains:
+        matrix = terrain.matrix
         with terrain.mesh() as mesh:
             corners = triangle_column(mesh, "vertices")
             triangles.append(

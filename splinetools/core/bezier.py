@@ -83,3 +83,11 @@ def _one_curve(points: Floats, t: Floats) -> Floats:
     logs = log_factorial[-1] - log_factorial - log_factorial[::-1] + k * log_t + (degree - k) * log_s
     weights: Floats = np.exp(logs)
     return weights @ points
+
+
+def part_of(control: Floats, start: Floats, end: Floats) -> Floats:
+    """Of each cubic, the stretch from one t to another, as a cubic of its own."""
+    a, b, c = velocity_terms(control)
+    first, last = (((a * t[:, None] + b) * t[:, None] + c) * (end - start)[:, None] / 3 for t in (start, end))
+    b0, b3 = polynomial(control, start), polynomial(control, end)
+    return np.stack([b0, b0 + first, b3 - last, b3], axis=1)

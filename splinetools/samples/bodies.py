@@ -100,6 +100,26 @@ def _tree() -> Body:
     return body
 
 
+def _pillar() -> Body:
+    """Its footing is below its origin."""
+    sizes = ((-0.12, 0.2), (0.8, 0.17), (0.87, 0.36), (0.88, 0.36))
+    return Body().loft([[(x * w, y * 0.08, z) for x, y in _CORNERS] for z, w in sizes])
+
+
+def _lamp() -> Body:
+    body = Body().lathe([(-0.3, 0.11), (1, 0.1), (1.1, 0.07), (6, 0.05)], sides=8)
+    return body.capsule((0, 0, 6), (1.4, 0, 6.3), 0.045).box((1.6, 0, 6.28), (0.7, 0.25, 0.1), LIGHT)
+
+
+def _fence() -> Body:
+    body = Body()
+    for z in (0.35, 0.7, 1.05):
+        body.box((0, 0, z), (0.04, 2, 0.12), WOOD)
+    return body
+
+
+_CORNERS = ((-1, -1), (1, -1), (1, 1), (-1, 1))
+
 BODIES: dict[str, tuple[str, Callable[[], Body]]] = {
     "CAR": ("Car: 4.4 long", _car),
     "CART": ("Cart: A roller coaster's, 2 long", _cart),
@@ -114,4 +134,8 @@ BODIES: dict[str, tuple[str, Callable[[], Body]]] = {
     "CYLINDER": ("Cylinder: 1 across and 1 tall", lambda: Body().lathe([(0, 0.5), (1, 0.5)])),
     "CONE": ("Cone: 1 across and 1 tall", lambda: Body().lathe([(0, 0.5), (1, 0.005)])),
     "PLANE": ("Plane: 1 across", _plane),
+    "PILLAR": ("Pillar: For a bridge, 1 tall", _pillar),
+    "LAMP": ("Lamp: A street lamp, 6.6 tall, that reaches to its right", _lamp),
+    "POST": ("Post: For a fence, 1.5 tall", lambda: Body().box((0, 0, 0.5), (0.14, 0.14, 1.5), WOOD)),
+    "FENCE": ("Fence: Three rails, 2 long", _fence),
 }

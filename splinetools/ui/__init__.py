@@ -3,12 +3,12 @@
 import bpy
 
 from . import lists, menus, overlay
-from .tools import export, extrude, follow, jobs, ocean, path, results, rig, waypoints
+from .tools import carve, export, extrude, follow, jobs, ocean, path, results, rig, waypoints
 
 # Panels appear in the order in which they are registered.
 CLASSES = [
     each
-    for module in (path, waypoints, follow, extrude, rig, ocean, results, export, jobs, lists, menus)
+    for module in (path, waypoints, follow, extrude, carve, rig, ocean, results, export, jobs, lists, menus)
     for each in module.CLASSES
 ]
 _HOOKS = (waypoints, menus, overlay)

@@ -21,6 +21,8 @@ _IN_METRES = {
     "braking": 8,
     "start_speed": 1,
     "wheel_radius": 0.35,
+    "bridge_height": 5,
+    "tunnel_depth": 8,
 }
 _THICKNESSES = {"ROAD": 0.025, "RAILS": 0.07, "TUBES": 0.12}
 _OF_WIDTH = {"kerb_width": 0.03, "kerb_height": 0.01, "tolerance": 0.002, "tile": 1}
@@ -29,7 +31,8 @@ _OF_WIDTH = {"kerb_width": 0.03, "kerb_height": 0.01, "tolerance": 0.002, "tile"
 def first_value(setting: Number, recipe: AnyRecipe | None) -> float:
     """`recipe` is the result as it now is, if there is one."""
     known: dict[str, float] = {name: each / context.metres_per_unit() for name, each in _IN_METRES.items()}
-    known |= _PLAIN | {"frame_start": context.scene().frame_start, "frame_end": context.scene().frame_end}
+    known |= _PLAIN | {"max_grade": 0.08}
+    known |= {"frame_start": context.scene().frame_start, "frame_end": context.scene().frame_end}
     if recipe and (measure := _MEASURES.get(recipe.tool.name)) and (figures := Report.of(recipe).figures):
         known |= measure(recipe.stored, figures)
     return known.get(setting.name, 1)

@@ -4,11 +4,11 @@ import bpy
 
 from ..blender.types import Context, Menu, Panel
 from .overlay import SWITCH
-from .tools import export, extrude, follow, jobs, ocean, path, results, rig, waypoints
+from .tools import carve, export, extrude, follow, jobs, ocean, path, results, rig, waypoints
 
 _SECTIONS = (
     (path.AddPath, path.BuildPath),
-    (follow.BakeFollow, extrude.Extrude, extrude.Place),
+    (follow.BakeFollow, extrude.Extrude, extrude.Place, carve.Carve),
     (rig.AddGaze, rig.AddIK),
     (ocean.AddOcean, ocean.AddFloat),
 )

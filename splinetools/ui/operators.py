@@ -197,4 +197,8 @@ class _ByName:
         return getattr(vars(self)["operator"], name)
 
     def __setattr__(self, name: str, value: object) -> None:
-        setattr(vars(self)["operator"], name, value.name if isinstance(value, ID) else value)
+        setattr(
+            vars(self)["operator"],
+            name,
+            value.name if isinstance(value, ID) else "" if value is None else value,
+        )

@@ -1,13 +1,15 @@
 """What the selection stands for. The order in which things were selected never matters."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 
 import bpy
+import numpy as np
 from bpy.types import Object
 
 from ..blender import edits
 from ..blender.types import Context, Struct
+from ..core.arrays import Floats, transform
 from ..engine.recipe import AnyRecipe, recipe_of, recipes_of, stored_items
 from ..engine.tool import TOOLS
 from ..tools.path import in_natural_order, paths_of
@@ -76,6 +78,19 @@ class Selection:
         own = [path, *(objects_of(recipe) if recipe else ())]
         return outermost([each for each in self.besides(own) if path_under(each) != path])
 
+    def ground_under(self, line: Sequence[Object]) -> Object | None:
+        """A selected mesh that is wide and low, and spreads under most of a path or of its waypoints."""
+        meshes = (each for each in self.besides(line) if each.type == "MESH" and not path_under(each))
+        ground = self.named.get("ground") or widest(meshes)
+        if ground is None or "ground" in self.named:
+            return ground
+        (low, high), (first, last) = _box([ground]), _box(line)
+        size, shared = high - low, np.minimum(high, last) - np.maximum(low, first)
+        is_under = (shared[:2] >= 0.5 * (last - first)[:2]).all() and size[:2].min() > 0.2 * (
+            last - first
+        ).max()
+        return ground if is_under and size[2] < size[:2].max() else None
+
     def recipes(self, *tools: str) -> list[AnyRecipe]:
         """Those of the active object, or else of the first selected one that has any."""
         holder = next((each for each in self.objects if holds(each, *tools)), None)
@@ -102,6 +117,16 @@ def path_under(made: Object) -> Object | None:
     return next(
         (each.stored.path for each in recipes_of(made) if each.tool.name in ("extrude", "place")), None
     )
+
+
+def widest(meshes: Iterable[Object]) -> Object | None:
+    return max(meshes, key=lambda each: float(np.ptp(_box([each]), axis=0)[:2].prod()), default=None)
+
+
+def _box(chosen: Sequence[Object]) -> Floats:
+    """The low and the high corner, in the world."""
+    corners = np.concatenate([transform(np.array(e.matrix_world), np.array(e.bound_box)) for e in chosen])
+    return np.array([corners.min(axis=0), corners.max(axis=0)])
 
 
 def is_flat(shape: Object, within: float) -> bool:

@@ -31,6 +31,9 @@ def set_stage(folder, named=str):
         post=add_mesh(named("Post")),
         profile=add_mesh(named("Profile"), [(0, 0, 0), (1, 0, 0), (0, 1, 0)], [(0, 1, 2)]),
         lake=add_mesh(named("Lake"), [(0, 0, 0), (9, 0, 0), (9, 9, 0), (0, 9, 0)], [(0, 1, 2, 3)]),
+        land=add_mesh(
+            named("Land"), [(-20, -20, 2), (40, -20, -3), (40, 40, 0), (-20, 40, 1)], [(0, 1, 2, 3)]
+        ),
         ball=add_object(named("Ball")),
         rig=armature(
             {named(name): (parent and named(parent), head) for name, (parent, head) in BODY.items()},
@@ -63,6 +66,16 @@ def _road(s):
     s.road = st.extrude(s.path, "ROAD", width=3, name=s.named("Road"))
 
 
+def _trail(s):
+    s.trail = st.build_path(
+        [(-15, 20, 0), (10, 25, 0), (35, 20, 0)], ground=s.land, max_grade=0.01, name=s.named("Trail")
+    )
+
+
+def _lane(s):
+    s.lane = st.extrude(s.trail, "ROAD", width=10, name=s.named("Lane"))
+
+
 def _sea(s):
     s.sea = st.add_ocean(resolution=16, size=16, loop=20, name=s.named("Sea"))
 
@@ -85,6 +98,12 @@ BUILDS = {
     "add_ocean": _sea,
     "make a lake": lambda s: st.add_ocean(s.lake, subdivisions=2),
     "add_float": lambda s: st.add_float(s.boat, s.sea),
+    "build a path on a ground": _trail,
+    "extrude on a ground": _lane,
+    "carve": lambda s: st.carve(s.land, s.lane, bridge_height=0.3),
+    "place pillars": lambda s: st.place(
+        s.post, s.trail, count=3, ground=s.land, stretch=True, only="BRIDGES", name=s.named("Pillars")
+    ),
 }
 """In an order in which each has what it needs."""
 
@@ -104,6 +123,10 @@ CHANGES = {
     "remove a float": lambda s: st.remove(s.boat),
     "remove a rig": lambda s: st.remove(s.rig),
     "remove a lake": lambda s: st.remove(s.lake),
+    "edit a carving": lambda s: st.edit(s.land, slope=1),
+    "carve a second road": lambda s: st.carve(s.land, s.road),
+    "freeze a carving": lambda s: st.freeze(s.land),
+    "remove a carving": lambda s: st.remove(s.land),
     "remove a road": lambda s: st.remove(s.road),
 }
 """Each works on a stage on which everything was built."""

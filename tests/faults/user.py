@@ -31,6 +31,7 @@ EDITS = {
         "closed": (True, False),
         "kind": ("LINEAR", "CUBIC", "BEZIER"),
         "up": ("LEVEL", "MIN_TWIST"),
+        "corner_radius": (0, 1),
     },
     "import_path": {"closed": (True, False), "kind": ("LINEAR", "CUBIC")},
     "bake_follow": {"timing": ("CONSTANT", "SEGMENTS", "WAYPOINTS"), "bank": (0, 1), "offset_up": (0, 2)},
@@ -39,6 +40,7 @@ EDITS = {
     "add_gaze": {"limit": (1, 2), "upright": (True, False), "chain": (1, 2)},
     "add_ik": {"soft": (0, 0.1)},
     "add_ocean": {"height": (0.2, 0.5), "waves": (2, 5)},
+    "carve": {"slope": (0.5, 1), "bridge_height": (-1, 0.5), "tunnel_depth": (0, 1)},
     "add_float": {"draft": (0, 0.3)},
 }
 
@@ -204,6 +206,19 @@ class User:
             lambda: st.place(add_mesh("Thing"), pick("CURVE"), count=3, mode=choose(("INSTANCES", "BEND"))),
             lambda: st.add_gaze(pick("ARMATURE"), "head", choose((None, pick()))),
             lambda: st.add_ik(pick("ARMATURE"), choose(("hand.L", "foot.R")), choose((None, pick()))),
+            lambda: st.build_path(
+                [self.point() for _ in range(3)], ground=pick(having="carve"), max_grade=0.1
+            ),
+            lambda: st.carve(
+                choose((self.pick_body, lambda: pick(having="carve")))(), pick(having="extrude")
+            ),
+            lambda: st.place(
+                add_mesh("Thing"),
+                pick("CURVE"),
+                count=3,
+                ground=pick(having="carve"),
+                mode=choose(("INSTANCES", "SPANS")),
+            ),
             lambda: st.add_ocean(resolution=12, size=12),
             lambda: st.add_float(self.pick_body(), pick(having="add_ocean")),
         )

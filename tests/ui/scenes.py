@@ -29,6 +29,16 @@ def cube(name="Body"):
     return bpy.context.object
 
 
+def land():
+    """With a hill and a hollow on the way of a path through `POINTS`."""
+    bpy.ops.mesh.primitive_grid_add(size=20, x_subdivisions=10, y_subdivisions=10)
+    made = bpy.context.object
+    made.name = "Land"
+    for each in made.data.vertices:
+        each.co.z = {-4: 2, 4: -2}.get(round(each.co.x), -0.2)
+    return made
+
+
 def character(name="Rig", active="hand"):
     rig = linked(name, bpy.data.armatures.new(name))
     bpy.context.view_layer.objects.active = rig
@@ -44,7 +54,7 @@ def character(name="Rig", active="hand"):
 def everything(st):
     """A result of every tool, and some objects that have nothing to do with any."""
     path = st.build_path(empties(), name="Track", handles=["AUTO", "FREE", "CORNER", "AUTO"])
-    st.extrude(path, "ROAD", name="Road")
+    st.carve(land(), st.extrude(path, "ROAD", name="Road"), bridge_height=1, tunnel_depth=1)
     st.place(cube("Post"), path, count=3, name="Posts")
     car, wheel = cube("Car"), cube("Wheel")
     wheel.parent = car

@@ -69,6 +69,7 @@ def test_the_first_value_builds_and_no_drag_leads_back_to_auto(tool, name, tmp_p
         "bake_follow": lambda: (st.bake_follow(body, path, **mode), body)[1],
         "extrude": lambda: st.extrude(path, **mode),
         "place": lambda: st.place(body, path),
+        "carve": lambda: st.carve(scenes.land(), st.extrude(path, "ROAD")),
     }[tool]()
     if name == "frame_start":  # A new bake has the scene's first frame written in.
         st.edit(made, frame_start=None)

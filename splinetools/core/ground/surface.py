@@ -75,10 +75,10 @@ class Floors:
         self.resolution = float(np.median((high - low).max(axis=1))) if len(corners) else np.inf
         """About the size of a triangle."""
 
-    def _hits(self, points: Floats) -> tuple[Ints, Floats, Floats]:
-        """Where a plumb line through each point meets a floor: its row, height and normal, ascending."""
+    def _hits(self, points: Floats) -> tuple[Ints, Floats, Floats, Ints]:
+        """Where plumb lines meet floors, ascending: the point's row, the height, the normal and the floor."""
         if self._buckets is None:
-            return np.empty(0, int), np.empty(0), np.empty((0, 3))
+            return np.empty(0, int), np.empty(0), np.empty((0, 3)), np.empty(0, int)
         rows, triangles = self._buckets.pairs(points[:, :2])
         a, b, c = self._corners[triangles].swapaxes(0, 1)
         normals, offsets = cross(b - a, c - a), points[rows] - a
@@ -87,18 +87,30 @@ class Floors:
         heights = (a[:, 2] + u * (b - a)[:, 2] + v * (c - a)[:, 2])[hits]
         order = np.lexsort((heights, rows[hits]))
         normals = normals[hits][order]
-        return rows[hits][order], heights[order], unit(normals * np.sign(normals[:, 2:]))
+        return (
+            rows[hits][order],
+            heights[order],
+            unit(normals * np.sign(normals[:, 2:])),
+            triangles[hits][order],
+        )
 
     def under(self, points: Floats, step: float = 0.0) -> Footing:
         """The floor that each point is over, or at most `step` under. Failing that, the lowest."""
         return self._chosen(points, step, climbs=False)
+
+    def over(self, points: Floats) -> tuple[Ints, Floats, Ints]:
+        """The points that have a floor above them, with the height and the number of the lowest."""
+        rows, heights, _, triangles = self._hits(points)
+        above = np.flatnonzero(heights > points[rows, 2])
+        lowest = above[np.unique(rows[above], return_index=True)[1]]
+        return rows[lowest], heights[lowest], triangles[lowest]
 
     def along(self, points: Floats, step: float) -> Footing:
         """As `under`, for points in a row. From a floor, they keep to it up a hill or stairs."""
         return self._chosen(points, step, climbs=True)
 
     def _chosen(self, points: Floats, step: float, climbs: bool) -> Footing:
-        rows, heights, normals = self._hits(points)
+        rows, heights, normals, _ = self._hits(points)
         first = np.searchsorted(rows, np.arange(len(points)))
         counts = np.bincount(rows, minlength=len(points))
         ceilings = points[:, 2] + step + self._slack

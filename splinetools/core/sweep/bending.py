@@ -28,14 +28,14 @@ class Bent:
     mount: Mount
 
     def poses(self, span: PathRange, distances: Floats) -> tuple[Floats, Floats]:
-        rings = span.rings(distances)
+        rings = self.mount.grounded(span, span.rings(distances))
         axes = _axes(span, rings, self.reach, self.mount)
         return rings.position, np.stack([axes[:, 0], rings.forward, axes[:, 1]], axis=-1)
 
 
 def _axes(span: PathRange, rings: Rings, reach: Floats, mount: Mount) -> Floats:
     axes = Mitres(span, box_section(reach)).axes(rings)
-    if mount.upright:
+    if mount.upright or mount.ground:
         axes[:, 1] = (0, 0, 1)
     return axes
 
@@ -63,6 +63,7 @@ def bend(span: PathRange, piece: Piece, mount: Mount, spacing: float | None, cou
     if (norm(np.diff(rings.position, axis=0)) < _SHORTCUT * np.diff(distances)).any():
         warn("The mesh bends only at its vertices, and cuts a corner of the path. Add loop cuts along it.")
 
+    rings = mount.grounded(span, rings)
     sideways, lift = mount.sideways(rings), mount.offset[2]
     box = np.array([(x.min(), z.min()), (x.max(), z.min()), (x.max(), z.max()), (x.min(), z.max())])
     boxes = box + np.stack([sideways, np.full(len(rings), lift)], axis=1)[:, None]

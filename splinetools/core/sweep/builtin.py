@@ -13,6 +13,7 @@ import numpy as np
 
 from ..arrays import Floats
 from ..errors import SplineToolsError
+from ..ground.bed import BORE_HEIGHT, BORE_WALLS, BORE_WIDTH
 from . import markings
 from .profile import Outline
 
@@ -158,6 +159,31 @@ class TubesShape(BuiltInShape):
         self._refuse_thicker_than(thickness, self.width)
         centres = np.array([(thickness - width, -thickness), (width - thickness, -thickness)]) / 2
         return [Outline(_circle(self.sides) * thickness / 2 + centre, sharp=False) for centre in centres]
+
+
+@dataclass
+class TunnelShape(BuiltInShape):
+    """The lining of a tunnel, for a road of this width"""
+
+    height: float | None = None
+    thickness: float | None = None
+
+    @property
+    def materials(self) -> tuple[str, ...]:
+        return (markings.LINING,)
+
+    def outlines(self, width: float) -> list[Outline]:
+        """The bore that Carve opens ends within its wall."""
+        height, wall = self._size(self.height, BORE_HEIGHT), self._size(self.thickness, 0.12)
+        half, floor = 0.95 * BORE_WIDTH * width / 2, -0.004 * self.width
+        arch = _circle(24)[:13]
+
+        def rim(grown: float) -> Floats:
+            spring = BORE_WALLS * height
+            top = arch * (half + grown, 0.93 * height + grown - spring) + (0, spring)
+            return np.vstack([top, [(-half - grown, floor - grown), (half + grown, floor - grown)]])
+
+        return [Outline(rim(wall)), Outline(rim(0))]
 
 
 def _circle(sides: int) -> Floats:

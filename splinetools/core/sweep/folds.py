@@ -237,7 +237,10 @@ def _shortening(chords: Floats, arms: Floats, other_arms: Floats, points: Floats
         minor = used.max(axis=1).argmin(axis=1)
         rows = np.arange(len(arms))
         by_minor, by_major = used[rows, :, minor], used[rows, :, 1 - minor]
-        minor_factor = np.maximum(both, 0.3 / np.maximum(by_minor.max(axis=1), 0.3))
+        # So does a road's width where it goes over a ridge in a bend, since its underside can give way.
+        sizes = np.maximum(shares, 0).max(axis=1)
+        share = np.clip(1 - 2 * divide(sizes[rows, 1 - minor], sizes[rows, minor], 1.0), 0.3, 0.95)
+        minor_factor = np.maximum(both, share / np.maximum(by_minor.max(axis=1), share))
         major_factor = divide(1 - minor_factor[:, None] * by_minor, by_major, 1.0).min(axis=1, initial=1.0)
         for axis, factor in ((minor, minor_factor), (1 - minor, np.maximum(major_factor, both))):
             side = np.array(sides)[axis]

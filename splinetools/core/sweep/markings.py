@@ -6,7 +6,7 @@ import numpy as np
 
 from ..arrays import Floats, Triple
 
-ROAD, KERB, PLAIN_KERB = "Road", "Kerb", "Plain Kerb"
+ROAD, KERB, PLAIN_KERB, LINING = "Road", "Kerb", "Plain Kerb", "Tunnel Lining"
 ASPHALT: Triple = (0.05, 0.05, 0.055)
 CONCRETE: Triple = (0.45, 0.45, 0.43)
 WHITE: Triple = (0.8, 0.8, 0.8)

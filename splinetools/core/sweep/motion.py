@@ -68,9 +68,7 @@ class Anchored:
     def _posed(self, path: Path) -> tuple[Floats, Floats, Floats]:
         segment, share, laps = self._anchors
         if self.points is None:
-            along = path.distances(
-                (segment + share) * len(path.spline.control) / len(self.span.path.spline.control)
-            )
+            along = _carried(self.span.path, path, segment + share)
         else:
             along = lerp(path.knots[segment], path.knots[segment + 1], share)
         along = self.span.snapped(along, path.knots)
@@ -98,6 +96,17 @@ class Anchored:
             ends = self.points.start + np.array([segment, (segment + 1) % len(self.points)])
             rows[:, ANCHOR] = np.column_stack([*ends, t])
         return rows
+
+
+def _carried(built: Path, path: Path, parameters: Floats) -> Floats:
+    """The distances on `path` of these places on `built`, which is the same path on another frame."""
+    growth = len(path.spline.control) / len(built.spline.control)
+    before, now = built.spline.marks, path.spline.marks
+    if len(before) != len(now) or np.allclose(before * growth, now):
+        return path.distances(parameters * growth)
+    # A ground gives it other segments on each frame, so only its waypoints stay.
+    old, new = (np.concatenate([[0], each.waypoints, [each.length]]) for each in (built, path))
+    return np.asarray(np.interp(built.distances(parameters), old, new))
 
 
 def motion_of(

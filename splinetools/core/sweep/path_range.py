@@ -59,6 +59,7 @@ class PathRange:
         end: float = 1.0,
         twist: float = 0.0,
         scales: tuple[float, float] = (1.0, 1.0),
+        least_scale: float = -math.inf,
     ) -> None:
         if end < start and path.closed:
             end += 1
@@ -69,7 +70,7 @@ class PathRange:
         self.length = self.end - self.start
         self.closed = path.closed and end - start == 1
         self.corners = self._passed(path.corners)
-        self._scales = scales
+        self._scales, self._least_scale = scales, least_scale
         self._bridges: Floats = np.zeros((0, 2))
         self._twist = math.tau * round(twist / math.tau) if self.closed else twist
         if abs(self._twist - twist) > 1e-4:
@@ -81,6 +82,10 @@ class PathRange:
     @cached_property
     def knots(self) -> Floats:
         return self._passed(self.path.knots[:-1])
+
+    @cached_property
+    def waypoints(self) -> Floats:
+        return self._passed(self.path.waypoints)
 
     def bridged(self, stretches: Floats) -> Self:
         """With a short smooth curve in place of the path, from the start to the end of each."""
@@ -118,6 +123,7 @@ class PathRange:
         t = (distances - self.start) / self.length
         at_start, at_end = self._scales
         numbers[0] *= at_start if at_start == at_end else np.interp(self.blend(t), (0, 1), self._scales)
+        np.maximum(numbers[0], self._least_scale, out=numbers[0])
         rings = Rings(distances, t, *vectors, *numbers)
         return rings.rolled(self._twist * t) if self._twist else rings
 

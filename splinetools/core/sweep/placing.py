@@ -1,16 +1,18 @@
 """Where copies of something stand along a path."""
 
-import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..arrays import Floats, Triple, X, Z, cross, divide, dot, lerp, norm, running_sum, unit
-from ..errors import SplineToolsError
+from ..arrays import Floats, Ints, Triple, X, Y, Z, cross, divide, dot, lerp, norm, running_sum, unit
+from ..errors import SplineToolsError, warn
+from ..ground.surface import Ground
 from .limits import MAX_COPIES
 from .mitres import Mitres
 from .path_range import PathRange, Rings
 from .sections import box_section
+
+FITTED_AXES = {"LENGTH": 1, "HEIGHT": 2}
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,31 @@ class Mount:
     offset: Triple = (0.0, 0.0, 0.0)
     upright: bool = False
     along_path: bool = False  # Whether lengths are those of the path, and not of the line beside it.
+    ground: Ground | None = None
+    step_up: float = 0.0  # A floor that is at most this far over the path is still the one to stand on.
+    fit: str = ""  # HEIGHT reaches from the path down to the ground, and LENGTH to the next place.
+
+    @property
+    def unlifted(self) -> "Mount":
+        return replace(self, offset=(self.offset[0], 0.0, 0.0))
+
+    def footing(self, points: Floats) -> tuple[Floats, Floats]:
+        """The points on the ground, and its normals. One that has no ground stays where it is."""
+        assert self.ground
+        heights, normals = self.ground.under(points, self.step_up)
+        is_missing = np.isnan(heights)
+        if is_missing.any():
+            x, y, _ = points[is_missing][0]
+            what = "are left out" if self.fit == "HEIGHT" else "stay level with the path"
+            warn(f"There is no ground near ({x:.4g}, {y:.4g}). The copies that have none {what}.")
+        return np.column_stack([points[:, :2], np.where(is_missing, points[:, 2], heights)]), normals
+
+    def grounded(self, span: PathRange, rings: Rings) -> Rings:
+        """Raised or lowered, so that the line beside them is on the ground."""
+        if self.ground is None:
+            return rings
+        points = self.unlifted.points(span, rings)
+        return replace(rings, position=rings.position + self.footing(points)[0] - points)
 
     def sideways(self, rings: Rings) -> Floats:
         edges = {"CENTRE": np.zeros(len(rings)), "LEFT": -rings.width_left, "RIGHT": rings.width_right}
@@ -77,6 +104,9 @@ class Lane:
         """Along the path, for these lengths from the start of the lane."""
         return np.asarray(np.interp(lengths, self._lengths, self._distances))
 
+    def lengths(self, distances: Floats) -> Floats:
+        return np.asarray(np.interp(distances, self._distances, self._lengths))
+
 
 @dataclass(frozen=True)
 class Scatter:
@@ -91,8 +121,10 @@ class Scatter:
 
 @dataclass(frozen=True)
 class Copies:
-    distances: Floats
-    matrices: Floats  # (copies, 4, 4), from right, forward and up into the world.
+    distances: Floats  # Of every place.
+    shown: Ints  # The places that have a copy. The next three have a row for each of those.
+    points: Floats
+    turns: Floats  # (copies, 3, 3), from right, forward and up into the world.
     picks: Floats  # From 0 to 1, for choosing one of several things.
     mount: Mount
     strays: Floats  # From the lane: to the right, straight on, and up.
@@ -107,41 +139,76 @@ def refuse_too_many_copies(count: float, spacing: float | None) -> None:
         raise SplineToolsError(f"That makes {count:,.0f} copies, and the limit is {MAX_COPIES:,}. {mend}")
 
 
-def spread(span: PathRange, lane: Lane, spacing: float | None, count: int | None) -> Floats:
-    """A count includes both ends. A spacing is kept exactly, but on a loop it gives way, for equal gaps."""
-    if spacing is not None:
-        gaps = lane.length / spacing
-        # A spacing that fits the path must reach its end, though Blender has rounded both.
-        fit = max(round(gaps), 1) if span.closed else math.floor(gaps + min(1e-6 * gaps, 1e-3)) + 1
-        count, step = min(fit, count or fit), lane.length / fit if span.closed else spacing
-    else:
-        assert count is not None
-        step = lane.length / max(count - (not span.closed), 1)
-    refuse_too_many_copies(count, spacing)
-    return span.snapped(lane.distances(step * np.arange(count)), span.corners)
-
-
 def _poses(span: PathRange, distances: Floats, mount: Mount, strays: Floats) -> tuple[Floats, Floats]:
+    """The axis along which a copy is fitted is as long as the copy must be."""
     rings = span.rings(distances)
     axes = mount.axes(rings)
-    aside = strays[:, :1] * rings.right + strays[:, 1:2] * rings.forward + strays[:, 2:] * axes[..., 2]
-    return mount.points(span, rings) + aside, axes
+    aside = strays[:, :1] * rings.right + strays[:, 1:2] * rings.forward
+    points: Floats
+    if mount.ground is None:
+        points = mount.points(span, rings) + aside + strays[:, 2:] * axes[..., 2]
+    elif mount.fit == "HEIGHT":
+        tops = mount.points(span, rings) + aside + strays[:, 2:] * Z
+        points = mount.footing(tops)[0]
+        axes = axes * (1, 1, 0) + ((tops - points) * Z)[..., None] * Z
+    else:
+        points, normals = mount.footing(mount.unlifted.points(span, rings) + aside)
+        if not mount.upright:
+            axes = _frames(
+                unit(rings.forward - Z * divide(dot(rings.forward, normals), normals[:, 2])[:, None]), normals
+            )
+        points += (mount.offset[2] + strays[:, 2:]) * Z
+    if mount.fit == "LENGTH":
+        chords = np.roll(points, -1, axis=0) - points
+        ups = (
+            Z if mount.upright or mount.ground else unit(axes[..., 2] + np.roll(axes[..., 2], -1, axis=0), Z)
+        )
+        axes = _frames(unit(chords, Y), ups)
+        axes[..., 1] = chords
+    return points, axes
 
 
-def place_copies(span: PathRange, distances: Floats, mount: Mount, scatter: Scatter) -> Copies:
+def _frames(forward: Floats, up: Floats) -> Floats:
+    right = unit(cross(forward, up), X)
+    return np.stack([right, forward, cross(right, forward)], axis=-1)
+
+
+def place_copies(
+    span: PathRange, distances: Floats, mount: Mount, scatter: Scatter, boxes: Floats | None = None
+) -> Copies:
+    """A fit needs the `boxes` of what may be picked, in right, forward and up."""
     # Drawn row by row, so that adding copies at the end leaves the others as they were.
     chance = np.random.default_rng([scatter.seed, scatter.spline]).uniform(-1, 1, (len(distances), 8))
-    strays = chance[:, :3] * scatter.offset
+    strays, picks = chance[:, :3] * scatter.offset, (chance[:, 7] + 1) / 2
     along = distances + strays[:, 1] + mount.offset[1]
     on_span = along % span.length if span.closed else np.clip(along, span.start, span.end)
     strays[:, 1] = 0 if span.closed else along - on_span
 
-    matrices = np.tile(np.eye(4), (len(distances), 1, 1))
-    matrices[:, :3, 3], axes = _poses(span, on_span, mount, strays)
+    points, axes = _poses(span, on_span, mount, strays)
+    scales = np.tile(1 + chance[:, 6:7] * scatter.scale, 3)
+    shown, fitted = np.arange(len(distances)), FITTED_AXES.get(mount.fit)
+    if fitted:
+        assert boxes is not None
+        low, high = _fitted_ends(boxes[(picks * len(boxes)).astype(int), :, fitted], mount.fit)
+        lengths = axes[:, 2, 2] if mount.fit == "HEIGHT" else norm(axes[..., 1])
+        lengths = np.where(
+            (shown == len(shown) - 1) & (mount.fit == "LENGTH" and not span.closed), 0, lengths
+        )
+        shown = np.flatnonzero(lengths > 1e-4 * (high - low))
+        points = points - axes[..., fitted] * (low / (high - low))[:, None]
+        axes[..., fitted], scales[:, fitted] = unit(axes[..., fitted]), lengths / (high - low)
     for axis in np.flatnonzero(scatter.rotation)[::-1]:
         axes = axes @ _turns(axis, chance[:, 3 + axis] * scatter.rotation[axis])
-    matrices[:, :3, :3] = axes * (1 + chance[:, 6] * scatter.scale)[:, None, None]
-    return Copies(on_span, matrices, (chance[:, 7] + 1) / 2, mount, strays)
+    return Copies(on_span, shown, points[shown], (axes * scales[:, None])[shown], picks[shown], mount, strays)
+
+
+def _fitted_ends(ends: Floats, fit: str) -> tuple[Floats, Floats]:
+    low, high = ends.T
+    if (high - low <= 1e-6 * np.abs(ends).max(initial=0)).any():
+        mend = "Set forward to the axis that it lies along." if fit == "LENGTH" else "Stand it up."
+        raise SplineToolsError(f"The object has no {fit.lower()} to stretch. {mend}")
+    # What a pillar has a little below its origin is its footing, which goes into the ground.
+    return np.where((fit == "HEIGHT") & (low < 0) & (-3 * low < high), 0, low), high
 
 
 def _turns(axis: int, angles: Floats) -> Floats:

@@ -67,6 +67,36 @@ class FixedSection:
         return np.asarray(np.einsum("rk,kpa->rpa", weights.astype(np.float32), terms.astype(np.float32)))
 
 
+@dataclass(frozen=True)
+class OffsetSection:
+    """Another, moved to the right and up by lengths that no taper changes."""
+
+    section: Section
+    offset: tuple[float, float]
+
+    LEAST_SCALE = 1e-6
+    """Rings must have some size, to carry the offset."""
+
+    @property
+    def point_count(self) -> int:
+        return self.section.point_count
+
+    @property
+    def unpredictable(self) -> bool:
+        return self.section.unpredictable
+
+    def box(self, rings: Rings) -> Floats:
+        return self.section.box(rings) + self._shifts(rings)
+
+    def cut(self, rings: Rings) -> Cut:
+        cut = self.section.cut(rings)
+        return Cut(cut.profile, cut.points + self._shifts(rings))
+
+    def _shifts(self, rings: Rings) -> Floats:
+        scales = rings.scale if len(rings) and np.ptp(rings.scale) else rings.scale[:1]
+        return np.asarray(self.offset / scales[:, None, None])
+
+
 def box_section(reach: Floats) -> FixedSection:
     """Stands for anything that goes this far from the path, in x and in y."""
     return FixedSection(Profile([Outline(np.stack([-reach, reach]), closed=False)]))

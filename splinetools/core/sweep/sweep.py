@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Floats, norm
+from ..arrays import Floats, dot, norm
 from ..errors import SplineToolsError, warn
 from . import spacing
 from .caps import cap_faces
@@ -12,11 +12,13 @@ from .folds import repair_folds
 from .kinks import find_kinks
 from .limits import refuse_too_many
 from .mitres import MITRE_LIMIT, Mitres
-from .path_range import PathRange, Rings
+from .path_range import PathRange, Rings, nearest_index
 from .profile import SMOOTH_ANGLE, Profile
 from .scratch import BLOCK
 from .sections import Section, box_section
 from .surface import Cap, Surface
+
+_UNSEEN = 0.04  # Of the profile's size.
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,7 @@ class Sweep:
     folds: Rings  # One in each bend that was repaired.
     thinned: Rings  # At the corners that are past the mitre limit.
     reach: Floats  # How far the profile goes from the path, in x and in y.
+    points: Floats  # Of the profile, as a Cut has them.
 
 
 def sweep(span: PathRange, section: Section, options: SweepOptions) -> Sweep:
@@ -69,17 +72,30 @@ def _sweep(span: PathRange, section: Section, options: SweepOptions) -> Sweep:
     axes *= rings.scale[:, None, None]
     vertices = _placed(cut.points, rings.position, axes)
 
+    folds = rings[:0]
     if repair := repair_folds(distances, rings.position, axes, cut.points, span.closed):
         points = np.broadcast_to(cut.points, (*vertices.shape[:2], 2))[repair.rings]
-        vertices[repair.rings] = rings.position[repair.rings, None] + repair.offsets(points)
-    folds = rings[repair.middles if repair else slice(0)]
+        repaired = rings.position[repair.rings, None] + repair.offsets(points)
+        # Where a road goes over a ridge, only its thin underside gives way, which is not worth a word.
+        sizes = np.ptp(points, axis=1).max(axis=1) * rings.scale[repair.rings]
+        moves = repaired - vertices[repair.rings]
+        sideways = np.abs(dot(moves, rings.right[repair.rings, None])).max(axis=1)
+        shows = (sideways > 1e-3 * sizes) | (norm(moves).max(axis=1) > _UNSEEN * sizes)
+        folds = rings[
+            np.unique(
+                repair.middles[nearest_index(distances[repair.middles], distances[repair.rings[shows]])]
+            )
+        ]
+        vertices[repair.rings] = repaired
 
     creased = rings.at(mitres.at[mitres.angles > options.smooth_angle + 1e-3])
     caps = _caps(cut.profile, cut.points) if options.caps and not span.closed else ()
     v = distances / _tile(span, options.tile or cut.profile.texture_width * (abs(rings.scale).mean() or 1))
     surface = Surface(cut.profile, vertices, v, creased, caps, options.cap_material)
-    reach = np.abs(cut.points[:: 1 + len(cut.points) // 16]).max(axis=(0, 1)) * np.abs(rings.scale).mean()
-    return Sweep(surface, rings, folds, rings[rings.at(mitres.at[mitres.limited])], reach)
+    some, scales = slice(None, None, 1 + len(cut.points) // 16), np.abs(rings.scale)
+    sizes = np.minimum(scales, scales.mean())[some, None, None] if len(cut.points) > 1 else scales.mean()
+    reach = (np.abs(cut.points[some]) * sizes).max(axis=(0, 1))
+    return Sweep(surface, rings, folds, rings[rings.at(mitres.at[mitres.limited])], reach, cut.points)
 
 
 def ring_poses(span: PathRange, distances: Floats, reach: Floats, limit: float) -> tuple[Floats, Floats]:

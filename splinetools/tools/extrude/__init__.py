@@ -1,6 +1,14 @@
 """Meshes extruded along a path, and copies of things placed along one."""
 
-from ...core.sweep.builtin import CircleShape, RailsShape, RibbonShape, RoadShape, SquareShape, TubesShape
+from ...core.sweep.builtin import (
+    CircleShape,
+    RailsShape,
+    RibbonShape,
+    RoadShape,
+    SquareShape,
+    TubesShape,
+    TunnelShape,
+)
 from ...core.sweep.path_range import Rings
 from ...core.sweep.shapes import Shape
 from . import migrations as migrations
@@ -17,6 +25,7 @@ __all__ = [
     "Shape",
     "SquareShape",
     "TubesShape",
+    "TunnelShape",
     "extrude",
     "place",
     "register_shape",

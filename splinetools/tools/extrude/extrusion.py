@@ -1,5 +1,6 @@
 """The extrude tool."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
@@ -8,21 +9,24 @@ from functools import partial
 from bpy.types import Material, Object
 
 from ...blender.dependencies import Part, shape_of
+from ...core.ground.bed import bore_height
 from ...core.sweep.limits import refuse_too_many
 from ...core.sweep.morph import MorphSection
 from ...core.sweep.motion import Anchored
 from ...core.sweep.path_range import PathRange
+from ...core.sweep.sections import OffsetSection
 from ...core.sweep.sweep import Sweep, SweepOptions, ring_poses, sweep
 from ...engine.commands import command
-from ...engine.inputs import Input, Sampled
+from ...engine.inputs import Input, Measured, Sampled
 from ...engine.memory import Report
-from ...engine.recipe import Recipe
+from ...engine.recipe import Recipe, recipe_of
 from ...engine.settings import Values
 from ..path import path_may_bend, path_moves
+from ..path.stretches import carvings_of
 from .drawings import read_drawing
 from .materials import CAP
 from .profiles import section_of
-from .result import MeshAlongPath, Strand, motion_for, paths_for, set_motion
+from .result import MeshAlongPath, Strand, motion_for, set_motion, spans_for
 from .settings import Extrude
 
 
@@ -33,28 +37,22 @@ class ExtrudeTool(MeshAlongPath[Extrude]):
 
     def build(self, recipe: Recipe[Extrude]) -> None:
         settings = recipe.settings
-        moves, scales = path_moves(settings.path), (settings.scale_start, settings.scale_end)
-        given = {
-            name: value
-            for name, value in settings.values().items()
-            if name in SweepOptions.__dataclass_fields__
-        }
-        options = SweepOptions(**given, may_bend=moves and path_may_bend(settings.path))
-        strands, figures = {}, Counter[str]()
+        strands, figures, moves = {}, Counter[str](), path_moves(settings.path)
         slots: dict[str, Material | str | None] = {}
-        for index, path in paths_for(recipe).items():
-            span = PathRange(path, settings.start, settings.end, settings.twist, scales)
-            section, materials = section_of(settings.profile, settings, path)
-            if settings.morph_to is not None:
-                section = MorphSection(section, section_of(settings.morph_to, settings, path)[0], span.blend)
-            swept = sweep(span, section, replace(options, cap_material=len(materials)))
+        for index, (span, swept, materials) in sweeps_of(recipe).items():
             poses = partial(ring_poses, reach=swept.reach + 1e-9 * span.length, limit=settings.mitre_limit)
             rings = Anchored(span, swept.rings.distance, poses)
             strands[index] = Strand(swept.surface, rings, swept.surface.ring_of_vertex() if moves else None)
-            slots |= {str(slot): each for slot, each in enumerate(materials)}
-            slots |= {"cap": CAP} if swept.surface.caps else {}
+            slots |= {
+                str(slot): each
+                for slot, each in enumerate([settings.material or materials[0], *materials[1:]])
+            }
+            slots |= (
+                {"cap": settings.material or (materials[0] if settings.profile == "TUNNEL" else CAP)}
+                if swept.surface.caps
+                else {}
+            )
             figures.update(_figures(span, swept))
-            refuse_too_many(figures["vertices"], "Lower rings or sides, or pick one spline.")
         set_motion(recipe.owner, motion_for(recipe, strands))
         self.store(recipe, strands, slots)
         Report.of(recipe).figures = dict(figures)
@@ -63,6 +61,53 @@ class ExtrudeTool(MeshAlongPath[Extrude]):
         yield from super().inputs(recipe)
         for each in _drawn(recipe.values):
             yield Sampled([Part(each), shape_of(each)], still=partial(_drawing_state, each))
+        if material := recipe.values["material"]:
+            yield Measured(lambda: material.name)
+        if recipe.values["profile"] == "TUNNEL":
+            carvings = carvings_of(recipe.values["path"])
+            watched = [block for each in carvings for block in (each.owner, each.stored.road)]
+            yield Measured(lambda: _tunnel_sizes(recipe.settings), [*watched, recipe.values["path"]])
+
+
+def sweeps_of(recipe: Recipe[Extrude]) -> dict[int, tuple[PathRange, Sweep, list[Material | str | None]]]:
+    """For each of `spans_for`: the range, the surface in the world, and its materials."""
+    settings = recipe.settings
+    if settings.profile == "TUNNEL":
+        settings = settings.changed(**_tunnel_sizes(settings))
+    given = {
+        name: value for name, value in settings.values().items() if name in SweepOptions.__dataclass_fields__
+    }
+    options = SweepOptions(**given, may_bend=path_moves(settings.path) and path_may_bend(settings.path))
+    span_of = partial(
+        PathRange,
+        twist=settings.twist,
+        scales=(settings.scale_start, settings.scale_end),
+        least_scale=OffsetSection.LEAST_SCALE if any(settings.offset) else -math.inf,
+    )
+    found, vertices = {}, 0
+    for index, span in spans_for(recipe, span_of).items():
+        section, materials = section_of(settings.profile, settings, span.path)
+        if settings.morph_to is not None:
+            section = MorphSection(section, section_of(settings.morph_to, settings, span.path)[0], span.blend)
+        if any(settings.offset):
+            section = OffsetSection(section, settings.offset)
+        swept = sweep(span, section, replace(options, cap_material=len(materials)))
+        found[index] = span, swept, materials
+        vertices += swept.surface.counts[0]
+        refuse_too_many(vertices, "Lower rings or sides, or pick one spline.")
+    return found
+
+
+def _tunnel_sizes(settings: Extrude) -> Values:
+    """What is not set comes from the path's road, so that a lining fits the bore that was carved for it."""
+    for carving in carvings_of(settings.path):
+        road, depth = recipe_of(carving.stored.road, EXTRUDE), carving.values["tunnel_depth"]
+        if road and depth:
+            width = settings.width or road.values["width"]
+            height = bore_height(Report.of(carving).figures.get("width", width or 1.0), depth)
+            offset = settings.offset if any(settings.offset) else road.values["offset"]
+            return {"width": width, "height": settings.height or round(height, 4), "offset": offset}
+    return {}
 
 
 def _figures(span: PathRange, swept: Sweep) -> Values:

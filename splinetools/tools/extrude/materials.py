@@ -41,4 +41,4 @@ def stock_material(name: str) -> Material:
 def colour_of(name: str) -> Triple:
     if markings.lanes_of(name):
         return markings.ASPHALT
-    return markings.CONCRETE if name == markings.PLAIN_KERB else markings.WHITE
+    return markings.CONCRETE if name in (markings.PLAIN_KERB, markings.LINING) else markings.WHITE

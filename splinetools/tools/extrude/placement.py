@@ -6,27 +6,31 @@ from dataclasses import astuple
 import numpy as np
 from bpy.types import Object
 
+from ...blender import context
 from ...blender.axes import axes_of, character_in, facing_as_shown
 from ...blender.dependencies import Part, shape_of
 from ...blender.meshes import read_piece
 from ...blender.sampling import current_matrices
 from ...blender.skeleton import data_of
 from ...core.arrays import Floats
+from ...core.ground.drape import STEP_UP
 from ...core.rig.skeleton import BLENDERS_FRONT
 from ...core.sweep.bending import bend
 from ...core.sweep.limits import refuse_too_many
 from ...core.sweep.motion import Anchored
 from ...core.sweep.path_range import PathRange
 from ...core.sweep.piece import Piece, Repeated
-from ...core.sweep.placing import Lane, Mount, Scatter, place_copies, refuse_too_many_copies, spread
+from ...core.sweep.placing import Lane, Mount, Scatter, place_copies, refuse_too_many_copies
+from ...core.sweep.stations import at_waypoints, spread
 from ...engine.commands import command
 from ...engine.inputs import Input, Live, Measured, Sampled
 from ...engine.memory import Report
 from ...engine.recipe import Recipe
 from ..path import path_moves
-from . import family, instances
+from ..path.ground import ground_inputs, ground_under
+from . import extents, family, instances
 from .drawings import material_names
-from .result import MeshAlongPath, Strand, motion_for, paths_for, set_motion
+from .result import MeshAlongPath, Strand, motion_for, set_motion, spans_for
 from .settings import Place
 from .space import into_own_space
 
@@ -41,10 +45,17 @@ class PlaceTool(MeshAlongPath[Place]):
 
     def build(self, recipe: Recipe[Place]) -> None:
         settings = recipe.settings
-        spans = {
-            index: PathRange(each, settings.start, settings.end) for index, each in paths_for(recipe).items()
-        }
-        mount = Mount(settings.side, settings.offset, settings.upright, settings.along_path)
+        spans = spans_for(recipe, PathRange)
+        fit = _fit_of(settings)
+        mount = Mount(
+            settings.side,
+            settings.offset,
+            settings.upright or fit == "HEIGHT",
+            settings.along_path,
+            ground_under(settings.ground, settings.path, carved=True) if settings.ground else None,
+            (0 if fit == "HEIGHT" else STEP_UP) / context.metres_per_unit(),
+            fit,
+        )
         count = (self._bend if settings.mode == "BEND" else self._instance)(recipe, spans, mount)
         Report.of(recipe).figures = {"length": sum(each.length for each in spans.values()), "copies": count}
 
@@ -53,12 +64,7 @@ class PlaceTool(MeshAlongPath[Place]):
         assert isinstance(settings.object, Object)
         piece, materials = read_piece(settings.object)
         piece = piece.transformed(_shown_as(settings.object))
-        forward, facing = settings.forward, facing_as_shown(settings.object)
-        if forward == "AUTO" and not facing:
-            forward = (
-                "X" if len(piece.positions) and np.diff(np.ptp(piece.positions, axis=0))[0] < 0 else "-Y"
-            )
-        axes = axes_of(None, forward, facing or BLENDERS_FRONT)
+        axes = _axes(settings, np.ptp(piece.positions, axis=0) if len(piece.positions) else None)
         piece, moves = piece.transformed(axes.T), path_moves(settings.path)
         strands, count = {}, 0
         for index, span in spans.items():
@@ -77,22 +83,30 @@ class PlaceTool(MeshAlongPath[Place]):
 
     def _instance(self, recipe: Recipe[Place], spans: _Spans, mount: Mount) -> int:
         settings, space = recipe.settings, into_own_space(recipe)
-        count = settings.count or (None if settings.spacing else _DEFAULT_COUNT)
-        axes = axes_of(None, settings.forward, facing_as_shown(settings.object) or BLENDERS_FRONT)
+        boxes = extents.boxes_of(recipe) if mount.fit else None
+        axes = _axes(
+            settings, boxes[0, 1] - boxes[0, 0] if boxes is not None and mount.fit == "LENGTH" else None
+        )
+        boxes = None if boxes is None else np.sort(boxes @ axes, axis=1)
         strands, total = {}, 0
         for index, span in spans.items():
-            distances = spread(span, Lane(span, mount), settings.spacing, count)
-            total += len(distances)
-            refuse_too_many_copies(total, settings.spacing)
+            distances = _distances(settings, span, Lane(span, mount), boxes)
+            refuse_too_many_copies(total + len(distances), settings.spacing)
             scatter = Scatter(
                 settings.random_offset, settings.random_rotation, settings.random_scale, settings.seed, index
             )
-            copies = place_copies(span, distances, mount, scatter)
-            points, turns = copies.matrices[:, :3, 3], copies.matrices[:, :3, :3] @ axes.T
+            copies = place_copies(span, distances, mount, scatter, boxes)
+            points, turns = copies.points, copies.turns @ axes.T
+            total += len(points)
             strands[index] = Strand(
                 Repeated(Piece(points), points[None]),
-                Anchored(span, copies.distances, copies.poses, turns=not mount.upright),
-                np.arange(len(points)) if path_moves(settings.path) else None,
+                Anchored(
+                    span,
+                    copies.distances,
+                    copies.poses,
+                    turns=not (mount.upright or mount.ground or mount.fit),
+                ),
+                copies.shown if path_moves(settings.path) else None,
                 instances.layers(turns if space is None else space[:3, :3] @ turns, copies.picks),
             )
         set_motion(recipe.owner, None)
@@ -112,10 +126,41 @@ class PlaceTool(MeshAlongPath[Place]):
                 [shape_of(source), *(part for each in children for part in (Part(each), shape_of(each)))]
             )
             yield Measured(lambda: len(children) or None, children)
+        if _fit_of(recipe.settings):
+            parts = [part for each in extents.members_of(recipe) for part in (Part(each), shape_of(each))]
+            yield Sampled(parts, still=lambda: extents.boxes_of(recipe).astype(np.float32))
+        yield from ground_inputs(recipe.settings.ground, recipe.settings.path, carved=True)
         if found := character_in(source):
             yield Sampled(
                 [Part(found[0]), shape_of(data_of(found[0]))], still=lambda: facing_as_shown(source)
             )
+
+
+def _fit_of(settings: Place) -> str:
+    return {"SPANS": "LENGTH", "INSTANCES": "HEIGHT" * settings.stretch}.get(settings.mode, "")
+
+
+def _axes(settings: Place, size: Floats | None) -> Floats:
+    """What runs along the path, and so has a `size`, leads with its longer side unless it has a front."""
+    forward, facing = settings.forward, facing_as_shown(settings.object)
+    if forward == "AUTO" and not facing and size is not None:
+        forward = "X" if size[0] > size[1] else "-Y"
+    return axes_of(None, forward, facing or BLENDERS_FRONT)
+
+
+def _distances(settings: Place, span: PathRange, lane: Lane, boxes: Floats | None) -> Floats:
+    spacing, count = settings.spacing, settings.count
+    if settings.at == "WAYPOINTS":
+        return at_waypoints(span, lane, spacing, count)
+    if not (spacing or count):
+        count = _DEFAULT_COUNT
+        if (
+            settings.mode == "SPANS"
+            and boxes is not None
+            and (length := np.ptp(boxes[..., 1], axis=1).mean())
+        ):
+            count = max(round(lane.length / length), 3 if span.closed else 1) + (not span.closed)
+    return spread(span, lane, spacing, count, centred=settings.only != "ALL")
 
 
 def _piece_state(source: Object) -> object:

@@ -1,7 +1,8 @@
 """What an extrusion and a placement share: a mesh object that is made from a path, and made again."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import product
 
 import bpy
 import numpy as np
@@ -12,21 +13,26 @@ from ...blender.nodes.modifiers import find_modifier
 from ...blender.shape_keys import freeze_modifiers
 from ...core.arrays import Floats, Ints, transform
 from ...core.digest import digest
+from ...core.errors import SplineToolsError, warn
 from ...core.path import Path
 from ...core.sweep.joined import joined
 from ...core.sweep.motion import Anchored
-from ...core.sweep.piece import Layer
+from ...core.sweep.path_range import PathRange
+from ...core.sweep.piece import Layer, Piece, Repeated
 from ...core.sweep.surface import MeshArrays
 from ...engine.inputs import Input
 from ...engine.recipe import AnyRecipe, Recipe
 from ...engine.tool import S, Tool
 from ..path import path_inputs, path_moves, read_paths
+from ..path.stretches import stretch_inputs, stretches_of
 from . import instances, modifiers, moving, playback
 from .helpers import release_helpers
 from .radius import note_radii, unit_radius, with_unit_radius
 from .slots import Slots, fill_slots
 from .space import into_own_space, note_landmarks, note_move, note_path
 from .written import Written, is_edited, means_of, note_written
+
+_NOTHING = Repeated(Piece(np.empty((0, 3))), np.empty((1, 0, 3)))
 
 
 @dataclass(frozen=True)
@@ -45,7 +51,7 @@ Strands = Mapping[int, Strand]
 """By the number of the spline."""
 
 
-def paths_for(recipe: AnyRecipe) -> dict[int, Path]:
+def _paths_for(recipe: AnyRecipe) -> dict[int, Path]:
     """The splines to build on, by number."""
     paths = read_paths(recipe.settings.path, recipe.settings.spline)
     note_path(recipe, paths)
@@ -53,6 +59,28 @@ def paths_for(recipe: AnyRecipe) -> dict[int, Path]:
     if (radius := unit_radius(recipe)) == 1:
         return paths
     return {index: Path(with_unit_radius(each.spline, radius)) for index, each in paths.items()}
+
+
+def spans_for(recipe: AnyRecipe, span_of: Callable[[Path, float, float], PathRange]) -> dict[int, PathRange]:
+    """The ranges to build on, by the number of the spline. Stretches never move, and are numbered in turn."""
+    settings = recipe.settings
+    spans = {index: span_of(each, settings.start, settings.end) for index, each in _paths_for(recipe).items()}
+    if settings.only == "ALL":
+        return spans
+    if path_moves(settings.path):
+        raise SplineToolsError(f'"{settings.path.name}" is animated, and has no stretches. Set only to ALL.')
+    found = []
+    for span in spans.values():
+        length = span.path.length
+        laps = (-length, 0, length) if span.path.closed and not span.closed else (0,)
+        for (start, end), lap in product(stretches_of(settings.path, span.path, settings.only), laps):
+            if not span.closed:
+                start, end = max(start + lap, span.start), min(end + lap, span.end)
+            if end - start > 2e-6 * length:
+                found.append(span_of(span.path, start / length % 1, end / length - start // length))
+    if not found:
+        warn(f"The road has no {settings.only.lower()} here, so this is empty.")
+    return dict(enumerate(found))
 
 
 def motion_for(recipe: AnyRecipe, strands: Strands) -> dict[str, object] | None:
@@ -97,7 +125,7 @@ class MeshAlongPath(Tool[S]):
     def store(self, recipe: Recipe[S], strands: Strands, slots: Slots) -> None:
         """Writes the mesh. An earlier one could not be brought back, so it is replaced last of all."""
         mesh, parts = objects.own_data(recipe.owner), list(strands.values())
-        arrays, layers = joined([each.mesh for each in parts]), _layers(parts)
+        arrays, layers = joined([each.mesh for each in parts] or [_NOTHING]), _layers(parts)
         normals = [each.normals for each in parts if each.normals is not None]
         layout = digest(arrays.layout(), sorted(each[:3] for each in layers), bool(normals))
         matrix, written = into_own_space(recipe), Written.of(recipe)
@@ -106,7 +134,8 @@ class MeshAlongPath(Tool[S]):
         def write() -> None:
             if mesh.shape_keys:
                 recipe.owner.shape_key_clear()
-            fill_slots(recipe, slots)
+            if parts:
+                fill_slots(recipe, slots)
             all_normals = np.concatenate(normals) if normals else None
             contents = meshes.write_mesh(mesh, arrays, layers, same_layout, matrix, all_normals)
             means = means_of(arrays.positions())
@@ -128,6 +157,8 @@ class MeshAlongPath(Tool[S]):
     def inputs(self, recipe: Recipe[S]) -> Iterator[Input]:
         yield from path_inputs(recipe.settings.values()["path"])
         yield from moving.inputs(recipe)
+        if recipe.values["only"] != "ALL":
+            yield from stretch_inputs(recipe.values["path"])
 
     def freeze(self, recipe: Recipe[S], frames: range) -> None:
         """On a path that stands still, the result is plain already, and keeps the helpers that it shows."""

@@ -2,7 +2,7 @@
 
 import math
 
-from bpy.types import Collection, Object
+from bpy.types import Collection, Material, Object
 
 from ...core.arrays import Triple
 from ...core.errors import SplineToolsError
@@ -25,10 +25,12 @@ from ...engine.settings import (
     whole,
 )
 from ..path import spline_setting
+from ..path.ground import ground_setting
+from ..path.stretches import only_setting
 from .fields import MESH_LIKE, profile_field
 from .registry import OBJECT
 
-_INSTANCES = {"mode": ("INSTANCES",)}
+_INSTANCES = {"mode": ("INSTANCES", "SPANS")}
 _NOTHING = (0.0, 0.0, 0.0)
 
 
@@ -147,6 +149,13 @@ class Extrude(Settings):
         group="Profile",
         when=_used_by("kerb_style"),
     )
+    offset: tuple[float, float] = vector(
+        (0.0, 0.0), "To the right of the path, and up", size=2, group="Profile"
+    )
+    material: Material | None = reference(
+        None, "In place of the profile's first material, and on the caps", id_type=Material, group="Surface"
+    )
+    only: str = only_setting("Along the Path")
 
     def check(self) -> None:
         if not self.scale_start and not self.scale_end:
@@ -172,6 +181,7 @@ class Place(Settings):
         {
             "INSTANCES": "Instances: Rigid copies that share their data, such as sleepers, posts and trees",
             "BEND": "Bend: One mesh of copies bent along the path, such as a guard rail or a chain",
+            "SPANS": "Spans: A straight copy from each place to the next, such as the panels of a fence",
         },
     )
     upright: bool = flag(False, "Stand straight up, whatever the path's slope and roll")
@@ -179,7 +189,7 @@ class Place(Settings):
         "AUTO",
         "The object's axis that points along the path",
         {
-            "AUTO": "Auto: A skeleton's front, or else -Y. For bending, X if the mesh is longer that way",
+            "AUTO": "Auto: A skeleton's front, or else -Y. To bend or span, X if the mesh is longer that way",
             **{
                 axis: f"{axis}: The {axis} axis points along the path"
                 for axis in ("X", "Y", "Z", "-X", "-Y", "-Z")
@@ -241,9 +251,28 @@ class Place(Settings):
         label="Measure on Path",
         group="Position",
     )
+    at: str = choice(
+        "SPACING",
+        "Where the copies stand",
+        {
+            "SPACING": "Spacing: Evenly along the path",
+            "WAYPOINTS": "Waypoints: One on each, and with a spacing or a count more evenly between",
+        },
+        when=_INSTANCES,
+    )
+    ground: Object | Collection | None = ground_setting("What the copies stand on")
+    stretch: bool = flag(
+        False,
+        "Reach from the path down to the ground, as pillars do",
+        group="Ground",
+        when={"mode": ("INSTANCES",)},
+    )
+    only: str = only_setting("Ground")
 
     def check(self) -> None:
         source = self.object
+        if self.stretch and self.mode == "INSTANCES" and not self.ground:
+            raise SplineToolsError("stretch needs a ground to reach down to. Choose one.")
         if self.mode == "BEND" and not (isinstance(source, Object) and source.type in MESH_LIKE):
             raise SplineToolsError(f'"{source.name}" cannot be bent. Choose a mesh, or place instances.')
         if isinstance(source, Collection) and not source.all_objects:

@@ -33,12 +33,14 @@ def fill_slots(recipe: AnyRecipe, wanted: Slots) -> None:
     ):
         return
 
+    asked = recipe.values.get("material")  # A new choice there is later than any in the slot.
     chosen = {
         role: material
         for (role, label), material in zip(given.items(), before, strict=False)
         if material
         and material != recipe.linked(f"slot {role}")
         and not (label and stock_name(material) == label)
+        and not (asked and wanted.get(role) == asked and recipe.linked(f"slot {role}") != asked)
     }
     after = [chosen.pop(role, material) for role, material in wanted.items()]
     after = [stock_material(each) if isinstance(each, str) else each for each in after]

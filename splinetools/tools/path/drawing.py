@@ -25,17 +25,23 @@ def draw(owner: Object, shape: WaypointPath, spline: Spline) -> None:
     curve, settings = objects.own_data(owner), shape.settings
     held = wiring.driven_points(owner, shape)
     if held is None:
-        warn(
-            "Too many waypoints are animated for the curve itself to move with them. Followers, "
-            "extrusions and copies do, unless it has modifiers. Animate fewer, or animate the path's object."
+        cause, mend = (
+            ("A curve with a ground, arcs or sag cannot itself move with its animated waypoints", "")
+            if shape.is_shaped
+            else (
+                "Too many waypoints are animated for the curve itself to move with them",
+                " Animate fewer, or animate the path's object.",
+            )
         )
+        warn(f"{cause}. Followers, extrusions and copies do, unless it has modifiers.{mend}")
         held = np.zeros(0, int)
     if settings.kind == "BEZIER" and held.size:
         control = wiring.bezier_weights(shape) @ shape.points
         spline = replace(spline, control=control, marks=spline.marks * len(control) / len(spline.control))
     into_curve = np.linalg.pinv(current_matrices([owner])[0])
     fields = curves.bezier_fields(transform(into_curve, spline.control), spline.closed)
-    rows = np.flatnonzero(~shape.skipped) if settings.kind != "BEZIER" else np.empty(0, int)
+    has_own_points = settings.kind == "BEZIER" or shape.is_shaped
+    rows = np.empty(0, int) if has_own_points else np.flatnonzero(~shape.skipped)
     for name, column in (("tilt", "rolls"), ("radius", "radii")):
         values = np.array(settings.entries(column), float)
         fields[name] = (
@@ -52,7 +58,9 @@ def draw(owner: Object, shape: WaypointPath, spline: Spline) -> None:
     if not is_wired:
         rollback.on_failure(lambda: release(owner))  # The next update then draws it from the old settings.
         wiring.unwire(curve)
-    curves.write_bezier(curve, fields, spline.closed, straight=settings.kind == "LINEAR")
+    curves.write_bezier(
+        curve, fields, spline.closed, straight=settings.kind == "LINEAR" and not shape.is_shaped
+    )
     if held.size and not is_wired:
         wiring.wire(owner, shape, held)
     curve[_DRAWN] = {"held": [] if driven else held.tolist()}

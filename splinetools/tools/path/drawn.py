@@ -26,7 +26,7 @@ from ...core.errors import SplineToolsError
 from ...core.spline import Spline
 from ...engine.inputs import Input, Measured, Sampled
 from ...engine.recipe import recipe_of
-from . import curves, modified
+from . import curves, frozen, modified
 from .importing import IMPORT, with_track_data
 
 Splines = list[Spline | SplineToolsError]
@@ -45,8 +45,13 @@ def splines_of(owner: Object, matrix: Floats, curve: Curve | None = None) -> Spl
             found.append(curves.read_spline(curves.with_points(each, owner.name), matrix))
         except SplineToolsError as error:
             found.append(error)
-    if found and isinstance(found[0], Spline) and (imported := recipe_of(owner, IMPORT)):
-        found[0] = with_track_data(imported, found[0], matrix)
+    if found and isinstance(found[0], Spline):
+        imported = recipe_of(owner, IMPORT)
+        found[0] = (
+            with_track_data(imported, found[0], matrix)
+            if imported
+            else frozen.with_kept(owner, found[0], matrix)
+        )
     return found
 
 

@@ -15,7 +15,7 @@ from ...engine.recipe import Recipe, recipe_of
 from ...engine.settings import Settings, choice, owner, whole
 from . import empties
 from .settings import TABLE, BuildPath, Place, objects_of, places
-from .tool import PATH, Family, discard
+from .tool import PATH, Family, discard, shape_of
 from .waypoints import WaypointPath
 
 Rows = list[dict[str, Any]]
@@ -78,7 +78,7 @@ def insert_waypoint(settings: AtWaypoint) -> Object:
     """Make a new waypoint on the path, half way to the next one, or beyond the end."""
     rows = settings.rows()
     index, recipe = settings.row_in(rows), settings.recipe()
-    path = Path(WaypointPath(recipe.settings).spline())
+    path = Path(shape_of(recipe).spline())
     marks = np.append(path.waypoints, path.length)
     if index == len(rows) - 1 and not path.closed:
         frame = path.frames(path.length)
@@ -100,7 +100,8 @@ def insert_waypoint(settings: AtWaypoint) -> Object:
         rows[index]["radii"]
         + rows[(index + 1) % len(rows) if path.closed else min(index + 1, len(rows) - 1)]["radii"]
     ) / 2
-    rows.insert(index + 1, {"waypoints": made, "rolls": roll, "radii": radius})
+    is_pinned = rows[index]["pinned"] and rows[(index + 1) % len(rows)]["pinned"]
+    rows.insert(index + 1, {"waypoints": made, "rolls": roll, "radii": radius, "pinned": is_pinned})
     settings.store(rows, index + 1)
     return made
 

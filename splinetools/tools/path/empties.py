@@ -86,7 +86,7 @@ def with_handles(settings: BuildPath) -> BuildPath:
     ]
     if missing:
         shape = WaypointPath(settings.changed(kind="CUBIC"))
-        spline = shape.spline()
+        spline = shape.plain
         fields = bezier_fields(spline.control, spline.closed)
         for side, row in missing:
             position = fields[("handle_left", "handle_right")[side]][

@@ -4,8 +4,10 @@ from collections.abc import Iterator
 
 from bpy.types import ID, Collection, Object
 
-from ...blender.ground import Terrain, members_of
-from ...engine.inputs import UNIT_SCALE, Input, Sampled
+from ...blender import context
+from ...blender.ground import Terrain, ground_of, members_of
+from ...core.ground.surface import Ground
+from ...engine.inputs import UNIT_SCALE, Input, Measured, Sampled
 from ...engine.recipe import AnyRecipe, recipes_of
 from ...engine.settings import Value, object_or_collection
 
@@ -22,6 +24,17 @@ def path_carved_by(recipe: AnyRecipe) -> Object | None:
     return next((each.stored.path for each in recipes if each.tool.name == "extrude"), None)
 
 
+def keep_on_uncarved(path: Object, terrain: Object) -> None:
+    """For a carving that is frozen, and so no longer says whose it is."""
+    for recipe in recipes_of(path):
+        recipe.link(f"carved {len(list(recipe.links()))}", terrain)
+
+
+def _carves(path: Object, terrain: Object) -> bool:
+    frozen = (block for recipe in recipes_of(path) for _, block in recipe.links())
+    return path in map(path_carved_by, recipes_of(terrain)) or terrain in frozen
+
+
 def terrains_for(ground: ID, path: Object, carved: bool = False) -> list[Terrain]:
     """A path lies on the land as it was before its own road carved it. What stands by the road does not.
 
@@ -32,13 +45,17 @@ def terrains_for(ground: ID, path: Object, carved: bool = False) -> list[Terrain
         members = [
             each for each in members if not any(path in recipe.references for recipe in recipes_of(each))
         ]
-    return [
-        Terrain(each, CARVE_GROUP if not carved and path in map(path_carved_by, recipes_of(each)) else "")
-        for each in members
-    ]
+    return [Terrain(each, CARVE_GROUP if not carved and _carves(path, each) else "") for each in members]
+
+
+def ground_under(ground: ID, path: Object, carved: bool = False) -> Ground:
+    return ground_of(terrains_for(ground, path, carved))
 
 
 def ground_inputs(ground: ID | None, path: Object, carved: bool = False) -> Iterator[Input]:
     if ground:
-        yield Sampled([part for each in terrains_for(ground, path, carved) for part in each.parts])
+        terrains = terrains_for(ground, path, carved)
+        yield Sampled([part for each in terrains for part in each.parts])
+        if frames := [each.frame for each in terrains if each.frame is not None]:
+            yield Measured(lambda: frames, [context.scene()])
         yield UNIT_SCALE

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import bpy
+from bpy.types import Collection, Object
 
 from ...blender import context
 from ...core.digest import digest
@@ -31,6 +32,8 @@ from ...engine.settings import (
     whole,
 )
 from ...engine.settings.values import refuse
+from .draping import clearance_setting, grade_setting
+from .ground import ground_setting
 from .settings import closed_setting, tangents_setting
 
 _PAIR = re.compile(r'\s*([^=,;]+?)\s*=\s*("(?:[^"\\]|\\["\\])*"|[^,;="]*[^,;="\s])\s*(?:[,;]|$)')
@@ -138,6 +141,11 @@ class ImportPath(Settings):
         "Which column is which, by header or by number from 0, as in x=East, y=2",
         group="Table",
     )
+    ground: Object | Collection | None = ground_setting(
+        "What the path lies on, in place of the file's heights"
+    )
+    clearance: float = clearance_setting()
+    max_grade: float | None = grade_setting()
 
     def location(self) -> pathlib.Path:
         return pathlib.Path(

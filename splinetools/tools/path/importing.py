@@ -1,5 +1,7 @@
 """`import_path`: a curve from a track file, with the file's widths, times and ups kept beside it."""
 
+from collections.abc import Iterator
+from dataclasses import replace
 from itertools import product
 from typing import Any
 
@@ -8,6 +10,9 @@ from bpy.types import ID, Object
 from mathutils import Matrix
 
 from ...blender import context, objects, rollback
+from ...blender.dependencies import Part
+from ...blender.sampling import current_matrices
+from ...blender.types import curve_of
 from ...core.arrays import Floats, Y, across, cross, transform, unit
 from ...core.digest import digest
 from ...core.errors import SplineToolsError, collected_warnings, warn
@@ -16,11 +21,13 @@ from ...core.spline import KINDS, Spline, segments_through
 from ...core.tangents import TANGENT_RULES
 from ...core.tracks.track import filled_in
 from ...engine.commands import command
+from ...engine.inputs import Input, Sampled
 from ...engine.recipe import Recipe
 from ...engine.tool import Tool
-from . import curves, empties, track_data
+from . import curves, draping, empties, frozen, track_data
 from .building import make_path, new_curve
 from .findings import figures_of, warn_if_backwards
+from .ground import ground_inputs
 from .import_settings import Imported, ImportPath
 from .placement import Placement, row_tags
 from .settings import MAX_WAYPOINTS, BuildPath
@@ -48,7 +55,7 @@ class ImportTool(Tool[ImportPath]):
         placement = Placement.of(recipe)
         if source != memory.source or (is_asked_for and settings.location().is_file()):
             self._read(recipe, settings, memory)
-        elif drawing == memory.drawing and not is_asked_for:
+        elif drawing == memory.drawing and not (is_asked_for or settings.ground or _is_draped(recipe)):
             drawing = ""  # Only `up` has changed, which the curve does not hold.
         for note in memory.notes or ():
             warn(note)
@@ -65,19 +72,29 @@ class ImportTool(Tool[ImportPath]):
         memory.origin = np.ravel(track.origin).tolist()
 
     def _draw(self, recipe: Recipe[ImportPath], settings: ImportPath, placement: Placement) -> None:
-        spline, fields = _drawing(recipe, placement, settings.closed, settings.kind, settings.tangents)
-        warn_if_backwards(spline, settings.kind, settings.tangents)
+        plain = _plain(recipe, settings.closed, settings.kind, settings.tangents)
+        warn_if_backwards(plain, settings.kind, settings.tangents)
+        draping.keep(recipe, _draped(recipe, plain, placement) if settings.ground else None)
+        fields, straight = (
+            _fields(recipe, placement, plain),
+            settings.kind == "LINEAR" and not settings.ground,
+        )
         curve = objects.own_data(recipe.owner)
 
         def write() -> None:
-            curve.resolution_u = max(1, min(12, _MAX_DRAWN // len(spline.control)))
+            curve.resolution_u = max(1, min(12, _MAX_DRAWN // len(fields["co"])))
             curve.splines.clear()
-            curves.write_bezier(curve, fields, settings.closed, straight=settings.kind == "LINEAR")
+            curves.write_bezier(curve, fields, settings.closed, straight)
             Imported.of(recipe).contents = _contents(curve)
             placement.keep(recipe)
 
         # An earlier curve could not be brought back, so it is replaced last of all.
         rollback.on_success(write) if curve.splines else write()
+
+    def inputs(self, recipe: Recipe[ImportPath]) -> Iterator[Input]:
+        if ground := recipe.values["ground"]:
+            yield from ground_inputs(ground, recipe.owner)
+            yield Sampled([Part(recipe.owner)])
 
     def sync(self, recipe: Recipe[ImportPath]) -> None:
         Placement.note_applied_transform(recipe)
@@ -93,7 +110,7 @@ class ImportTool(Tool[ImportPath]):
         shape = next((each for each in shapes if digest(memory.source, *each) == memory.drawing), None)
         if shape is None or len(curve.splines) != 1 or curve.splines[0].use_cyclic_u != shape[0]:
             return True
-        fields = _drawing(recipe, Placement.of(recipe), *shape)[1]
+        fields = _fields(recipe, Placement.of(recipe), _plain(recipe, *shape))
         wanted = np.column_stack([fields[name] for name in (*curves.BEZIER_FIELDS, "tilt", "radius")])
         found = curves.read_fields(curve.splines[0])
         if found.shape != wanted.shape:
@@ -107,18 +124,16 @@ class ImportTool(Tool[ImportPath]):
         return not np.allclose(placement.matrix, np.eye(4))
 
     def written(self, recipe: Recipe[ImportPath]) -> tuple[ID | None, tuple[str, ...]]:
-        return recipe.owner.data, ("drawing", "contents")
+        return recipe.owner.data, ("drawing", "contents", draping.DRAPED)
 
     def freeze(self, recipe: Recipe[ImportPath], frames: range) -> None:
         placement = Placement.of(recipe)
         if placement.radius != 1:  # Nothing will know any more that the radii hold an applied scale.
             curve = objects.own_data(recipe.owner)
             rollback.on_success(lambda: _divide_radii(curve, placement.radius))
-        if lost := [name for name in ("widths", "times", "ups") if recipe.array(name) is not None]:
-            warn(
-                f'"{recipe.owner.name}" is now a plain curve, without the {" and ".join(lost)} of its file. '
-                "To keep them in what is made from the path, freeze that first."
-            )
+        owner, matrix = recipe.owner, current_matrices([recipe.owner])[0]
+        if (splines := curve_of(owner).splines) and len(curves.points_of(splines[0])) > 1:
+            frozen.keep(owner, with_track_data(recipe, curves.read_spline(splines[0], matrix), matrix))
 
     def figures(self, recipe: Recipe[ImportPath]) -> dict[str, Any]:
         owner: Any = recipe.owner
@@ -131,19 +146,37 @@ class ImportTool(Tool[ImportPath]):
 IMPORT = ImportTool()
 
 
-def _drawing(
-    recipe: Recipe[ImportPath], placement: Placement, closed: bool, kind: str, tangents: str
-) -> tuple[Spline, dict[str, Floats]]:
-    """The file's points as a spline, and as the fields of the curve."""
-    kept = track_data.columns_of(recipe)
-    control, marks = segments_through(kept["points"], kind, tangents, closed)
-    fields = curves.bezier_fields(transform(placement.matrix, control), closed)
-    rows = np.unique(marks, return_index=True)[1][: len(fields["co"])]
-    fields["tilt"] = (
-        filled_in(kept["rolls"], kept["points"])[rows] if "rolls" in kept else np.zeros(len(rows))
-    )
-    fields["radius"] = np.full(len(rows), placement.radius)
-    return Spline(control, closed, marks), fields | row_tags(rows)
+def _plain(recipe: Recipe[ImportPath], closed: bool, kind: str, tangents: str) -> Spline:
+    """Through the file's points, in the file's space."""
+    control, marks = segments_through(track_data.columns_of(recipe)["points"], kind, tangents, closed)
+    return Spline(control, closed, marks)
+
+
+def _is_draped(recipe: Recipe[ImportPath]) -> bool:
+    return recipe.array(draping.DRAPED) is not None
+
+
+def _draped(recipe: Recipe[ImportPath], plain: Spline, placement: Placement) -> Spline:
+    matrix = current_matrices([recipe.owner])[0] @ placement.matrix
+    drape = draping.drape_of(recipe.settings, recipe.owner)
+    laid = drape(replace(plain, control=transform(matrix, plain.control)))
+    if not np.linalg.det(matrix):
+        raise SplineToolsError(
+            f'"{recipe.owner.name}" is scaled flat, so it cannot lie on a ground. Unscale it.'
+        )
+    return replace(laid, control=transform(np.linalg.inv(matrix), laid.control))
+
+
+def _fields(recipe: Recipe[ImportPath], placement: Placement, plain: Spline) -> dict[str, Floats]:
+    """Those of the curve. On a ground it has more points than the file, and those have no row."""
+    kept, spline = track_data.columns_of(recipe), draping.kept(recipe, plain) or plain
+    fields = curves.bezier_fields(transform(placement.matrix, spline.control), spline.closed)
+    points, (marks, firsts) = np.arange(len(fields["co"])), np.unique(spline.marks, return_index=True)
+    rows = np.full(len(points) + 1, -1)
+    rows[marks.astype(int)] = firsts
+    rolls = filled_in(kept["rolls"], kept["points"])[firsts] if "rolls" in kept else np.zeros(len(marks))
+    fields |= {"tilt": np.interp(points, marks, rolls), "radius": np.full(len(points), placement.radius)}
+    return fields | row_tags(rows[:-1])
 
 
 def _divide_radii(curve: Any, divisor: float) -> None:
@@ -195,6 +228,7 @@ def _as_waypoints(owner: Object, settings: ImportPath) -> BuildPath:
     if track.ups is not None:
         _turn_up(waypoints, track.points, track.ups)
     up = settings.up_mode(track.is_geographic, has_ups=track.ups is not None)
+    columns |= {name: getattr(settings, name) for name in ("ground", "clearance", "max_grade")}
     return BuildPath(waypoints, settings.kind, settings.tangents, settings.closed, up, **columns)
 
 

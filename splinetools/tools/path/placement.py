@@ -14,6 +14,7 @@ from ...core.arrays import Floats, Ints, norm, transform
 from ...core.tracks.registration import fitted
 from ...engine.recipe import Recipe
 from . import curves
+from .draping import with_points_draped
 from .import_settings import ImportPath
 
 _TAG, _FIRST_TAG, _TAGS_IN_ONE = "weight_softbody", 2.0, 2**16
@@ -42,7 +43,7 @@ class Placement:
         if points is None or spline is None:
             return kept
         change, growth = _applied_since_noted(recipe, _snapshot(recipe)) or (np.eye(4), 1.0)
-        before = transform(kept.matrix, points.reshape(-1, 3))
+        before = transform(kept.matrix, with_points_draped(recipe, points.reshape(-1, 3)))
         now = transform(np.linalg.inv(change), curves.read_field(spline, "co")[:, :3])
         rows, move = _rows_and_move(spline, before, now)
         applied, radius = change[:3, :3] @ kept.applied, kept.radius * growth

@@ -1,6 +1,6 @@
 """Any curve as a path. This is all that the other tools know of paths."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, pairwise
 
 import numpy as np
@@ -17,12 +17,14 @@ from ...core.errors import SplineToolsError, warn
 from ...core.path import Path
 from ...core.spline import Spline
 from ...engine.inputs import Input, Measured, Result, Sampled
-from ...engine.recipe import recipe_of
+from ...engine.recipe import Recipe, recipe_of
 from ...engine.settings import REQUIRED, Settings, reference, whole
 from . import curves, drawn, modified, swinging, wiring
-from .settings import TABLE, objects_of
+from .draping import DRAPED
+from .ground import ground_inputs
+from .settings import TABLE, BuildPath, objects_of
 from .tool import PATH, shape_of
-from .waypoints import WaypointPath
+from .waypoints import DrapedPath, WaypointPath, shape_in
 
 
 def spline_setting(otherwise: str = "the first") -> int | None:
@@ -77,13 +79,11 @@ def _splines_now(path: Object) -> drawn.Splines:
 
 def path_as_it_stands(path: Object) -> Path:
     """For drawing code, which may not update or change anything. Modifiers and shape keys do not count."""
-    shape = _waypoint_shape(path)
-    if shape is None:
+    recipe = recipe_of(path, PATH)
+    if recipe is None or PATH.edited_by_hand(recipe):
         return Path(_picked(path, drawn.splines_of(path, np.array(path.matrix_world)), 0))
-    as_drawn = WaypointPath(
-        shape.settings, locate=lambda objects: np.array([each.matrix_world for each in objects])
-    )
-    return Path(as_drawn.spline())
+    shape = shape_in(recipe, locate=lambda objects: np.array([each.matrix_world for each in objects]))
+    return Path(shape.as_built if isinstance(shape, DrapedPath) else shape.spline())
 
 
 def paths_on_frames(path: Object, frames: Sequence[float], spline: int | None = None) -> Iterator[Path]:
@@ -202,7 +202,17 @@ def path_inputs(path: Object) -> list[Input]:
         Measured(recipe.settings_digest, [path.data]),
         Sampled(list(map(Part, objects_of(recipe))), still=lambda: shape_of(recipe).matrices),
         *(drawn.inputs(path) if drawn.is_deformed(path) else ()),
+        *_ground_inputs(recipe),
     ]
+
+
+def _ground_inputs(recipe: Recipe[BuildPath]) -> Iterable[Input]:
+    """A path that stands still is read as it was laid, so an edit to far-off land rebuilds nothing on it."""
+    if not recipe.values["ground"]:
+        return ()
+    if path_moves(recipe.owner):
+        return ground_inputs(recipe.values["ground"], recipe.owner)
+    return [Measured(lambda: recipe.array(DRAPED))]
 
 
 def waypoints_of(path: Object) -> list[Object]:

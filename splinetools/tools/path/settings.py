@@ -16,6 +16,7 @@ from ...engine.settings import (
     REQUIRED,
     Choice,
     Column,
+    Flag,
     Number,
     Reference,
     Setting,
@@ -26,9 +27,12 @@ from ...engine.settings import (
     column,
     declarer,
     flag,
+    number,
     object_name,
 )
 from ...engine.settings.references import find_block
+from .draping import clearance_setting, grade_setting
+from .ground import ground_setting
 
 MAX_WAYPOINTS = 10_000
 TABLE = "rows"
@@ -39,6 +43,7 @@ HANDLES = {
     "FREE": "Free: Two empties are the handles, and move each by itself",
 }
 BY_HAND = ("ALIGNED", "FREE")
+_LINEAR = {"kind": ("LINEAR",)}
 
 Place = Any
 """An object, or three coordinates at which an empty is to be made."""
@@ -151,6 +156,23 @@ class BuildPath(Settings):
     )
     stops: Sequence[float] | None = _each(
         "How long a recorded track stood at a waypoint", Number(0.0, "", name="stop", unit=Unit.TIME, min=0)
+    )
+    ground: Object | Collection | None = ground_setting("What the path lies on, between the waypoints too")
+    clearance: float = clearance_setting()
+    max_grade: float | None = grade_setting()
+    corner_radius: float = number(
+        0.0, "Round the corners with arcs of this radius", unit=Unit.LENGTH, min=0, soft_max=50, when=_LINEAR
+    )
+    sag: float = number(
+        0.0,
+        "Hang each span, with its middle this share of its length lower",
+        min=-10,
+        max=10,
+        soft_max=0.5,
+        when=_LINEAR,
+    )
+    pinned: Sequence[bool] | None = _each(
+        "Keep a waypoint at its own height, off the ground", Flag(False, "", name="pinned")
     )
 
     def check(self) -> None:

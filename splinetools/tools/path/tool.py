@@ -12,16 +12,18 @@ from ...blender.dependencies import Part
 from ...blender.motion import is_animated
 from ...blender.sampling import current_matrices
 from ...core.bezier import runs_backwards
+from ...core.corners import rounded
 from ...core.errors import SplineToolsError, warn
 from ...core.path import Path
 from ...engine.inputs import Input, Measured, Sampled
 from ...engine.memory import Memory
 from ...engine.recipe import Recipe, recipe_of
 from ...engine.tool import Tool
-from . import applying, drawing, empties, wiring
+from . import applying, draping, drawing, empties, frozen, wiring
 from .findings import figures_of, listed, warn_if_backwards
+from .ground import ground_inputs
 from .settings import COLUMNS, TABLE, BuildPath, objects_of
-from .waypoints import WaypointPath
+from .waypoints import WaypointPath, shape_in
 
 _OBJECT_COLUMNS = ("waypoints", *empties.HANDLE_COLUMNS)
 
@@ -45,13 +47,11 @@ class PathTool(Tool[BuildPath]):
         if settings is not stored:
             recipe.write(settings)
         recipe.keep_array("handles", empties.align_handles(settings, recipe.array("handles")))
-        shape = WaypointPath(settings)
-        spline = shape.spline()
-        Path(spline)  # Refuses one of no length.
+        shape = shape_in(recipe)
+        Path(shape.plain)  # Refuses one of no length.
+        spline = shape.shaped(shape.plain)
+        draping.keep(recipe, spline if settings.ground else None)
         _warn_of(shape)
-        warn_if_backwards(
-            spline, settings.kind, settings.tangents, [f'"{each.name}"' for each in settings.waypoints]
-        )
         drawing.draw(owner, shape, spline)
         Family.of(recipe).children = [
             row for row, each in enumerate(settings.waypoints) if each.parent == owner
@@ -69,6 +69,7 @@ class PathTool(Tool[BuildPath]):
         yield Sampled(list(map(Part, (owner, *objects_of(recipe)))), still=lambda: self._layout(recipe))
         if len(getattr(recipe.stored, TABLE)) > 1:
             yield Measured(lambda: drawing.state(owner, shape_of(recipe)), [owner.data])
+        yield from ground_inputs(recipe.values["ground"], owner)
 
     def _layout(self, recipe: Recipe[BuildPath]) -> object:
         if len(getattr(recipe.stored, TABLE)) < 2:
@@ -144,9 +145,11 @@ class PathTool(Tool[BuildPath]):
                 "Freeze what was made from the path instead."
             )
         rollback.on_success(lambda: drawing.release(recipe.owner))
+        if not (recipe.problem or self.edited_by_hand(recipe)):
+            frozen.keep(recipe.owner, shape_of(recipe).spline())
 
     def figures(self, recipe: Recipe[BuildPath]) -> dict[str, Any]:
-        return figures_of(Path(WaypointPath(recipe.settings).spline()))
+        return figures_of(Path(shape_of(recipe).spline()))
 
 
 PATH = PathTool()
@@ -154,7 +157,7 @@ PATH = PathTool()
 
 @cache.cached
 def shape_of(recipe: Recipe[BuildPath]) -> WaypointPath:
-    return WaypointPath(recipe.settings)
+    return shape_in(recipe)
 
 
 def discard(owner: Object, unused: Iterable[Object]) -> None:
@@ -168,6 +171,12 @@ def discard(owner: Object, unused: Iterable[Object]) -> None:
 
 def _warn_of(shape: WaypointPath) -> None:
     settings = shape.settings
-    repeats = [f'"{settings.waypoints[row].name}"' for row in np.flatnonzero(shape.skipped).tolist()]
+    names = [f'"{each.name}"' for each in settings.waypoints]
+    warn_if_backwards(shape.plain, settings.kind, settings.tangents, names)
+    if settings.kind == "LINEAR" and settings.corner_radius:
+        rows = np.flatnonzero(np.isin(shape.plain.marks, rounded(shape.plain, settings.corner_radius)[1]))
+        if tight := [names[row] for row in rows.tolist()]:
+            warn(f"There is no room for that radius at {listed(tight)}, so the arc is tighter there.")
+    repeats = [names[row] for row in np.flatnonzero(shape.skipped).tolist()]
     if repeats:
         warn(f"Skipped for repeating a neighbouring waypoint: {listed(repeats)}. Move or remove the repeat.")

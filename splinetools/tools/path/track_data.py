@@ -10,6 +10,7 @@ from ...core.arrays import Floats, Ints, cross, norm, transform, unit
 from ...core.spline import Spline
 from ...engine.recipe import Recipe
 from . import curves
+from .draping import with_points_draped
 from .import_settings import Imported, ImportPath
 from .placement import Placement
 
@@ -42,11 +43,14 @@ def with_track_data(recipe: Recipe[ImportPath], spline: Spline, matrix: Floats) 
         columns["widths"] = columns["widths"][:, :: -1 if swaps_sides else 1] * np.sqrt(norm(cross(x, y)))
     if "ups" in columns:  # They are normals, and stay at right angles to a stretched track.
         columns["ups"] = unit(columns["ups"] @ np.linalg.pinv(into_world[:3, :3]))
+    now = np.vstack([spline.control[:, 0], spline.control[-1, 3]])[: len(spline.marks)]
+    rows = placement.rows if placement.rows is not None and len(placement.rows) == len(now) else None
+    if settings.ground and rows is not None:  # The points that only follow the ground are no waypoints.
+        own = np.union1d(np.flatnonzero(rows >= 0), [0, 0 if spline.closed else len(now) - 1])
+        now, rows, spline = now[own], rows[own], _with_waypoints(spline, own)
     if columns:
-        now = np.vstack([spline.control[:, 0], spline.control[-1, 3]])[: len(spline.marks)]
-        before, rows = transform(into_world, kept["points"]), placement.rows
-        if rows is None or len(rows) != len(now):
-            rows = _nearest_rows(before, now)
+        before = transform(into_world, with_points_draped(recipe, kept["points"]))
+        rows = _nearest_rows(before, now) if rows is None else rows
         columns = _carried_over(columns, _each_once(rows, norm(now - before[rows])))
     # The file's rolls are the curve's tilts, which so far only the object's own mirror has turned round.
     if "rolls" in kept and spline.rolls is not None and swaps_sides != curves.is_mirror(matrix):
@@ -54,6 +58,12 @@ def with_track_data(recipe: Recipe[ImportPath], spline: Spline, matrix: Floats) 
     if spline.radii is not None:
         columns["radii"] = spline.radii / placement.radius
     return replace(spline, up=up, smooth=settings.kind != "LINEAR", **columns)
+
+
+def _with_waypoints(spline: Spline, rows: Ints) -> Spline:
+    assert spline.rolls is not None
+    assert spline.radii is not None
+    return replace(spline, marks=spline.marks[rows], rolls=spline.rolls[rows], radii=spline.radii[rows])
 
 
 def _is_mirror_from_above(matrix: Floats) -> bool:

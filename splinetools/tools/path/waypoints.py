@@ -11,8 +11,12 @@ from ...blender.motion import is_animated
 from ...blender.sampling import current_matrices
 from ...core import tangents
 from ...core.arrays import Bools, Floats
+from ...core.corners import rounded, rounded_from_above, sagged
 from ...core.errors import SplineToolsError
+from ...core.ground.drape import Drape
 from ...core.spline import Spline, segments_through
+from ...engine.recipe import Recipe
+from . import draping
 from .settings import BY_HAND, BuildPath
 
 
@@ -62,15 +66,35 @@ class WaypointPath:
     def moves(self) -> bool:
         return is_animated(*self.objects)
 
+    @property
+    def is_shaped(self) -> bool:
+        """Whether the curve has more to it than a point for each waypoint, with its handles."""
+        settings = self.settings
+        return bool(
+            settings.ground or (settings.kind == "LINEAR" and (settings.corner_radius or settings.sag))
+        )
+
     def spline(self, matrices: Floats | None = None) -> Spline:
         """In the world, with `objects` at these matrices, or else where they are now."""
-        return self._spline_now if matrices is None else self._spline_at(matrices)
+        return self._spline_now if matrices is None else self.shaped(self._plain_at(matrices))
 
     @cached_property
     def _spline_now(self) -> Spline:
-        return self._spline_at(self.matrices)
+        return self.shaped(self.plain)
 
-    def _spline_at(self, matrices: Floats) -> Spline:
+    def shaped(self, plain: Spline) -> Spline:
+        if self.settings.kind != "LINEAR":
+            return plain
+        if self.settings.corner_radius:
+            plain = rounded(plain, self.settings.corner_radius)[0]
+        return sagged(plain, self.settings.sag) if self.settings.sag else plain
+
+    @cached_property
+    def plain(self) -> Spline:
+        """Now, with no ground, arcs or sag."""
+        return self._plain_at(self.matrices)
+
+    def _plain_at(self, matrices: Floats) -> Spline:
         settings, count = self.settings, len(self.settings.waypoints)
         by_hand = np.full((2, count, 3), np.nan)
         for key, matrix in zip(self.handles, matrices[count:], strict=True):
@@ -107,3 +131,41 @@ class WaypointPath:
             "widths": np.stack([np.where(np.isnan(side), whole / 2, side) for side in sides], axis=1),
             "smooth": settings.kind != "LINEAR",
         }
+
+
+class DrapedPath(WaypointPath):
+    """One with a ground."""
+
+    def __init__(
+        self, recipe: Recipe[BuildPath], locate: Callable[[Sequence[Object]], Floats] = current_matrices
+    ) -> None:
+        super().__init__(recipe.settings, locate)
+        self._recipe = recipe
+
+    def spline(self, matrices: Floats | None = None) -> Spline:
+        return super().spline(matrices) if self.moves else self.as_built
+
+    @cached_property
+    def as_built(self) -> Spline:
+        return draping.kept(self._recipe, self.plain) or self.plain
+
+    def shaped(self, plain: Spline) -> Spline:
+        settings = self.settings
+        if settings.kind == "LINEAR" and settings.sag:
+            return super().shaped(self._drape.waypoints(plain))
+        if settings.kind == "LINEAR" and settings.corner_radius:
+            plain = rounded_from_above(plain, settings.corner_radius)
+        return self._drape(plain)
+
+    @cached_property
+    def _drape(self) -> Drape:
+        names = [f'"{each.name}"' for each in self.settings.waypoints]
+        return draping.drape_of(
+            self.settings, self._recipe.owner, np.array(self.settings.entries("pinned")), names
+        )
+
+
+def shape_in(
+    recipe: Recipe[BuildPath], locate: Callable[[Sequence[Object]], Floats] = current_matrices
+) -> WaypointPath:
+    return DrapedPath(recipe, locate) if recipe.settings.ground else WaypointPath(recipe.settings, locate)

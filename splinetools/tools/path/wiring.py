@@ -35,17 +35,20 @@ _Formulas = Iterator[tuple[str, int, Scalar]]
 
 
 def can_drive(shape: WaypointPath) -> bool:
-    return shape.settings.kind != "BEZIER" and len(shape.settings.waypoints) <= MAX_DRIVEN
+    settings = shape.settings
+    return settings.kind != "BEZIER" and len(settings.waypoints) <= MAX_DRIVEN and not shape.is_shaped
 
 
 def driven_points(owner: Object, shape: WaypointPath) -> Ints | None:
-    """Those of the curve's points that drivers must hold. None if that takes too many."""
+    """Those of the curve's points that drivers must hold. None if that takes too many, or no formula can."""
     kept = np.flatnonzero(~shape.skipped)
     if can_drive(shape):
         return np.arange(len(kept))
     moves = _moves_in_curve(owner, shape)
     if not moves.any():
         return np.zeros(0, int)
+    if shape.is_shaped:
+        return None
     if shape.settings.kind == "BEZIER":
         count = len(bezier_weights(shape)) + (not shape.settings.closed)
         return np.arange(count) if 3 * count * moves.sum() <= _MAX_TERMS else None

@@ -1,7 +1,9 @@
 """The Extrude panel."""
 
 from ...blender.types import Layout
+from ...engine.recipe import recipes_of
 from ...tools.extrude import extrude, place
+from ...tools.path.ground import path_carved_by
 from ..operators import Arguments
 from ..panels import ToolPanel, guarded_button, main_buttons, result_panel
 from ..selection import Selection, holds, is_flat
@@ -40,7 +42,14 @@ class Place(AlongPath, calls=place):
 
     @classmethod
     def gather(cls, selection: Selection) -> list[Arguments]:
-        return [{"object": each, "path": cls.path_in(selection)} for each in cls.riders_in(selection)]
+        """A terrain that is selected too is the ground. Under a bridge or over a tunnel it is not wanted."""
+        path, riders = cls.path_in(selection), cls.riders_in(selection)
+        ground = selection.ground_under([path])
+        if ground is None or riders == [ground]:
+            return [{"object": each, "path": path} for each in riders]
+        only = {"only": "GROUND"} if path in map(path_carved_by, recipes_of(ground)) else {}
+        shared = {"path": path, "ground": ground, "upright": True, **only}
+        return [{"object": each, **shared} for each in riders if each != ground]
 
 
 class ExtrudePanel(ToolPanel):

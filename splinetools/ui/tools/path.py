@@ -24,12 +24,13 @@ class BuildPath(CommandOperator, calls=build_path):
 
     @classmethod
     def gather(cls, selection: Selection) -> list[Arguments]:
-        """Any objects can be waypoints, but among empties they were probably selected by the way."""
+        """Any objects can be waypoints, but among empties a mesh is the ground, or selected by the way."""
         empties = [each for each in selection.objects if each.type == "EMPTY"]
         waypoints = empties or [each for each in selection.objects if each.type != "CURVE"]
         if len(waypoints) < 2:
             raise SplineToolsError("Select two or more empties to build a path, in the order of their names")
-        return [{"waypoints": in_natural_order(waypoints)}]
+        ground = selection.ground_under(empties) if empties else None
+        return [{"waypoints": in_natural_order(waypoints), **({"ground": ground} if ground else {})}]
 
 
 class AddPath(CommandOperator, calls=add_path):

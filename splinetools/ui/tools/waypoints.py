@@ -25,7 +25,7 @@ from ..recipes import SwitchAuto
 from ..selection import SHOWN_PATH, Selection, select_only
 
 _ACTIVE_ROW = "splinetools_waypoint"
-_MAIN_COLUMNS = ("handles", "rolls", "widths")
+_MAIN_COLUMNS = ("pinned", "handles", "rolls", "widths")
 
 
 def active_row(recipe: AnyRecipe, selection: Selection) -> int:
@@ -179,6 +179,8 @@ def _draw_row(layout: Layout, recipe: AnyRecipe, index: int) -> None:
     unused = set() if recipe.stored.kind == "CUBIC" else {"handles"}
     if unused or row.handles not in BY_HAND:
         unused |= {"left_handles", "right_handles"}
+    if not recipe.values["ground"]:
+        unused.add("pinned")
 
     def draw(place: Layout, names: Iterable[str]) -> None:
         column = split_column(place)

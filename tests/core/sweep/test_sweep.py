@@ -195,7 +195,7 @@ def test_a_morph_starts_and_ends_on_its_profiles_without_twisting():
         Swept(span, MorphSection(*unlike, span.blend))
 
 
-@pytest.mark.parametrize("name", BUILT_IN)
+@pytest.mark.parametrize("name", [name for name in BUILT_IN if name != "TUNNEL"])  # Its width is its road's.
 def test_every_built_in_is_as_wide_as_asked(name):
     shape = RoadShape(3, kerbs=False) if name == "ROAD" else BUILT_IN[name](3)
     assert np.ptp(Swept(linear(STRAIGHT), shape).points[:, 0]) == pytest.approx(3)

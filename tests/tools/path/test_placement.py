@@ -95,8 +95,10 @@ def test_an_applied_scale_leaves_a_road_as_wide_as_it_was(imported):
     update()
     for road, points in zip(roads, before, strict=True):
         assert_allclose(vertices(road), points, atol=0.01)
-    with pytest.warns(st.SplineToolsWarning, match="plain curve"):
-        st.freeze(path)
+    st.freeze(path)
+    for road, points in zip(roads, before, strict=True):
+        st.rebuild(road)
+        assert_allclose(vertices(road), points, atol=0.01)
     assert_allclose(st.read_path(path).frames(0).radius, 1, rtol=1e-5)
 
 

@@ -1,0 +1,51 @@
+"""How large the thing is that is placed, for copies that are stretched to fit."""
+
+from itertools import product
+
+import numpy as np
+from bpy.types import Collection, Object
+
+from ...blender.bounds import bounds_of
+from ...blender.meshes import read_piece
+from ...blender.sampling import current_matrices
+from ...core.arrays import Floats, transform
+from ...core.errors import SplineToolsError
+from ...core.ordering import natural_key
+from ...engine.recipe import AnyRecipe
+from .family import children_of
+from .fields import MESH_LIKE
+
+
+def members_of(recipe: AnyRecipe) -> list[Object]:
+    source = recipe.settings.object
+    return list(source.all_objects) if isinstance(source, Collection) else [source, *children_of(recipe)]
+
+
+def boxes_of(recipe: AnyRecipe) -> Floats:
+    """The low and the high corner of each thing that a copy may be, as it is shown, about its origin."""
+    source = recipe.settings.object
+    if isinstance(source, Object):
+        return _box(members_of(recipe), source)[None]
+    if not recipe.settings.pick_one:
+        return _box(members_of(recipe), source)[None]
+    # In the order in which the Collection Info node gives them.
+    choices = sorted([*source.children, *source.objects], key=lambda each: natural_key(each.name))
+    return np.array(
+        [_box([each] if isinstance(each, Object) else list(each.all_objects), each) for each in choices]
+    )
+
+
+def _box(members: list[Object], whole: Object | Collection) -> Floats:
+    found = [transform(*each) for each in zip(current_matrices(members), map(_points, members), strict=True)]
+    points = np.concatenate([np.empty((0, 3)), *found])
+    if not len(points):
+        raise SplineToolsError(f'"{whole.name}" has no size to stretch. Choose a mesh.')
+    origin = current_matrices([whole])[0, :3, 3] if isinstance(whole, Object) else whole.instance_offset
+    return np.asarray([points.min(axis=0), points.max(axis=0)] - np.array(origin))
+
+
+def _points(member: Object) -> Floats:
+    if member.type in MESH_LIKE:
+        return read_piece(member)[0].positions
+    box = bounds_of(member) if member.instance_collection else None
+    return np.array(list(product(*zip(*box, strict=True)))) if box else np.empty((0, 3))
