@@ -7,6 +7,7 @@ from mathutils import Matrix
 from mathutils.kdtree import KDTree
 
 import splinetools as st
+from scripts.benchmarks.export import circuit
 from splinetools.exporting.fbx_file import read_fbx
 from splinetools.samples.building import add_sample
 from tests.export.reader import TO_BLENDER, Glb
@@ -118,6 +119,16 @@ def test_still_copies_have_no_keys_and_share_a_mesh(tmp_path, suffix):
     else:
         assert [each.name for each in bpy.data.objects if each.animation_data] == ["Car"]
         assert len(bpy.data.meshes) == 1
+
+
+@formats
+def test_a_car_adds_little_to_the_size_of_the_benchmarks_circuit(suffix):
+    sizes = []
+    for has_car in (False, True):
+        bpy.ops.wm.read_homefile(use_empty=True)
+        export = circuit(583, suffix, has_car)
+        sizes.append(export().stat().st_size)
+    assert sizes[0] < sizes[1] < 1.5 * sizes[0]
 
 
 @formats
