@@ -11,6 +11,7 @@ from ..blender import rollback, undo_log
 from ..core.errors import SplineToolsError, collected_warnings, warn
 from . import live, store
 from .settings import Settings
+from .settings.references import with_editable_owner
 from .tool import S
 
 P = ParamSpec("P")
@@ -60,7 +61,7 @@ def command(settings: Callable[P, S]) -> Callable[[Callable[[S], R]], Callable[P
         @wraps(work)
         def public(*args: P.args, **kwargs: P.kwargs) -> R:
             with changing_scene():
-                return work(settings(*args, **kwargs))
+                return work(with_editable_owner(settings(*args, **kwargs)))
 
         public.__signature__ = signature  # type: ignore[attr-defined]
         assert isinstance(settings, type)

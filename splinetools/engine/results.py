@@ -10,6 +10,7 @@ from .commands import changing_scene, command
 from .graph import in_order
 from .recipe import AnyRecipe, recipes_of
 from .settings import Settings, Unit, bone, frame, owner, text, whole
+from .settings.references import with_editable_owner
 from .tool import TOOLS
 
 
@@ -24,7 +25,7 @@ class Results(Settings):
 
     def recipes(self) -> list[AnyRecipe]:
         found = recipes_of(self.object, TOOLS[self.tool] if self.tool else None)
-        for recipe in found:
+        for recipe in found if objects.is_editable(self.object) else ():
             recipe.tool.sync(recipe)
         found = [each for each in found if each.exists]
         found = [each for each in found if self.bone is None or each.values.get("bone") == self.bone]
@@ -92,7 +93,7 @@ def settings_of(object: Object, tool: str | None = None, bone: str | None = None
 def edit(object: Object, tool: str | None = None, bone: str | None = None, **changes: object) -> None:
     """Changes settings of the result that `settings_of` would pick, and rebuilds it."""
     with changing_scene():
-        recipe = Results(object, tool, bone).recipes()[-1]
+        recipe = with_editable_owner(Results(object, tool, bone)).recipes()[-1]
         values = recipe.values
         for name in changes.keys() - values.keys():
             raise SplineToolsError(f'{recipe.tool.name} keeps no setting "{name}". {suggest(name, values)}')

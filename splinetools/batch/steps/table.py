@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from ... import api  # noqa: F401 (importing the tools enters their commands)
 from ...engine.commands import Command, changing_scene
+from ...engine.settings.references import with_editable_owner
 from ...engine.tool import S
 
 R = TypeVar("R")
@@ -18,7 +19,7 @@ def step(settings: type[S]) -> Callable[[Callable[[S], R]], Callable[[S], R]]:
         @wraps(work)
         def function(**values: object) -> R:
             with changing_scene():
-                return work(settings(**values))
+                return work(with_editable_owner(settings(**values)))
 
         STEPS[work.__name__] = Command(function, settings)
         return work

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import bpy
 from bpy.types import ID, Collection, Material, Object
@@ -10,9 +10,10 @@ from bpy.types import ID, Collection, Material, Object
 from ...blender.objects import exists, require_editable
 from ...blender.types import Layout, Properties
 from ...core.errors import SplineToolsError, suggest
-from .base import REQUIRED, Setting, declarer, props
+from .base import REQUIRED, Setting, Settings, declarer, props
 from .values import Text, refuse
 
+_S = TypeVar("_S", bound=Settings)
 _TYPE_NOUNS = {"CURVE": "a curve", "MESH": "a mesh", "ARMATURE": "an armature"}
 
 
@@ -131,11 +132,6 @@ class ObjectOrCollection(Reference):
 class Owner(Reference):
     """The object that a tool changes and that holds the recipe, which therefore need not store it."""
 
-    def check(self, value: object) -> object:
-        found = super().check(value)
-        require_editable(found)
-        return found
-
     def properties(self, **common: object) -> dict[str, object]:
         return {}
 
@@ -147,6 +143,17 @@ class Owner(Reference):
 
     def is_shown(self, holder: Properties) -> bool:
         return False
+
+
+def with_editable_owner(settings: _S) -> _S:
+    """For a command. The stored settings of a linked result can still be read."""
+    for name, each in settings.declared.items():
+        if isinstance(each, Owner) and (found := getattr(settings, name)):
+            try:
+                require_editable(found)
+            except SplineToolsError as error:
+                raise SplineToolsError(f"{name}: {error}") from None
+    return settings
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from ...engine.commands import changing_scene
 from ...engine.inputs import Input, Measured, Result
 from ...engine.recipe import Recipe
 from ...engine.settings import Settings, Values, frame, owner
+from ...engine.settings.references import with_editable_owner
 from ...engine.tool import Tool
 from ..path import path_inputs
 from . import group
@@ -127,7 +128,7 @@ def bake(
     with changing_scene():
         drained, axes = baking.recording.poses(), axes_of(body, facing=facing_of(body))
         make_room(body, first, first + len(drained) - 1, baking.paths)
-        recipe = Recipe.add(body, BAKE, Baked(body))
+        recipe = Recipe.add(body, BAKE, with_editable_owner(Baked(body)))
         for number, path in enumerate(dict.fromkeys(filter(objects.exists, baking.paths))):
             recipe.link(f"path {number}", path)
         Layer(recipe).write(
