@@ -24,6 +24,7 @@ from .tools.path import (
     add_path,
     add_waypoints,
     build_path,
+    convert_curve,
     import_path,
     insert_waypoint,
     move_waypoint,
@@ -39,8 +40,8 @@ from .tools.rig import add_gaze, add_ik, add_pole
 __all__ = [
     "CircleShape", "Pose", "RailsShape", "RibbonShape", "Rings", "RoadShape", "Shape", "SquareShape",
     "TubesShape", "TunnelShape", "add_float", "add_gaze", "add_ik", "add_ocean", "add_path", "add_pole",
-    "add_waypoints", "bake", "bake_follow", "build_path", "carve", "edit", "export", "extrude", "follow",
-    "freeze", "import_path", "insert_waypoint", "lerp", "move_waypoint", "paths_of", "place", "read_path",
-    "rebuild", "register_shape", "remove", "remove_waypoint", "reverse_path", "settings_of",
-    "sort_waypoints", "unregister_shape", "wait", "waypoints_of",
+    "add_waypoints", "bake", "bake_follow", "build_path", "carve", "convert_curve", "edit", "export",
+    "extrude", "follow", "freeze", "import_path", "insert_waypoint", "lerp", "move_waypoint", "paths_of",
+    "place", "read_path", "rebuild", "register_shape", "remove", "remove_waypoint", "reverse_path",
+    "settings_of", "sort_waypoints", "unregister_shape", "wait", "waypoints_of",
 ]  # fmt: skip

@@ -14,6 +14,7 @@ from ..engine.commands import changing_scene
 from ..engine.recipe import AnyRecipe, recipes_of
 from ..engine.settings import Setting
 from ..engine.settings.references import find_block
+from ..tools.path import waypoints_of
 from .binding import Scope, command_of
 from .checking import check_files, check_steps, names_among
 from .job import Step, read_job
@@ -56,7 +57,12 @@ class Builder:
             if isinstance(setting, OutputFile) and name in arguments:
                 arguments[name] = str(self.staged(Path(arguments[name])))
         before = {each.session_uid: {r.key for r in recipes_of(each)} for each in bpy.data.objects}
+        # A step may number the waypoints again, and in the job they keep the names that they had.
+        waypoints = waypoints_of(path) if isinstance(path := arguments.get("path"), Object) else []
+        self.named = {each.name: each for each in waypoints if each} | self.named
         result = command.function(**arguments)
+        if step.tool == "insert_waypoint":
+            self.named.setdefault(f"{arguments['path'].name[:50]} {len(waypoints) + 1}", result)
 
         made = [e for e in bpy.data.objects if e.session_uid not in before and not objects.is_helper(e)]
         if isinstance(result, dict):  # From another file, by the names that they have there.

@@ -13,8 +13,8 @@ from bpy.types import Depsgraph, Object, Scene
 from ..blender import cache, context, edits, handlers, rollback, undo_log, window
 from ..blender.types import Properties, Struct
 from .rebuilding import Rebuilder
-from .recipe import stored_items
-from .watchlist import Watchlist
+from .recipe import AnyRecipe, stored_items
+from .watchlist import Watchlist, key_of
 
 _BUDGET = 0.04
 """The seconds that an edit in the window waits for results. Slower ones follow when the drag ends."""
@@ -86,6 +86,11 @@ def mark_dirty(owner: Object) -> None:
     """Has the object's recipes checked at the next update, even if it is hidden."""
     _watchlist.mark(owner)
     (owner if owner.visible_get() else context.active_scene()).update_tag()
+
+
+def is_waiting(recipe: AnyRecipe) -> bool:
+    """Whether it is left as it is until a drag ends."""
+    return key_of(recipe) in _watchlist.dirty
 
 
 def mark_all_dirty() -> None:

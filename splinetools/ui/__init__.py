@@ -2,16 +2,33 @@
 
 import bpy
 
-from . import lists, menus, overlay
+from . import gizmos, lists, menus, overlay, pen
+from .panels import ToolPanel, leading
 from .tools import carve, export, extrude, follow, jobs, ocean, path, results, rig, waypoints
 
 # Panels appear in the order in which they are registered.
 CLASSES = [
     each
-    for module in (path, waypoints, follow, extrude, carve, rig, ocean, results, export, jobs, lists, menus)
+    for module in (
+        path,
+        waypoints,
+        follow,
+        extrude,
+        carve,
+        rig,
+        ocean,
+        results,
+        export,
+        jobs,
+        lists,
+        menus,
+        pen,
+        gizmos,
+    )
     for each in module.CLASSES
 ]
-_HOOKS = (waypoints, menus, overlay)
+CLASSES[:0] = [leading(each) for each in CLASSES if issubclass(each, ToolPanel) and each.shows]
+_HOOKS = (waypoints, menus, overlay, pen)
 
 
 def register() -> None:

@@ -20,7 +20,7 @@ def is_optional(setting: Setting) -> TypeGuard[Number]:
 def draw_optional(row: Layout, setting: Number, holder: Properties, switch: Switch) -> None:
     """The Auto button, or else the number with a cross that goes back to it."""
     if setting.read(holder) is None:
-        switch(row, setting, True, text="Auto", icon="NONE")
+        switch(row, setting, True, text=setting.unset_label, icon="NONE")
     else:
         row.prop(holder, setting.name, text="")
         switch(row, setting, False, text="", icon="X")

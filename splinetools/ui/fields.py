@@ -4,8 +4,11 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+import bpy
+
 from ..blender.types import Layout, Properties
 from ..engine.settings import Setting, Settings
+from ..tools.path.positions import Position
 from .auto import Switch, draw_optional, is_optional
 
 Drawer = Callable[[Layout, Setting], None]
@@ -65,10 +68,23 @@ def split_column(layout: Layout) -> Layout:
 
 
 def draw_field(layout: Layout, setting: Setting, holder: Properties, switch: Switch) -> None:
-    if is_optional(setting):
+    if isinstance(setting, Position):
+        _draw_position(labelled(layout, setting.title), setting, holder, switch)
+    elif is_optional(setting):
         draw_optional(labelled(layout, setting.title), setting, holder, switch)
     else:
         setting.draw(layout, holder)
+
+
+def _draw_position(row: Layout, setting: Position, holder: Properties, switch: Switch) -> None:
+    by = setting.by.read(holder)
+    if by == "SHARE" and setting.default is None:
+        draw_optional(row, setting, holder, switch)
+    elif by == "WAYPOINT" and isinstance(getattr(holder, setting.waypoint.name), str):
+        row.prop_search(holder, setting.waypoint.name, bpy.data, "objects", text="")
+    else:
+        row.prop(holder, setting.name if by == "SHARE" else f"{setting.name}_{str(by).lower()}", text="")
+    row.prop(holder, setting.by.name, text="", icon="DOWNARROW_HLT", icon_only=True)
 
 
 def labelled(layout: Layout, label: str) -> Layout:

@@ -4,6 +4,7 @@ import bpy
 
 from ..blender.types import Context, Menu, Panel
 from .overlay import SWITCH
+from .pen.operators import DrawPath
 from .tools import carve, export, extrude, follow, jobs, ocean, path, results, rig, waypoints
 
 _SECTIONS = (
@@ -21,6 +22,7 @@ class AddMenu(Menu):
 
     def draw(self, context: Context) -> None:
         layout = self.layout
+        layout.operator(DrawPath.bl_idname, icon=DrawPath.icon)
         for number, section in enumerate(_SECTIONS):
             if number:
                 layout.separator()

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from types import SimpleNamespace
+from typing import ClassVar
 
 from ..blender import objects
 from ..blender.types import Context, Layout, Panel
@@ -19,6 +20,17 @@ class ToolPanel(Panel):
     bl_space_type = "VIEW_3D"
     bl_region_type = "UI"
     bl_category = CATEGORY
+    shows: ClassVar[tuple[str, ...]] = ()
+    """The tools whose results it shows."""
+
+    @classmethod
+    def fits(cls, selection: Selection) -> bool:
+        """Whether the selection is for this panel, which then comes first."""
+        return bool(cls.shows and selection.recipes(*cls.shows))
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        return not cls.fits(Selection(context))
 
     def draw(self, context: Context) -> None:
         self.fill(self.layout, Selection(context))
@@ -26,6 +38,14 @@ class ToolPanel(Panel):
     @staticmethod
     def fill(layout: Layout, selection: Selection) -> None:
         raise NotImplementedError
+
+
+def leading(panel: type[ToolPanel]) -> type:
+    """Blender cannot move a panel, so each has a twin at the top, and only one of the two is shown."""
+    poll = classmethod(lambda _, context: panel.fits(Selection(context)))
+    return type(
+        f"Leading{panel.__name__}", (panel,), {"bl_idname": f"{panel.bl_idname}_leading", "poll": poll}
+    )
 
 
 def main_buttons(
@@ -60,6 +80,7 @@ def result_panel(
     RemoveRecipe.button(tools, recipe, text="", emboss=False)
     if body is None:
         return None
+    settings = body.column()  # Messages come after, so that none moves the field which is being edited.
     if not is_editable:
         text.paragraph(body, recipe.problem or "It is linked from another file. Change it there.", "LINKED")
     elif recipe.problem:
@@ -72,7 +93,7 @@ def result_panel(
         for note in recipe.notes:
             text.paragraph(body.box(), note, "INFO")
     body.enabled = is_editable
-    return body
+    return settings
 
 
 def draw_settings(

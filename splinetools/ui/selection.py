@@ -10,6 +10,7 @@ from bpy.types import Object
 from ..blender import edits
 from ..blender.types import Context, Struct
 from ..core.arrays import Floats, transform
+from ..engine import live
 from ..engine.recipe import AnyRecipe, recipe_of, recipes_of, stored_items
 from ..engine.tool import TOOLS
 from ..tools.path import in_natural_order, paths_of
@@ -22,6 +23,8 @@ SHOWN_PATH = "splinetools_path"
 
 _MAX_SEARCHED = 8
 _searched: dict[int, tuple[int, str]] = {}
+_last_found: list[tuple[int, int]] = []
+"""The session_uid of a waypoint and of its path."""
 
 
 class Selection:
@@ -63,7 +66,18 @@ class Selection:
         if made := [each for each in curves if holds(each, *PATH_TOOLS)]:
             return made[0]
         empties = [each for each in self.objects if each.type == "EMPTY"]
-        return _path_through(empties) or _longest(curves) or _path_through(self.objects)
+        return (
+            _path_through(empties) or _longest(curves) or _path_through(self.objects) or self._bereft_path()
+        )
+
+    def _bereft_path(self) -> Object | None:
+        """That of the waypoint which was selected, and has just been deleted."""
+        if self.objects or self.context.view_layer.objects.active or not _last_found:
+            return None
+        (waypoint, path), present = _last_found[0], {e.session_uid: e for e in self.context.scene.objects}
+        if waypoint in present:
+            _last_found.clear()
+        return None if waypoint in present else present.get(path)
 
     @cached_property
     def path_in_use(self) -> Object | None:
@@ -129,6 +143,12 @@ def _box(chosen: Sequence[Object]) -> Floats:
     return np.array([corners.min(axis=0), corners.max(axis=0)])
 
 
+def results_on(path: Object) -> list[AnyRecipe]:
+    """What is built along it, or follows it."""
+    recipes = (each for owner in in_natural_order(live.owners()) for each in recipes_of(owner))
+    return [each for each in recipes if getattr(each.stored, "path", None) == path]
+
+
 def is_flat(shape: Object, within: float) -> bool:
     """Whether it lies in its own XY plane, within this share of its size."""
     x, y, z = (high - low for low, high in zip(shape.bound_box[0], shape.bound_box[6], strict=True))
@@ -145,6 +165,7 @@ def _path_through(candidates: list[Object]) -> Object | None:
             name = next((path.name for path in paths_of(each)), "")
             _searched[each.session_uid] = edits.last_edit(), name
         if name and (path := bpy.data.objects.get(name)):
+            _last_found[:] = [(each.session_uid, path.session_uid)]
             return path
     return None
 

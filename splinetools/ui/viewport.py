@@ -36,6 +36,13 @@ def bring_into_view(shown: Any) -> None:
         space.region_3d.view_location, space.region_3d.view_distance = (low + high) / 2, 1.8 * size
 
 
+def keep_surfaces_apart(size: float) -> None:
+    """In a scene of this size, the default near clip makes a road flicker against the land just under it."""
+    for area in views():
+        space = area.spaces.active
+        space.clip_start, space.clip_end = max(space.clip_start, size / 1000), max(space.clip_end, 5 * size)
+
+
 @contextmanager
 def busy_pointer(context: Context) -> Iterator[None]:
     """Work that can count its steps replaces it with a percentage."""

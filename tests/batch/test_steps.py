@@ -147,3 +147,14 @@ def test_a_hidden_collection_cannot_take_new_objects(build):
     bpy.data.collections["Props"].hide_viewport = True
     with pytest.raises(st.SplineToolsError, match='"Props" is hidden'):
         build(step("set_collection", collection="Props"))
+
+
+def test_waypoints_keep_their_names_in_a_job_when_one_is_inserted(build):
+    build(
+        step("build_path", waypoints=[[0, 0, 0], [10, 0, 0], [20, 0, 0]], name="Way"),
+        step("insert_waypoint", path="Way", index=0),
+        step("set_object", object="Way 2", location=[10, 2, 0]),
+        step("set_object", object="Way 4", location=[5, 4, 0]),
+        step("extrude", path="Way", start="Way 2", end="-1 m"),
+    )
+    assert [each.location.y for each in st.waypoints_of(bpy.data.objects["Way"])] == [0, 4, 2, 0]

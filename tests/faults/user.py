@@ -242,6 +242,7 @@ class User:
             lambda: st.insert_waypoint(path, 0),
             lambda: st.remove_waypoint(path, 1),
             lambda: st.reverse_path(path),
+            lambda: st.convert_curve(self.pick("CURVE")),
             lambda: st.sort_waypoints(path, "NEAREST"),
         )
 

@@ -187,7 +187,7 @@ def test_waypoints_are_edited_at_the_selected_one():
     new = bpy.context.object
     assert st.waypoints_of(path) == [a, c, b, new, d]
     ops.remove_waypoint()
-    assert bpy.context.selected_objects == [path]
+    assert bpy.context.selected_objects == [d]
     select(extra := scenes.linked("Extra", location=(9, 9, 0)), path)
     ops.add_waypoints()
     ops.reverse_path()

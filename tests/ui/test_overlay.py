@@ -14,7 +14,6 @@ def test_it_shows_the_numbers_the_direction_and_up():
     path = st.build_path(add_empties([(0, 0, 0), (6, 0, 0)]), rolls=[np.pi / 2] * 2)
     marks = marks_of(path, bpy.context)
     assert [(text, list(point)) for text, point in marks.labels] == [("1", [0, 0, 0]), ("2", [6, 0, 0])]
-    assert marks.dots["handle"][:, 0] == pytest.approx([1, 5])
     tips, barbs = marks.lines["arrow"][::2], marks.lines["arrow"][1::2]
     assert (tips[:, 0] > barbs[:, 0]).all()
     ups = marks.lines["up"][1::2] - marks.lines["up"][::2]

@@ -8,6 +8,7 @@ from splinetools.engine.settings import Column, Flag
 from splinetools.engine.tool import TOOLS
 from splinetools.ui import menus
 from splinetools.ui.operators import CommandOperator
+from splinetools.ui.panels import ToolPanel
 from splinetools.ui.tools.extrude import ExtrudePanel
 from splinetools.ui.tools.follow import FollowPanel
 from splinetools.ui.tools.ocean import OceanPanel
@@ -199,3 +200,37 @@ def test_every_stored_setting_has_a_tooltip():
     ]
     assert len(own) > 50
     assert not [each.identifier for each in own if not each.description]
+
+
+def shown_panels():
+    panels = (each for each in ui.CLASSES if issubclass(each, ToolPanel))
+    return [each.bl_label for each in panels if each.poll(bpy.context)]
+
+
+def test_the_panel_that_fits_the_selection_comes_first_and_each_is_shown_once():
+    scenes.everything(st)
+    select()
+    usual = shown_panels()
+    for names, first in (
+        (["Track"], "Path"),
+        (["Road"], "Extrude"),
+        (["Car"], "Follow"),
+        (["Track", "Post"], "Follow"),
+        (["Land"], "Ground"),
+        (["Boat"], "Ocean"),
+    ):
+        select(*(bpy.data.objects[each] for each in names))
+        assert shown_panels()[0] == first
+        assert sorted(shown_panels()) == sorted(usual)
+
+
+def test_a_waypoint_lists_what_is_on_its_path_and_its_deletion_keeps_the_list():
+    scenes.everything(st)
+    select(bpy.data.objects["Mark.9"])
+    selecting = [
+        given["text"] for _, given in drawn(PathPanel) if "select_object" in given.get("operator", "")
+    ]
+    assert selecting == ["Car", "Posts", "Road"]
+    bpy.ops.object.delete()
+    update()
+    assert "template_list" in [call for call, _ in drawn(PathPanel)]

@@ -47,6 +47,7 @@ class Number(Setting):
     """A lower bound that is itself refused."""
     soft_max: float | None = None
     unset: float = 0
+    unset_label: str = "Auto"
 
     def check(self, value: object) -> float:
         if isinstance(value, str):

@@ -43,11 +43,11 @@ class Carve(Settings):
     )
     bridge_height: float | None = number(
         None, "Where the road is higher than this over the land, nothing is filled. If not set, no bridges",
-        unit=Unit.LENGTH, min=0, unset=-1, soft_max=50,
+        unit=Unit.LENGTH, min=0, unset=-1, soft_max=50, unset_label="None",
     )  # fmt: skip
     tunnel_depth: float | None = number(
         None, "Where the road is deeper than this under the land, nothing is cut. If not set, no tunnels",
-        unit=Unit.LENGTH, above=0, soft_max=50,
+        unit=Unit.LENGTH, above=0, soft_max=50, unset_label="None",
     )  # fmt: skip
 
     def check(self) -> None:

@@ -24,6 +24,7 @@ from ...engine.inputs import Input
 from ...engine.recipe import AnyRecipe, Recipe
 from ...engine.tool import S, Tool
 from ..path import path_inputs, path_moves, read_paths
+from ..path.positions import position_inputs, share_of
 from ..path.stretches import stretch_inputs, stretches_of
 from . import instances, modifiers, moving, playback
 from .helpers import release_helpers
@@ -64,7 +65,14 @@ def _paths_for(recipe: AnyRecipe) -> dict[int, Path]:
 def spans_for(recipe: AnyRecipe, span_of: Callable[[Path, float, float], PathRange]) -> dict[int, PathRange]:
     """The ranges to build on, by the number of the spline. Stretches never move, and are numbered in turn."""
     settings = recipe.settings
-    spans = {index: span_of(each, settings.start, settings.end) for index, each in _paths_for(recipe).items()}
+    spans = {
+        index: span_of(
+            each,
+            share_of(settings.start, settings.path, each),
+            share_of(settings.end, settings.path, each, True),
+        )
+        for index, each in _paths_for(recipe).items()
+    }
     if settings.only == "ALL":
         return spans
     if path_moves(settings.path):
@@ -157,6 +165,7 @@ class MeshAlongPath(Tool[S]):
     def inputs(self, recipe: Recipe[S]) -> Iterator[Input]:
         yield from path_inputs(recipe.settings.values()["path"])
         yield from moving.inputs(recipe)
+        yield from position_inputs(*(recipe.values[name] for name in ("path", "start", "end")))
         if recipe.values["only"] != "ALL":
             yield from stretch_inputs(recipe.values["path"])
 

@@ -26,6 +26,7 @@ from ...engine.settings import (
 )
 from ..path import spline_setting
 from ..path.ground import ground_setting
+from ..path.positions import PathPosition, position
 from ..path.stretches import only_setting
 from .fields import MESH_LIKE, profile_field
 from .registry import OBJECT
@@ -47,11 +48,6 @@ def _length(
 
 def _size(name: str, description: str) -> float | None:
     return _length(description, group="Profile", when=_used_by(name))
-
-
-def _fraction(default: float, description: str, group: str) -> float:
-    setting: float = number(default, description, unit=Unit.FACTOR, min=0, max=1, group=group)
-    return setting
 
 
 class Extrude(Settings):
@@ -86,9 +82,9 @@ class Extrude(Settings):
         False, "Centre the object and stretch it to the width", group="Profile", when={"profile": (OBJECT,)}
     )
 
-    start: float = _fraction(0.0, "Where to start, as a share of the path's length", "Along the Path")
-    end: float = _fraction(
-        1.0, "Where to end. On a closed path it may lie before the start", "Along the Path"
+    start: PathPosition = position(0.0, "Where to start", group="Along the Path")
+    end: PathPosition = position(
+        1.0, "Where to end. On a closed path it may lie before the start", group="Along the Path"
     )
     scale_start: float = number(
         1.0,
@@ -208,8 +204,10 @@ class Place(Settings):
         group="Position",
     )
     offset: Triple = vector(_NOTHING, "To the right, along the path, and up", group="Position")
-    start: float = _fraction(0.0, "Where to start, as a share of the path's length", "Position")
-    end: float = _fraction(1.0, "Where to end. On a closed path it may lie before the start", "Position")
+    start: PathPosition = position(0.0, "Where to start", group="Position")
+    end: PathPosition = position(
+        1.0, "Where to end. On a closed path it may lie before the start", group="Position"
+    )
     random_offset: Triple = vector(
         _NOTHING,
         "The most that a copy strays right, along and up",

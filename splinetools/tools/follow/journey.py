@@ -22,6 +22,7 @@ from ...core.path import Path
 from ...core.rotations import about
 from ...core.units import GRAVITY
 from ..path import path_moves, paths_on_frames, read_path
+from ..path.positions import share_of
 from ..path.reading import path_on_frame, splines_on_frames
 from .draining import played
 from .settings import Following
@@ -59,6 +60,8 @@ class Journey:
                 f'"{settings.path.name}" has no waypoints to take rotations from. '
                 "Choose another rotation, or build the path through empties."
             )
+        self._start = share_of(settings.start, settings.path, path)
+        self._end = None if settings.end is None else share_of(settings.end, settings.path, path, is_end=True)
         self.route = self._route_on(path)
         self.timing = TIMINGS[settings.timing].plan(self.route, settings)
         self.first_frame = (
@@ -191,7 +194,7 @@ class Journey:
                 for at, reach in ((0 * ends, (0, 2)), (ends, (-2, 0)))
             )
         room = (rear + self.train, front)
-        return Route.along(path, settings.start, settings.end, settings.laps, settings.ping_pong, room)
+        return Route.along(path, self._start, self._end, settings.laps, settings.ping_pong, room)
 
 
 def require_room(last_frame: int) -> None:

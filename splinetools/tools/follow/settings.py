@@ -25,6 +25,7 @@ from ...engine.settings import (
     reference,
 )
 from ..path import spline_setting
+from ..path.positions import PathPosition, position
 from .timings import TIMINGS
 
 TIMETABLE = "timetable"
@@ -145,22 +146,10 @@ class Following(Settings):
     friction: float = number(
         0.0, "Rolling resistance: 0.02 slows it as a climb of 2% does", min=0, max=1, when=_COAST
     )
-    start: float = number(
-        0.0,
-        "Where to start, as a share of the path's length",
-        unit=Unit.FACTOR,
-        min=0,
-        max=1,
-        when=_PART_WAY,
-        group="Path",
-    )
-    end: float | None = number(
+    start: PathPosition = position(0.0, "Where to start", when=_PART_WAY, group="Path")
+    end: PathPosition | None = position(
         None,
-        "Where to end, as a share of the path's length. If not set, at its end, or after a whole lap",
-        min=0,
-        max=1,
-        unset=-1,
-        unit=Unit.FACTOR,
+        "Where to end. If not set, at the end of the path, or after a whole lap",
         when=_PART_WAY,
         group="Path",
     )

@@ -18,6 +18,7 @@ from ...engine.recipe import AnyRecipe, Recipe
 from ...engine.settings import Values
 from ...engine.tool import Tool
 from ..path import path_inputs
+from ..path.positions import position_inputs
 from . import group, standing, timetable, wheels
 from .baking import BAKE, Baked, make_room
 from .draining import Baking, drain
@@ -119,6 +120,7 @@ class FollowTool(Tool[BakeFollow]):
     def inputs(self, recipe: Recipe[BakeFollow]) -> Iterator[Input]:
         settings, end = recipe.settings, Report.of(recipe).figures.get("frame_end")
         yield from (*path_inputs(settings.path), FRAME_RATE, UNIT_SCALE)
+        yield from position_inputs(settings.path, settings.start, settings.end)
         yield Measured(lambda: settings.first_frame)
         yield Sampled([part for body in settings.bodies for part in space_of(body)])
         if settings.rotation == "TARGET" and settings.target:

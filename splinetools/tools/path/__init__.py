@@ -2,6 +2,7 @@
 
 from . import migrations as migrations
 from .building import add_path, build_path
+from .converting import convert_curve
 from .editing import (
     add_waypoints,
     insert_waypoint,
@@ -37,6 +38,7 @@ __all__ = [
     "all_splines_on_frames",
     "build_path",
     "control_points_of",
+    "convert_curve",
     "import_path",
     "in_natural_order",
     "insert_waypoint",

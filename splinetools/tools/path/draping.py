@@ -28,6 +28,7 @@ def grade_setting() -> Value:
         above=0,
         max=100,
         soft_max=0.5,
+        unset_label="None",
         group="Ground",
     )
 

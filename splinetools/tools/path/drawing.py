@@ -19,6 +19,8 @@ from .waypoints import WaypointPath
 
 _DRAWN = "splinetools_drawn"
 """What was last put into the curve. It is kept on the curve, so a curve that is out of step shows it."""
+_ENTERED = "entered"
+"""Its entry for the points with which Edit Mode began."""
 
 
 def draw(owner: Object, shape: WaypointPath, spline: Spline) -> None:
@@ -53,7 +55,11 @@ def draw(owner: Object, shape: WaypointPath, spline: Spline) -> None:
         settings.kind, settings.tangents, settings.closed, rows, shape.corners, list(shape.handles)
     )
     is_wired = (
-        driven and _drawn(curve).get("layout") == layout and _reads(owner, shape) and not is_reshaped(owner)
+        driven
+        and _ENTERED not in _drawn(curve)
+        and _drawn(curve).get("layout") == layout
+        and _reads(owner, shape)
+        and not is_reshaped(owner)
     )
     if not is_wired:
         rollback.on_failure(lambda: release(owner))  # The next update then draws it from the old settings.
@@ -110,14 +116,44 @@ def state(owner: Struct, shape: WaypointPath) -> object:
 
 
 def is_reshaped(owner: Struct) -> bool:
-    """Whether points were added, deleted or, where no driver holds them, moved."""
+    """Whether points were added, deleted or moved."""
     curve = owner.data
     drawn = _drawn(curve)
     if not drawn:
         return False
     if len(curve.splines) != 1 or len(curve.splines[0].bezier_points) != drawn["count"]:
         return True
+    if _ENTERED in drawn:  # In any order, since Switch Direction is no change of shape.
+        before, now = np.reshape(drawn[_ENTERED], (-1, 3)), _shaping_points(curve)
+        return before.shape != now.shape or not np.allclose(
+            np.sort(before, axis=0), np.sort(now, axis=0), 0, 1e-5 * np.abs(before).max()
+        )
     return bool(drawn["places"] and drawn["places"] != _places(curve)) and not _is_moved_whole(owner)
+
+
+def yield_to_edit_mode(owner: Struct) -> None:
+    """There the drivers rest, or they would undo each edit. They come back if the shape is still the same."""
+    curve, drawn = owner.data, _drawn(owner.data)
+    if not drawn or not objects.is_local(curve):
+        return
+    if owner.mode == "EDIT":
+        if wiring.wired_to(curve) and _ENTERED not in drawn and not is_reshaped(owner):
+            drawn[_ENTERED] = _shaping_points(curve).ravel()
+            wiring.mute(curve, True)
+    elif _ENTERED in drawn and is_reshaped(owner):
+        wiring.unwire(curve)
+    elif _ENTERED in drawn:
+        del drawn[_ENTERED]
+        wiring.mute(curve, False)
+
+
+def _shaping_points(curve: Struct) -> Floats:
+    """Blender places the handles of straight lines anew, also when the curve is only closed."""
+    spline = curve.splines[0]
+    is_straight = all(each.handle_right_type == "VECTOR" for each in spline.bezier_points)
+    return np.vstack(
+        [curves.read_field(spline, name) for name in curves.BEZIER_FIELDS[: 1 if is_straight else 3]]
+    )
 
 
 def was_transformed(owner: Object) -> bool:

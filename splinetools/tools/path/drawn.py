@@ -94,8 +94,12 @@ def _with_control(spline: Spline, control: Floats) -> Spline:
     return replace(spline, control=control, marks=spline.marks * len(control) / len(spline.control))
 
 
+def has_animated_points(owner: Object) -> bool:
+    return _has_curves(owner.data, "splines[")
+
+
 def moves(owner: Object) -> bool:
-    return _has_curves(owner.data, "splines[") or is_animated(owner) or deformation_moves(owner)
+    return has_animated_points(owner) or is_animated(owner) or deformation_moves(owner)
 
 
 def deformation_moves(owner: Object) -> bool:

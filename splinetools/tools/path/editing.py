@@ -12,8 +12,9 @@ from ...core.ordering import natural_key, nearest_neighbour_order
 from ...core.path import Path
 from ...engine.commands import command
 from ...engine.recipe import Recipe, recipe_of
-from ...engine.settings import Settings, choice, owner, whole
+from ...engine.settings import Settings, Unit, choice, number, owner, whole
 from . import empties
+from .naming import name_in_order
 from .settings import TABLE, BuildPath, Place, objects_of, places
 from .tool import PATH, Family, discard, shape_of
 from .waypoints import WaypointPath
@@ -38,13 +39,19 @@ class OfPath(Settings):
         return self.recipe().settings.rows()
 
     def store(self, rows: Rows, active: int) -> None:
-        recipe = self.recipe()
-        before = set(objects_of(recipe))
-        recipe.write(recipe.settings.with_rows(rows))
-        Family.of(recipe).children = []
-        recipe.build()
-        discard(self.path, before - set(objects_of(recipe)))
-        setattr(recipe.stored, f"{TABLE}_index", active)
+        store_rows(self.recipe(), rows, active)
+
+
+def store_rows(recipe: Recipe[BuildPath], rows: Rows, active: int, **changes: object) -> None:
+    """A row's waypoint may be coordinates, for a new empty."""
+    before = set(objects_of(recipe))
+    recipe.write(recipe.settings.with_rows(rows).changed(**changes))
+    Family.of(recipe).children = []
+    if new := set(recipe.settings.waypoints) - before:
+        name_in_order(recipe.settings.waypoints, new)
+    recipe.build()
+    discard(recipe.owner, before - set(objects_of(recipe)))
+    setattr(recipe.stored, f"{TABLE}_index", active)
 
 
 class AtWaypoint(OfPath):
@@ -73,9 +80,13 @@ def add_waypoints(settings: AddWaypoints) -> None:
     settings.store(rows, at)
 
 
-@command(AtWaypoint)
-def insert_waypoint(settings: AtWaypoint) -> Object:
-    """Make a new waypoint on the path, half way to the next one, or beyond the end."""
+class InsertWaypoint(AtWaypoint):
+    share: float = number(0.5, "How far towards the next waypoint", unit=Unit.FACTOR, min=0.001, max=0.999)
+
+
+@command(InsertWaypoint)
+def insert_waypoint(settings: InsertWaypoint) -> Object:
+    """Make a new waypoint on the path, on the way to the next one, or beyond the end."""
     rows = settings.rows()
     index, recipe = settings.row_in(rows), settings.recipe()
     path = Path(shape_of(recipe).spline())
@@ -87,7 +98,7 @@ def insert_waypoint(settings: AtWaypoint) -> Object:
             rows[index]["rolls"],
         )
     else:
-        middle = (marks[index] + marks[index + 1]) / 2
+        middle = marks[index] + (marks[index + 1] - marks[index]) * settings.share
         position, roll = path.positions(middle)[0], float(path.rolls(middle)[0])
     before = rows[index]["waypoints"]
     name = f"{settings.path.name[:50]} {len(rows) + 1}"

@@ -131,17 +131,18 @@ def align_handles(settings: BuildPath, before: Floats | None) -> Floats | None:
         if norm(pair[leader]) and norm(wanted - pair[1 - leader]) > 1e-6 * (
             norm(wanted) + norm(points[index, 0])
         ):
-            _move(trios[3 * index + 2 - leader], points[index, 0] + wanted)
+            move(trios[3 * index + 2 - leader], points[index, 0] + wanted)
             pair[1 - leader], is_stale = wanted, True
     if is_stale:
         context.view_layer().update()
     return offsets
 
 
-def _move(each: Object, position: Floats) -> None:
+def move(each: Object, position: Floats) -> None:
     parent = each.parent and context.evaluated(each.parent)
     space = np.array(parent.matrix_world @ each.matrix_parent_inverse if parent else Matrix())
-    rollback.assign(each, "location", transform(np.linalg.pinv(space), position).tolist())
+    location = transform(np.linalg.pinv(space), position) - np.array(each.delta_location)
+    rollback.assign(each, "location", location.tolist())
 
 
 def copy_under(original: Object, parent: Object) -> Object:

@@ -21,6 +21,8 @@ def keep(owner: Object, spline: Spline) -> None:
     """`spline` is the path in the world, just before it is frozen."""
     curve, matrix = curve_of(owner), current_matrices([owner])[0]
     drawn = curves.read_spline(curve.splines[0], matrix)
+    if len(drawn.marks) == len(spline.marks) and not _says_more(spline):
+        return
     arrays = {name: getattr(spline, name) for name in _SHAPES} | {
         "matrix": matrix,
         "marks": spline.marks * len(drawn.control) / len(spline.control),
@@ -28,6 +30,15 @@ def keep(owner: Object, spline: Spline) -> None:
     kept: Values = {name: np.ravel(each).astype(float) for name, each in arrays.items() if each is not None}
     kept |= {"count": len(drawn.control), "up": spline.up, "smooth": int(spline.smooth)}
     rollback.on_success(lambda: curve.__setitem__(_KEPT, kept))
+
+
+def _says_more(spline: Spline) -> bool:
+    """Than a curve can."""
+    columns = (spline.widths, spline.times)
+    varies = any(each is not None and np.ptp(each) for each in (spline.rolls, spline.radii))
+    is_turned = spline.rotations is not None and not np.allclose(spline.rotations, np.eye(3))
+    is_given = any(each is not None and np.isfinite(each).any() for each in columns)
+    return spline.up != "LEVEL" or varies or is_turned or is_given
 
 
 def with_kept(owner: Object, drawn: Spline, matrix: Floats) -> Spline:

@@ -77,13 +77,16 @@ def _splines_now(path: Object) -> drawn.Splines:
     return next(swinging.without_spin([now], lambda: _through_motion(path)))
 
 
-def path_as_it_stands(path: Object) -> Path:
-    """For drawing code, which may not update or change anything. Modifiers and shape keys do not count."""
+def path_as_it_stands(path: Object, plain: bool = False) -> Path:
+    """For drawing code, which may not update or change anything. Modifiers and shape keys do not count.
+
+    A `plain` one is without its ground, arcs and sag.
+    """
     recipe = recipe_of(path, PATH)
     if recipe is None or PATH.edited_by_hand(recipe):
         return Path(_picked(path, drawn.splines_of(path, np.array(path.matrix_world)), 0))
     shape = shape_in(recipe, locate=lambda objects: np.array([each.matrix_world for each in objects]))
-    return Path(shape.as_built if isinstance(shape, DrapedPath) else shape.spline())
+    return Path(shape.plain if plain else shape.as_built if isinstance(shape, DrapedPath) else shape.spline())
 
 
 def paths_on_frames(path: Object, frames: Sequence[float], spline: int | None = None) -> Iterator[Path]:

@@ -86,6 +86,7 @@ class PathTool(Tool[BuildPath]):
         return drawing.is_reshaped(recipe.owner)
 
     def sync(self, recipe: Recipe[BuildPath]) -> None:
+        drawing.yield_to_edit_mode(recipe.owner)
         self._copy_children(recipe)
         self._drop_deleted(recipe)
         applying.keep_keyed_children(recipe)

@@ -97,6 +97,13 @@ def unwire(curve: Struct) -> None:
     curve.pop(_VALUES, None)
 
 
+def mute(curve: Struct, muted: bool) -> None:
+    for each in drivers.drivers_of(curve):
+        if each.data_path.startswith("splines["):
+            each.mute = muted
+    curve.update_tag()
+
+
 def wired_to(curve: Struct) -> Object | None:
     """The object whose matrix the curve's drivers read."""
     driver = curve.animation_data and curve.animation_data.drivers.find(_Values.path(0))

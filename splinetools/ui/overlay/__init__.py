@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 
 import bpy
+import numpy as np
 from bpy.types import Object, SpaceView3D
 
 from ...blender.types import Context, window_context
 from ...engine.settings import props
+from ...tools.path import waypoints_of
 from ..panels import CATEGORY
 from ..selection import Selection, holds
 from ..tools.rig import shown_rigs
@@ -34,6 +36,10 @@ def _marks(context: Context, with_rigs: bool) -> Iterator[Marks]:
         selection = Selection(context)
         if path := _shown_path(selection):
             yield cache.marks_of(path, context)
+            if (active := selection.active) and active != path and active in waypoints_of(path):
+                yield Marks(
+                    dots=dict.fromkeys(("halo", "selected"), np.array([active.matrix_world.translation]))
+                )
         if with_rigs:
             yield from map(rig_marks, shown_rigs(selection))
 
@@ -51,7 +57,7 @@ def _draw_labels() -> None:
 def register() -> None:
     switch = props.BoolProperty(
         name="Spline Tools",
-        description="Show the selected path's handles, numbers, direction and up, and what rigs aim at",
+        description="Show the selected path's gizmos, numbers, direction and up, and what rigs aim at",
         default=True,
         options=set(),
         update=lambda scene, context: redraw(),

@@ -8,7 +8,7 @@ import numpy as np
 from bpy_extras.view3d_utils import location_3d_to_region_2d
 from gpu_extras.batch import batch_for_shader
 
-from ...blender.types import Context
+from ...blender.types import Context, Struct
 from ...core.arrays import Floats
 from .marks import Marks
 
@@ -20,20 +20,33 @@ _LINES = {
     "handle": ((0.95, 0.55, 0.7, 0.8), 1.0),
     "sight": ((0.5, 0.95, 0.5, 0.9), 1.5),
     "miss": ((1.0, 0.3, 0.25, 0.9), 1.5),
+    "preview": ((1.0, 1.0, 1.0, 0.9), 2.0),
+    "roll": ((0.3, 0.6, 1.0, 1.0), 2.0),
+    "width": ((0.4, 0.95, 0.55, 0.9), 1.5),
     "axis": ((0.3, 0.6, 1.0, 1.0), 3.0),
 }
-_DOTS = {"handle": ((0.95, 0.55, 0.7, 1.0), 5.0), "point": ((1.0, 1.0, 1.0, 1.0), 7.0)}
+_DOTS = {
+    "handle": ((0.7, 0.7, 0.7, 1.0), 4.0),
+    "point": ((1.0, 1.0, 1.0, 1.0), 7.0),
+    "halo": ((0.0, 0.0, 0.0, 0.9), 18.0),
+    "selected": ((1.0, 0.6, 0.1, 1.0), 13.0),
+    "handle grip": ((0.95, 0.55, 0.7, 1.0), 11.0),
+    "roll grip": ((0.3, 0.6, 1.0, 1.0), 11.0),
+    "width grip": ((0.4, 0.95, 0.55, 1.0), 11.0),
+    "hovered": ((1.0, 1.0, 1.0, 1.0), 14.0),
+}
 
 
 def paint_shapes(marks: Marks, context: Context) -> None:
     """In front of everything, since a road or a body would hide them."""
     scale = context.preferences.system.ui_scale
-    gpu.state.blend_set("ALPHA")
+    state: Struct = gpu.state
+    state.blend_set("ALPHA")
     shader: Any = gpu.shader.from_builtin("POLYLINE_UNIFORM_COLOR")
     for role, ends in marks.lines.items():
         colour, width = _LINES[role]
         shader.bind()
-        shader.uniform_float("viewportSize", (context.region.width, context.region.height))
+        shader.uniform_float("viewportSize", state.viewport_get()[2:])
         shader.uniform_float("lineWidth", width * scale)
         _paint(shader, "LINES", ends, colour)
     shader = _dot_shader()

@@ -1,9 +1,11 @@
 """The Ground panel."""
 
-from ...blender.types import Layout
+import bpy
+
+from ...blender.types import Context, Layout
 from ...core.errors import SplineToolsError
 from ...engine.memory import Report
-from ...engine.recipe import AnyRecipe
+from ...engine.recipe import AnyRecipe, recipes_of
 from ...samples.building import add_sample
 from ...tools.carve import CARVE, carve
 from ...tools.carve.beds import road_of
@@ -12,6 +14,7 @@ from ..operators import Arguments, CommandOperator
 from ..panels import ToolPanel, draw_settings, main_buttons, result_panel
 from ..recipes import RecipeOperator
 from ..selection import Selection, holds, path_under, widest
+from ..viewport import keep_surfaces_apart
 
 
 class Carve(CommandOperator, calls=carve):
@@ -29,6 +32,13 @@ class Carve(CommandOperator, calls=carve):
         if not (ground and roads):
             raise SplineToolsError("Select a terrain and a road that was extruded")
         return [{"ground": ground, "road": each} for each in roads]
+
+    def run(self, context: Context) -> None:
+        given = self.calls(context)[0]["ground"]
+        super().run(context)
+        ground = bpy.data.objects[given] if isinstance(given, str) else given
+        width = Report.of(recipes_of(ground, CARVE)[-1]).figures["width"]
+        keep_surfaces_apart(min(ground.dimensions.length, 100 * width))
 
 
 class LineTunnels(RecipeOperator):
@@ -75,6 +85,11 @@ class AddPillars(RecipeOperator):
 class GroundPanel(ToolPanel):
     bl_idname = "SPLINETOOLS_PT_ground"
     bl_label = "Ground"
+    shows = ("carve",)
+
+    @classmethod
+    def fits(cls, selection: Selection) -> bool:
+        return super().fits(selection) or not Carve.obstacle(selection)
 
     @staticmethod
     def fill(layout: Layout, selection: Selection) -> None:

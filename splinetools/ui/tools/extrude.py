@@ -55,6 +55,7 @@ class Place(AlongPath, calls=place):
 class ExtrudePanel(ToolPanel):
     bl_idname = "SPLINETOOLS_PT_extrude"
     bl_label = "Extrude"
+    shows = ("extrude", "place")
 
     @staticmethod
     def fill(layout: Layout, selection: Selection) -> None:

@@ -100,6 +100,11 @@ def _stop_name(path: Object, index: int) -> str:
 class FollowPanel(ToolPanel):
     bl_idname = "SPLINETOOLS_PT_follow"
     bl_label = "Follow"
+    shows = ("bake_follow", "bake")
+
+    @classmethod
+    def fits(cls, selection: Selection) -> bool:
+        return super().fits(selection) or not BakeFollow.obstacle(selection)
 
     @staticmethod
     def fill(layout: Layout, selection: Selection) -> None:

@@ -81,6 +81,7 @@ def _seas(candidates: list[Object]) -> list[Object]:
 class OceanPanel(ToolPanel):
     bl_idname = "SPLINETOOLS_PT_ocean"
     bl_label = "Ocean"
+    shows = ("add_ocean", "add_float")
 
     @staticmethod
     def fill(layout: Layout, selection: Selection) -> None:

@@ -2,20 +2,26 @@
 
 from typing import Any
 
-from bpy.types import FileHandler
+from bpy.types import FileHandler, Object
 
 from ...blender.types import Context, Layout
 from ...core.errors import SplineToolsError
-from ...engine.recipe import recipes_of
-from ...tools.path import add_path, build_path, import_path, in_natural_order
+from ...engine.rebuilding import EDITED_BY_HAND
+from ...engine.recipe import AnyRecipe, recipes_of
+from ...tools.path import PATH, add_path, build_path, convert_curve, import_path, in_natural_order
 from .. import text
+from ..fields import sub_panel
 from ..files import browse, file_properties
 from ..operators import Arguments, CommandOperator
 from ..overlay import SWITCH
-from ..panels import ToolPanel, draw_settings, guarded_button, main_buttons, result_panel
-from ..selection import PATH_TOOLS, Selection
+from ..panels import ToolPanel, draw_settings, guarded_button, result_panel
+from ..pen.operators import DrawPath
+from ..recipes import SelectObject
+from ..selection import PATH_TOOLS, Selection, results_on
 from ..viewport import bring_into_view
 from .waypoints import draw_waypoints
+
+_MAX_LISTED = 12
 
 
 class BuildPath(CommandOperator, calls=build_path):
@@ -62,6 +68,18 @@ class ImportPath(CommandOperator, calls=import_path):
             bring_into_view(path)
 
 
+class ConvertCurve(CommandOperator, calls=convert_curve):
+    bl_label = "Give It Waypoints"
+    bl_options = {"UNDO"}
+    icon = "EMPTY_AXIS"
+
+    @classmethod
+    def gather(cls, selection: Selection) -> list[Arguments]:
+        if selection.path is None:
+            raise SplineToolsError("Select a curve")
+        return [{"curve": selection.path}]
+
+
 class DropTrack(FileHandler):
     bl_idname = "SPLINETOOLS_FH_track"
     bl_label = "Path (CSV, GPX, KML, GeoJSON)"
@@ -85,7 +103,10 @@ class PathPanel(ToolPanel):
     @staticmethod
     def fill(layout: Layout, selection: Selection) -> None:
         path = selection.path
-        main_buttons(layout, selection, AddPath)
+        row = layout.row(align=True)
+        row.scale_y = 1.3
+        guarded_button(row, selection, AddPath)
+        row.operator(DrawPath.bl_idname, icon=DrawPath.icon)
         row = layout.row(align=True)
         obstacle = guarded_button(row, selection, BuildPath)
         ImportPath.button(row, "Import...")
@@ -95,12 +116,38 @@ class PathPanel(ToolPanel):
             return
         recipes = [each for each in recipes_of(path) if each.tool.name in PATH_TOOLS]
         if not recipes:
-            text.hint(layout, f'"{path.name}" is a path as it is. Edit it in Edit Mode')
+            text.hint(layout, f'"{path.name}" is a path as it is')
+            ConvertCurve.button(layout)
         for recipe in recipes:
             if body := result_panel(layout, recipe, path.name, "CURVE_DATA"):
-                draw_settings(body, recipe)
-                if recipe.tool.name == "build_path":
-                    draw_waypoints(body, recipe, selection)
+                _draw_path(body, recipe, selection)
 
 
-CLASSES = (BuildPath, AddPath, ImportPath, DropTrack, PathPanel)
+def _draw_path(layout: Layout, recipe: AnyRecipe, selection: Selection) -> None:
+    """With a waypoint selected, its own values come first, and the path's are folded away."""
+    has_waypoints = recipe.tool is PATH
+    if has_waypoints and recipe.problem == EDITED_BY_HAND:
+        ConvertCurve.button(layout, "Keep the Edit")
+    _draw_results(layout, recipe.owner)
+    if has_waypoints and selection.active != recipe.owner:
+        draw_waypoints(layout, recipe, selection)
+        if body := sub_panel(layout, "splinetools path settings", "Path Settings"):
+            draw_settings(body, recipe)
+        return
+    draw_settings(layout, recipe)
+    if has_waypoints:
+        draw_waypoints(layout, recipe, selection)
+    else:
+        ConvertCurve.button(layout)
+
+
+def _draw_results(layout: Layout, path: Object) -> None:
+    owners = list(dict.fromkeys(each.owner for each in results_on(path)))
+    grid = layout.grid_flow(columns=2, even_columns=True, align=True, row_major=True)
+    for each in owners[:_MAX_LISTED]:
+        SelectObject.button(grid, each, each.name)
+    if len(owners) > _MAX_LISTED:
+        text.hint(layout, f"and {len(owners) - _MAX_LISTED:,} more on this path")
+
+
+CLASSES = (BuildPath, AddPath, ImportPath, ConvertCurve, DropTrack, PathPanel)

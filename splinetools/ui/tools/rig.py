@@ -189,6 +189,11 @@ def measured(recipe: AnyRecipe) -> Reach | None:
 class RigPanel(ToolPanel):
     bl_idname = "SPLINETOOLS_PT_rig"
     bl_label = "Gaze and IK"
+    shows = ("add_gaze", "add_ik")
+
+    @classmethod
+    def fits(cls, selection: Selection) -> bool:
+        return bool(shown_rigs(selection) or _armature_in(selection))
 
     @staticmethod
     def fill(layout: Layout, selection: Selection) -> None:

@@ -17,6 +17,7 @@ from ...tools.path import (
     remove_waypoint,
     reverse_path,
     sort_waypoints,
+    waypoints_of,
 )
 from ...tools.path.settings import BY_HAND, COLUMNS
 from ..fields import draw_field, split_column, sub_panel
@@ -68,8 +69,10 @@ class WaypointsOperator(CommandOperator):
     def run(self, context: Context) -> None:
         path = Selection(context).path
         super().run(context)
-        if path and not Selection(context).path:  # The selected waypoint has left the path.
-            select_only(context, path)
+        if path and not (Selection(context).objects and Selection(context).path):  # Its waypoint has left.
+            row = active_row(recipe, Selection(context)) if (recipe := recipe_of(path, PATH)) else 0
+            waypoint = waypoints_of(path)[row]
+            select_only(context, waypoint if waypoint.visible_get() else path)
 
 
 class AddWaypoints(WaypointsOperator, calls=add_waypoints):
@@ -161,13 +164,13 @@ def draw_waypoints(panel: Layout, recipe: AnyRecipe, selection: Selection) -> No
     layout.context_pointer_set(SHOWN_PATH, recipe.owner)
     row = layout.row()
     manager = selection.context.window_manager
-    row.template_list(WaypointList.bl_idname, "", recipe.stored, "rows", manager, _ACTIVE_ROW, rows=5)
+    row.template_list(
+        WaypointList.bl_idname, "", recipe.stored, "rows", manager, _ACTIVE_ROW, rows=4, maxrows=4
+    )
     buttons = row.column(align=True)
     InsertWaypoint.button(buttons, "")
     RemoveWaypoint.button(buttons, "")
-    buttons.separator()
     buttons.menu(WaypointsMenu.bl_idname, text="", icon="DOWNARROW_HLT")
-    buttons.separator()
     MoveWaypoint.button(buttons, "", "TRIA_UP", by=-1)
     MoveWaypoint.button(buttons, "", "TRIA_DOWN", by=1)
     if recipe.stored.rows:

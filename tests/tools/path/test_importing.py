@@ -111,13 +111,13 @@ def test_a_bad_file_changes_nothing(file, text):
     assert snapshot() == before
 
 
-def test_freezing_warns_that_the_widths_go_and_leaves_no_result_stale(file):
+def test_freezing_keeps_the_widths_until_points_are_added(file):
     path = st.import_path(file)
     tube = st.extrude(path)
+    st.freeze(path)
     assert tube.dimensions.y == pytest.approx(8)
-    with pytest.warns(st.SplineToolsWarning, match="without the widths and times of its file"):
-        st.freeze(path)
-    assert tube.dimensions.y == pytest.approx(1)
+    path.data.splines[0].bezier_points.add(1)
+    assert not st.read_path(path).has_widths
 
 
 @pytest.mark.parametrize("empties", [False, True])

@@ -34,7 +34,7 @@ def only(*names):
         if issubclass(each, bpy.types.Panel):
             if each.is_registered:
                 bpy.utils.unregister_class(each)
-            if not names or each.bl_idname.removeprefix("SPLINETOOLS_PT_") in names:
+            if not names or each.bl_idname.removeprefix("SPLINETOOLS_PT_").removesuffix("_leading") in names:
                 bpy.utils.register_class(each)
     yield from user.open_tab()
 
@@ -89,11 +89,17 @@ def extrusions():
     yield from only("extrude")
     profiles = ("CIRCLE", "SQUARE", "RIBBON", "RAILS", "TUBES", named("BézierCircle"), "ROAD")
     yield from variants("extrude", "Road", profile=profiles)
-    yield from variants("place", "Posts", mode=("BEND", "INSTANCES"))
+    yield from variants("place", "Posts", mode=("BEND", "SPANS", "INSTANCES"), start=(named("Mark.2"), "2 m"))
     named("Road").data.vertices[0].co.z += 1
     named("Mark.9").location.z += 1
     yield from user.select(named("Road"))
     yield from shoot("extrude-out-of-date")
+
+
+def ground():
+    yield from only("ground")
+    yield from user.select(named("Land"))
+    yield from shoot("ground")
 
 
 def rigs():
@@ -165,7 +171,7 @@ def gallery():
     user.view().spaces.active.region_3d.view_location = (0, 0, 9000)  # An empty view is quick to draw.
     user.view().spaces.active.overlay.show_overlays = False
     wanted = os.environ["GALLERY_PARTS"].split()
-    for part in (start, paths, following, extrusions, rigs, water, redo_panels, linked):
+    for part in (start, paths, following, extrusions, ground, rigs, water, redo_panels, linked):
         if part.__name__ in wanted or not wanted:
             yield from part()
 

@@ -21,6 +21,14 @@ def test_a_drag_does_not_wait_for_slow_results(tmp_path):
         pytest.skip(str(reason))
 
 
+def test_a_path_is_drawn_and_shaped_with_the_mouse(tmp_path):
+    try:
+        output = program.play(program.HERE / "drawing.py", tmp_path, size=(1200, 1000))
+    except program.NoWindow as reason:
+        pytest.skip(str(reason))
+    assert "splinetools/" not in output, output
+
+
 def test_an_export_leaves_the_window_as_it_was(tmp_path):
     try:
         output = program.play(program.HERE / "exporting.py", tmp_path, size=(1200, 1400))

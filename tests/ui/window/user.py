@@ -7,6 +7,7 @@ import os
 import sys
 import time
 import traceback
+from itertools import pairwise
 
 import bpy
 from bpy_extras.view3d_utils import location_3d_to_region_2d
@@ -104,6 +105,22 @@ def grab(start, end):
     for step in range(1, 9):
         yield from move(*(a + (b - a) * step / 8 for a, b in zip(start, end, strict=True)))
     yield from press("LEFTMOUSE", *end)
+
+
+def drag(spots, steps=4, cancel=False):
+    """With the button held, through these places on the screen."""
+    yield from move(spots[0][0] + 1, spots[0][1])
+    yield from move(*spots[0])
+    window().event_simulate("LEFTMOUSE", "PRESS", x=int(spots[0][0]), y=int(spots[0][1]))
+    yield from settle(2)
+    for start, end in pairwise(spots):
+        # A gizmo's drag counts from where it passed the threshold, so the first move is a short one.
+        for share in (0.08, *(step / steps for step in range(1, steps + 1))):
+            yield from move(*(a + (b - a) * share for a, b in zip(start, end, strict=True)))
+    for key, value in (("ESC", "PRESS"), ("ESC", "RELEASE"), ("LEFTMOUSE", "RELEASE"))[0 if cancel else 2 :]:
+        window().event_simulate(key, value, x=int(spots[-1][0]), y=int(spots[-1][1]))
+        yield from settle(2)
+    yield from settle()
 
 
 def open_tab():
