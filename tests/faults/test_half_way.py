@@ -9,7 +9,7 @@ import bpy
 import numpy as np
 import pytest
 
-from splinetools.blender import ground, rollback
+from splinetools.blender import edits, ground, rollback
 from tests.faults.stage import BUILDS, CHANGES, build, set_stage
 from tests.faults.state import differences, played, stored
 from tests.support import ROOT
@@ -26,7 +26,8 @@ class Broken(BaseException):
 def failing_at(call):
     """Counts the calls among the tools' own functions, and has this one fail."""
     calls = [0]
-    ground._grounds.clear()  # Or only the first try would read a terrain.
+    ground._grounds.clear()  # Or only the first try would read the meshes.
+    edits.note_everything()
 
     def trace(frame, event, argument):
         code = frame.f_code
