@@ -28,8 +28,8 @@ def _update() -> None:
     bpy.data.scenes[0].view_layers[0].update()
 
 
-def _waypoints() -> list[Any]:
-    empties = [_add(f"Waypoint.{index}") for index in range(_WAYPOINTS)]
+def _waypoints(count: int = _WAYPOINTS) -> list[Any]:
+    empties = [_add(f"Waypoint.{index}") for index in range(count)]
     for index, empty in enumerate(empties):
         empty.location = (40 * index, 25 * math.sin(index), 4 * math.cos(0.7 * index))
     _update()
@@ -47,8 +47,8 @@ def _curve_and_bevel(empties: list[Any], vertices: int, sides: int) -> tuple[Any
     curve: Any = bpy.data.curves.new("Curve", "CURVE")
     curve.dimensions, curve.bevel_mode = "3D", "OBJECT"
     # Blender allows 1024 steps a segment, so a larger size takes more points between the waypoints.
-    between = math.ceil(vertices / sides / (_WAYPOINTS - 1) / 1024)
-    segments = between * (_WAYPOINTS - 1)
+    between = math.ceil(vertices / sides / (len(empties) - 1) / 1024)
+    segments = between * (len(empties) - 1)
     spline = curve.splines.new("BEZIER")
     spline.bezier_points.add(segments)
     for index, point in enumerate(spline.bezier_points):
@@ -104,6 +104,24 @@ def drag_hooked_curve(vertices: int) -> Callable[[], object]:
     return _dragging(empties[_WAYPOINTS // 2])
 
 
+def drag_tube(vertices: int) -> Callable[[], object]:
+    empties = _waypoints(20)
+    extrude(build_path(empties), rings=vertices // 16)
+    return _dragging(empties[10])
+
+
+def drag_round_bevel(vertices: int) -> Callable[[], object]:
+    empties = _waypoints(20)
+    curve, outline = _curve_and_bevel(empties, vertices, 16)
+    bpy.data.objects.remove(outline)
+    curve.data.bevel_mode, curve.data.bevel_depth, curve.data.bevel_resolution = "ROUND", 0.5, 6
+    point = (len(curve.data.splines[0].bezier_points) - 1) // 19 * 10
+    hook = curve.modifiers.new("Hook", "HOOK")
+    hook.object = empties[10]
+    hook.vertex_indices_set([3 * point + part for part in range(3)])
+    return _dragging(empties[10])
+
+
 CASES = [
     Case(
         "Extrude a million vertices, with UVs",
@@ -111,8 +129,8 @@ CASES = [
         extrude_tube,
         bevel,
         1_000_000,
-        0.6,
-        0.25,
+        0.4,
+        0.2,
         repeatable=False,
     ),
     Case(
@@ -120,6 +138,15 @@ CASES = [
         "a hooked, bevelled curve",
         drag_road,
         drag_hooked_curve,
+        100_000,
+        1,
+        0.5,
+    ),
+    Case(
+        "Drag one of 20 waypoints under a 100,000-vertex tube",
+        "a round bevel with one hook",
+        drag_tube,
+        drag_round_bevel,
         100_000,
         1,
         0.5,

@@ -76,8 +76,8 @@ CASES = [
         bake_follow,
         bake_constraint,
         10_000,
-        1 / 3,
-        0.1,
+        0.2,
+        0.07,
         repeatable=False,
     ),
     Case(

@@ -28,8 +28,8 @@ for _side, _x in (("L", 1), ("R", -1)):
     }
 
 
-def _character() -> tuple[Any, Any]:
-    """An armature with rotation keys on every bone, and a moving target."""
+def _character(is_bare: bool) -> tuple[Any, Any]:
+    """An armature and a moving target. A bare one has four bones and no keys, and any other keys on all."""
     context: Any = bpy.context
     rig: Any = bpy.data.objects.new("Character", bpy.data.armatures.new("Character"))
     target = bpy.data.objects.new("Target", None)
@@ -37,14 +37,15 @@ def _character() -> tuple[Any, Any]:
         context.collection.objects.link(each)
     context.view_layer.objects.active = rig
     bpy.ops.object.mode_set(mode="EDIT")
-    for name, (parent, head, tail) in _BONES.items():
+    for name in ("head", "arm.L", "forearm.L", "hand.L") if is_bare else _BONES:
+        parent, head, tail = _BONES[name]
         bone = rig.data.edit_bones.new(name)
         bone.head, bone.tail, bone.parent = head, tail, rig.data.edit_bones.get(parent)
     bpy.ops.object.mode_set(mode="OBJECT")
     for frame, swing in ((1, -0.1), (50, 0.1)):
         target.location = (0.4 + swing, -0.3, 1.4 + swing)
         target.keyframe_insert("location", frame=frame)
-        for bone in rig.pose.bones:
+        for bone in () if is_bare else rig.pose.bones:
             bone.rotation_quaternion = (1, swing, 0, 0)
             bone.keyframe_insert("rotation_quaternion", frame=frame)
     return rig, target
@@ -61,11 +62,11 @@ def _with_constraints(rig: Any, target: Any) -> None:
     ik.target, ik.chain_count = target, 2
 
 
-def _crowd(rig_up: Callable[[Any, Any], None]) -> Setup:
+def _crowd(rig_up: Callable[[Any, Any], None], is_bare: bool = False) -> Setup:
     def set_up(size: int) -> Callable[[], object]:
         context: Any = bpy.context
         scene = context.scene
-        rig, target = _character()
+        rig, target = _character(is_bare)
         rig_up(rig, target)
         for _ in range(size - 1):
             copy = rig.copy()
@@ -88,5 +89,14 @@ CASES = [
         size=100,
         must=4,
         goal=2,
-    )
+    ),
+    Case(
+        "A frame of 100 rigs of four bones, with no keys",
+        "IK and Damped Track constraints",
+        _crowd(_with_drivers, is_bare=True),
+        _crowd(_with_constraints, is_bare=True),
+        size=100,
+        must=4,
+        goal=2,
+    ),
 ]

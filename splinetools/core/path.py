@@ -174,7 +174,12 @@ class Path:
 
     def _positions(self, station: Ints, t: Floats, de_casteljau: bool = False) -> Floats:
         evaluate = bezier.de_casteljau if de_casteljau else bezier.polynomial
-        return evaluate(rows_of(self.spline.control, self._arc.segment[station]), t)
+        return evaluate(rows_of(self._control, self._arc.segment[station]), t)
+
+    @cached_property
+    def _control(self) -> Floats:
+        """Laid out for `rows_of`, which would otherwise copy all of it each time."""
+        return np.asfortranarray(self.spline.control)
 
     @cached_property
     def _track(self) -> tuple[Floats, Floats]:
@@ -198,7 +203,7 @@ class Path:
     def _normals(self) -> Floats:
         """Carried without twist from level at the start."""
         forward = self._track[1]
-        return turned(level_up(forward), forward, -running_sum(self._level_steps))
+        return np.asfortranarray(turned(level_up(forward), forward, -running_sum(self._level_steps)))
 
     @cached_property
     def _level(self) -> tuple[Floats, Bools]:

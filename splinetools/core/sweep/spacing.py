@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..arrays import Floats, Ints, across, dot, interval_of, lerp, norm, unit
+from ..arrays import Floats, Ints, divide, dot, interval_of, lerp
 from .limits import refuse_too_many
 from .mitres import Mitres
 from .path_range import SAME_PLACE, PathRange, Rings, nearest_index
@@ -16,6 +16,8 @@ _MAX_TWIST = 0.1  # Radians from ring to ring: past that, a quad is visibly not 
 _TOLERANCE = 0.002  # Of the profile's size.
 _PROBES = np.array([0.211, 0.5, 0.809])  # Uneven, so that no whole number of waves can hide between them.
 _ROUNDS = 12
+_MANY_RINGS = 100_000
+_BLOCK = 4096  # Stretches that are probed at once, whose arrays then stay in the cache.
 _RINGS_A_BEND = 24
 _RINGS_FOR_BENDS = 4096  # A long path has fewer in each.
 _FEWEST_EVEN, _MAX_EVEN = 64, 2048
@@ -51,6 +53,7 @@ def by_need(
     fixed = ascending(span, span.corners, marks, mitres.guards())
     if span.closed and len(fixed) < 4:
         fixed = ascending(span, fixed, span.evenly(3))
+    ease = 1.0 if tolerance else None
     if tolerance is None:
         some = span.rings(span.evenly(16))
         size = (np.ptp(section.box(some), axis=1).max(axis=1) * np.abs(some.scale)).max()
@@ -65,7 +68,12 @@ def by_need(
     starts, ends = fixed[:-1], fixed[1:]
     for _ in range(_ROUNDS):
         refuse_too_many(count * section.point_count, "Raise tolerance, or lower sides.")
-        needed = _pieces_needed(starts, ends, span.knots, sides, tolerance)
+        blocks = (slice(first, first + _BLOCK) for first in range(0, len(starts), _BLOCK))
+        needed = np.concatenate(
+            [_pieces_needed(starts[each], ends[each], span.knots, sides, tolerance) for each in blocks]
+        )
+        ease = ease or _ease_for(needed)
+        needed /= ease
         split = (needed > 1) & (ends - starts > 1e-6 * span.length / len(fixed))
         if not split.any():
             break
@@ -78,6 +86,14 @@ def by_need(
         found.append(starts)
         count += len(starts) - len(pieces)
     return np.unique(np.concatenate(found))
+
+
+def _ease_for(needed: Floats) -> float:
+    """How many times longer the stretches of a very long path must be, to keep its rings few."""
+    ease, most = 1.0, max(_MANY_RINGS, 1.2 * len(needed))
+    while np.ceil(needed / ease).clip(1).sum() > most:
+        ease *= 1.1
+    return ease
 
 
 def for_bending(span: PathRange) -> Floats:
@@ -109,13 +125,19 @@ def _pieces_needed(
     """A chord's error falls with the square of its length, and its twist in proportion."""
     first, start_sides = sides(starts, False)
     last, end_sides = sides(ends, True)
+    knots = knots[slice(*np.searchsorted(knots, (starts[0], ends[-1])))]
     knot_owner = interval_of(np.append(starts, np.inf), knots)
     inside = (knots > starts[knot_owner]) & (knots < ends[knot_owner])
     owner = np.concatenate([np.repeat(np.arange(len(starts)), len(_PROBES)), knot_owner[inside]])
     probes = np.concatenate([(starts[:, None] + np.outer(ends - starts, _PROBES)).ravel(), knots[inside]])
-    strayed = across(sides(probes, False)[1] - start_sides[owner], unit(end_sides - start_sides)[owner])
-    error = np.zeros(len(starts))
-    np.maximum.at(error, owner, norm(strayed).max(axis=1))
+    # The corners are along the middle axis, and the probes along the last, where numpy is fastest.
+    chords = end_sides - start_sides
+    chords = divide(chords, np.sqrt((chords**2).sum(axis=0))).take(owner, axis=-1)
+    offsets = sides(probes, False)[1] - start_sides.take(owner, axis=-1)
+    strayed = np.sqrt(((offsets - (offsets * chords).sum(axis=0) * chords) ** 2).sum(axis=0).max(axis=0))
+    regular = len(starts) * len(_PROBES)
+    error = strayed[:regular].reshape(len(starts), -1).max(axis=1)
+    np.maximum.at(error, owner[regular:], strayed[regular:])
     twist = np.arctan2(
         dot(first.right, last.up) - dot(first.up, last.right),
         dot(first.right, last.right) + dot(first.up, last.up),
@@ -124,9 +146,10 @@ def _pieces_needed(
 
 
 def _box_corners(rings: Rings, section: Section) -> Floats:
-    box = section.box(rings) * rings.scale[:, None, None]
-    x, y = box[:, (0, 1, 1, 0), :1], box[:, (0, 0, 1, 1), 1:]
-    return rings.position[:, None] + x * rings.right[:, None] + y * rings.up[:, None]
+    """As (3, 4, rings)."""
+    box = section.box(rings).T * rings.scale
+    x, y = box[0, (0, 1, 1, 0), :], box[1, (0, 0, 1, 1), :]
+    return np.asarray(rings.position.T[:, None] + x * rings.right.T[:, None] + y * rings.up.T[:, None])
 
 
 def _split(starts: Floats, ends: Floats, pieces: Ints) -> tuple[Floats, Floats]:

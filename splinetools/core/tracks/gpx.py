@@ -36,12 +36,17 @@ class _GpxReader(XmlReader):
         elif tag in _POINT_OF and not self.point and "extensions" not in self.open[:4]:
             if _POINT_OF[tag] not in self.open[:2] or not self.runs[_POINT_OF[tag]]:
                 raise error_at(self.name, self.line(), f"<{tag}> must be inside <{_POINT_OF[tag]}>. Move it.")
+            get = attributes.get
             fix = Fix(
-                self.line(), *(attributes.get(key, "").strip() for key in ("lon", "lat", "ele", "time"))
+                self.line(),
+                get("lon", "").strip(),
+                get("lat", "").strip(),
+                get("ele", "").strip(),
+                get("time", "").strip(),
             )
             self.runs[_POINT_OF[tag]][-1].fixes.append(fix)
             self.point = fix, len(self.open)
-        elif self.point and attributes.get("xmlns", self._namespace("")) != self._namespace(""):
+        elif self.point and "xmlns" in attributes and attributes["xmlns"] != self._namespace(""):
             self.prefixes[-1] = "another namespace"
 
     def end(self, tag: str, text: str) -> None:

@@ -29,6 +29,7 @@ _WORDED_DATES = [
         rf"{_MONTH}\s+{_DAY_OF_MONTH} (?P<clock>.*) (?P<year>\d{{4}})",
     )
 ]
+_DAY_OR_MONTH_FIRST = re.compile(r"\d\d?[-/]")
 _UNSET_CLOCK = re.compile(r"\d{2,4}[-/]00[-/]00\b.*|0{2,4}[-/]00[-/]00T.*|00[-/.]00[-/.]0{2,4}\b.*")
 _COUNT = re.compile(r"\d{1,19}(?:\.\d{1,19})?")
 _SERIAL_DAYS = (20_000, 80_000)
@@ -63,7 +64,7 @@ def read_moments(cells: Sequence[str]) -> Floats:
             readings.append(_read_all(cells, day_first))
         except CellError as error:
             errors.append(error)
-        if not any(re.match(r"\d\d?[-/]", cell) for cell in cells):
+        if not any(map(_DAY_OR_MONTH_FIRST.match, cells)):
             break
     if not readings:
         raise max(errors, key=lambda error: error.row)
@@ -96,7 +97,7 @@ def _read(cell: str, day_first: bool) -> float:
     if cell[:4].isdigit():
         try:
             moment = datetime.fromisoformat(cell)
-            return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+            return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
         except ValueError:
             pass
     if _UNSET_CLOCK.fullmatch(cell):

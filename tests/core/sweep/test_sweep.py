@@ -277,3 +277,12 @@ def test_layers_made_in_used_memory_are_those_made_in_fresh(closed):
     for make in (*joins, *shading, lambda empty: surface.uvs(empty)["UVMap"]):
         empty(10_000, np.uint8)[:] = 1
         assert np.array_equal(make(empty), make(np.zeros))
+
+
+def test_a_very_long_path_gets_its_few_rings_where_it_bends_most(monkeypatch):
+    monkeypatch.setattr("splinetools.core.sweep.spacing._MANY_RINGS", 400)
+    x = np.arange(300.0) * 8
+    path = Path.through(np.column_stack([x, np.sin(x) * np.where(x < 200, 3, 0.3), 0 * x]))
+    rings = Swept(path, RibbonShape()).points[::2, 0]
+    assert 300 < len(rings) < 450 < len(Swept(path, RibbonShape(), tolerance=0.002).points) / 2
+    assert (rings < 200).sum() > 50
