@@ -131,7 +131,7 @@ def _pieces_needed(
     owner = np.concatenate([np.repeat(np.arange(len(starts)), len(_PROBES)), knot_owner[inside]])
     probes = np.concatenate([(starts[:, None] + np.outer(ends - starts, _PROBES)).ravel(), knots[inside]])
     # The corners are along the middle axis, and the probes along the last, where numpy is fastest.
-    chords = end_sides - start_sides
+    chords: Floats = end_sides - start_sides
     chords = divide(chords, np.sqrt((chords**2).sum(axis=0))).take(owner, axis=-1)
     offsets = sides(probes, False)[1] - start_sides.take(owner, axis=-1)
     strayed = np.sqrt(((offsets - (offsets * chords).sum(axis=0) * chords) ** 2).sum(axis=0).max(axis=0))
@@ -142,7 +142,7 @@ def _pieces_needed(
         dot(first.right, last.up) - dot(first.up, last.right),
         dot(first.right, last.right) + dot(first.up, last.up),
     )
-    return np.maximum(np.sqrt(error / tolerance), np.abs(twist) / _MAX_TWIST)
+    return np.asarray(np.maximum(np.sqrt(error / tolerance), np.abs(twist) / _MAX_TWIST))
 
 
 def _box_corners(rings: Rings, section: Section) -> Floats:
