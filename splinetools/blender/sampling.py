@@ -18,21 +18,20 @@ from ..core.errors import SplineToolsError
 from . import context, progress
 from .dependencies import Part, closure, is_rigid_body, shape_of, simulations_of
 from .motion import is_animated
-from .scene_drivers import reading
+from .scene_drivers import reading, scene_readers
 from .types import Struct
 
 _NAME = "Spline Tools sampling"
 
 
-def evaluated_frames(
-    objects: Iterable[Object], frames: Iterable[float], readers: Sequence[Struct] = ()
-) -> Generator[Depsgraph, None, None]:
+def evaluated_frames(objects: Iterable[Object], frames: Iterable[float]) -> Generator[Depsgraph, None, None]:
     """Yields, for each frame, a depsgraph in which `object.evaluated_get` works for these objects.
 
-    Run it to its end, or close it: until then the scratch scene exists. `readers` are their
-    `scene_readers`, if those are to play too.
+    Run it to its end, or close it: until then the scratch scene exists.
     """
     objects, home = list(dict.fromkeys(objects)), context.scene()
+    frames = list(frames)
+    readers = [] if frames == [context.current_frame()] else scene_readers(objects)
     scratch = _scratch_scene(home, with_rigid_bodies=any(map(is_rigid_body, _parts_of(objects))))
     # Depending on an object has it evaluated, geometry included, even while it is hidden.
     anchor: Struct = bpy.data.objects.new(_NAME, None)

@@ -9,7 +9,6 @@ from bpy.types import ID, Depsgraph, Object
 from ..blender import cache, context, objects, rollback
 from ..blender.motion import dependencies
 from ..blender.sampling import evaluated_frames, require_baked
-from ..blender.scene_drivers import scene_readers
 from ..blender.types import Struct
 from ..core.arrays import Bools, Floats
 from ..engine.recipe import recipes_of
@@ -105,7 +104,7 @@ def _evaluated(subjects: list[Subject], frames: range) -> Struct:
     wanted = [each for subject in subjects for each in (subject.owner, subject.source)]
     instancers = [each for each in wanted if each.instance_type in ("VERTS", "FACES")]
     wanted += [child for each in instancers for child in each.children]
-    return evaluated_frames(wanted, frames, scene_readers(wanted))
+    return evaluated_frames(wanted, frames)
 
 
 def _place_instances(subjects: list[Subject], row: int, sample: int | None, depsgraph: Depsgraph) -> None:

@@ -12,7 +12,6 @@ from mathutils.interpolate import poly_3d_calc
 from ..blender.dependencies import modifiers_of
 from ..blender.meshes import read_attribute
 from ..blender.sampling import evaluated_frames
-from ..blender.scene_drivers import scene_readers
 from ..blender.shape_keys import is_frozen_key, positions_of, require_room, warn_if_rough
 from ..blender.types import Struct
 from ..core.arrays import Floats, Ints
@@ -137,7 +136,7 @@ class Morphed(Surface):
 
     def _sampled(self, source: Object, clip: Clip) -> "Morphed":
         frames = (clip.first + clip.mesh_rows).tolist()
-        with closing(evaluated_frames([source], frames, scene_readers([source]))) as depsgraphs:
+        with closing(evaluated_frames([source], frames)) as depsgraphs:
             first = bpy.data.meshes.new_from_object(source.evaluated_get(next(depsgraphs)))
             surface = Morphed(self.name, first, self.matrix, clip)
             for depsgraph in depsgraphs:

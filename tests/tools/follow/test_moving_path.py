@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 
 import splinetools as st
 from splinetools.core.follow.moving import MovingPath
-from tests.support import add_empties, add_object, matrices
+from tests.support import add_empties, add_object, matrices, positions
 
 POINTS = [(0, 0, 0), (20, 15, 0), (40, 0, 3), (35, -15, 0), (10, -20, 1)]
 FRAMES = range(1, 50)
@@ -57,3 +57,13 @@ def test_all_frames_at_once_give_what_frame_by_frame_does(shape, settings, close
     at_once = ride()
     monkeypatch.setattr(MovingPath, "is_level", np.zeros(1, bool))
     assert_allclose(at_once, ride(), atol=1e-4)
+
+
+def test_a_waypoint_that_is_driven_by_the_scenes_frame_moves_the_path():
+    marks = add_empties([(0, 0, 0), (10, 0, 0)])
+    driver = marks[1].driver_add("location", 1).driver
+    driver.type, (target,) = "SUM", driver.variables.new().targets
+    target.id_type, target.id, target.data_path = "SCENE", bpy.context.scene, "frame_current"
+    car = st.bake_follow(add_object(), st.build_path(marks), duration=1)
+    assert positions(car, [25])[0] == pytest.approx((10, 25, 0), abs=1e-4)
+    assert (target.id, car.splinetools[0].problem) == (bpy.context.scene, "")
