@@ -18,7 +18,7 @@ from .tools.extrude import (
     register_shape,
     unregister_shape,
 )
-from .tools.follow import Pose, bake, bake_follow, follow, lerp, wait
+from .tools.follow import Pose, bake, bake_follow, follow, lerp, timing_curve, wait
 from .tools.ocean import add_float, add_ocean
 from .tools.path import (
     add_path,
@@ -36,6 +36,7 @@ from .tools.path import (
     waypoints_of,
 )
 from .tools.rig import add_gaze, add_ik, add_pole
+from .tools.subjects import switch_target
 
 __all__ = [
     "CircleShape", "Pose", "RailsShape", "RibbonShape", "Rings", "RoadShape", "Shape", "SquareShape",
@@ -43,5 +44,6 @@ __all__ = [
     "add_waypoints", "bake", "bake_follow", "build_path", "carve", "convert_curve", "edit", "export",
     "extrude", "follow", "freeze", "import_path", "insert_waypoint", "lerp", "move_waypoint", "paths_of",
     "place", "read_path", "rebuild", "register_shape", "remove", "remove_waypoint", "reverse_path",
-    "settings_of", "sort_waypoints", "unregister_shape", "wait", "waypoints_of",
+    "settings_of", "sort_waypoints", "switch_target", "timing_curve", "unregister_shape", "wait",
+    "waypoints_of",
 ]  # fmt: skip

@@ -38,13 +38,13 @@ def test_a_layer_imports_only_those_below_it(layer):
     assert wrong == []
 
 
-def test_a_tool_uses_only_the_path_and_the_tools_that_it_is_built_on():
+def test_a_tool_uses_only_the_path_the_subjects_and_the_tools_that_it_is_built_on():
     wrong = [
         f"{file.relative_to(ROOT)} imports {'.'.join(name)}"
         for file in PACKAGE.glob("tools/*/*.py")
         for name, _ in imports(file)
         if name[:2] == ["splinetools", "tools"]
-        and name[2] not in {"path", file.parent.name, *BUILT_ON.get(file.parent.name, ())}
+        and name[2] not in {"path", "subjects", file.parent.name, *BUILT_ON.get(file.parent.name, ())}
     ]
     assert wrong == []
 

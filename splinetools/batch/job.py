@@ -14,7 +14,7 @@ MAX_BYTES = 10 * 10**6
 _KEYS = ("version", "variables", "step", "export_step", "export_collision", "export_paths")
 _OLD_DEFAULTS: dict[int, dict[str, dict[str, object]]] = {
     1: {
-        "bake_follow": {"frame_start": 1},
+        "bake_follow": {"frame_start": 1, "lens": False, "retime": False},
         "extrude": {"spline": 0},
         "place": {"spline": 0, "along_path": True},
     },

@@ -12,6 +12,7 @@ from ..blender.keys import fcurves_of
 from ..engine.recipe import AnyRecipe, recipes_of
 from ..engine.settings import Owner
 from ..tools.follow.group import LEADER
+from ..tools.follow.progress import HOLDER
 from ..tools.follow.tool import FOLLOW
 from ..tools.ocean.settings import PRESETS
 from ..tools.ocean.tool import OCEAN
@@ -103,6 +104,8 @@ def _is_plain_empty(each: Object) -> bool:
 def _is_plain_follower(each: Object) -> bool:
     recipes, animation = recipes_of(each), each.animation_data
     if not recipes or each.modifiers or each.constraints or not objects.is_editable(each):
+        return False
+    if any(each.linked(HOLDER) for each in recipes):  # No step says what its timing curve holds.
         return False
     if animation and (animation.drivers or animation.nla_tracks):
         return False

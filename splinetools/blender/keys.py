@@ -8,6 +8,7 @@ import numpy as np
 from bpy.types import ID, Action, FCurve
 
 from ..core.arrays import Bools, Floats
+from ..core.interpolate import monotone_slopes
 from . import objects, rollback
 from .types import Struct
 
@@ -21,7 +22,7 @@ _POINTS = ("co", "handle_left", "handle_right")
 _ENUMS = ("interpolation", "handle_left_type", "handle_right_type", "easing", "type")
 _SCALARS = ("back", "amplitude", "period")
 _CONSTANT, _LINEAR, _BEZIER, _ELASTIC = 0, 1, 2, 7
-_FREE, _AUTO_CLAMPED = 0, 4
+_FREE, _VECTOR, _ALIGNED, _AUTO_CLAMPED = 0, 2, 3, 4
 _NEW_KEY = np.array(
     [0, 0, 0, 0, 0, 0, _BEZIER, _AUTO_CLAMPED, _AUTO_CLAMPED, 0, 0, 0, 0, 0], dtype=np.float32
 )
@@ -59,6 +60,36 @@ class Keys:
         rows[:, 7:9] = _FREE
         return type(self)(rows)
 
+    @classmethod
+    def eased(cls, frames: Floats, values: Floats) -> Self:
+        """From rest to rest, and never past a key's value."""
+        slopes = monotone_slopes(frames, values)
+        slopes[[0, -1]] = 0
+        return cls.through(frames, values, (slopes, slopes)).for_editing()
+
+    def for_editing(self) -> Self:
+        """With handles that keep their shape: in line where they are, and straight on a straight curve."""
+        rows = self.rows.copy()
+        before, after = ((rows[:, at + 1] - rows[:, 1]) / (rows[:, at] - rows[:, 0]) for at in (2, 4))
+        rows[:, 7:9] = np.where(np.isclose(before, after, 1e-3, 1e-9), _ALIGNED, _FREE)[:, None]
+        rise, run = rows[-1, 1] - rows[0, 1], rows[-1, 0] - rows[0, 0]
+        if len(rows) == 2 and np.allclose([after[0], before[1]], rise / run, 1e-3, 0):
+            rows[:, 7:9] = _VECTOR
+        return type(self)(rows)
+
+    def revalued(self, values: Floats, growth: Floats) -> Self:
+        """With these values, and slopes that are so many times as steep."""
+        rows = self.rows.copy()
+        rows[:, 1:6:2] = values[:, None] + (rows[:, 1:6:2] - rows[:, 1:2]) * growth[:, None]
+        return type(self)(rows)
+
+    def move(self, fcurve: FCurve) -> None:
+        """As `write`, for as many keys as the curve has. They stay selected as they are."""
+        for index, name in enumerate(_POINTS):
+            fcurve.keyframe_points.foreach_set(name, self.rows[:, 2 * index : 2 * index + 2].ravel())
+        action: Struct = fcurve.id_data
+        action.update_tag()
+
     def holding(self, frames: Floats) -> Self:
         """Changes the keys on these frames to hold their value until the next, and returns all."""
         if len(frames):
@@ -89,6 +120,10 @@ class Keys:
     @property
     def frames(self) -> Floats:
         return self.rows[:, 0]
+
+    @property
+    def values(self) -> Floats:
+        return self.rows[:, 1]
 
     def within(self, first: float, last: float) -> Bools:
         return (self.frames >= first) & (self.frames <= last)

@@ -86,6 +86,10 @@ class Expr:
 Scalar: TypeAlias = Expr | float
 
 
+FRAME = Expr(_ATOM, "frame")
+"""The scene's, which a driver knows without a variable."""
+
+
 class Variable(Expr):
     """A value read from outside. Variables with equal sources share one name."""
 

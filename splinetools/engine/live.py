@@ -20,7 +20,18 @@ _BUDGET = 0.04
 """The seconds that an edit in the window waits for results. Slower ones follow when the drag ends."""
 _QUIET = 0.25
 """Blender does not say when a slider is let go: this many seconds without an edit stand for that."""
-_EDITABLE = ("OBJECT", "MESH", "CURVE", "ARMATURE", "LATTICE", "KEY", "ACTION", "NODETREE", "COLLECTION")
+_EDITABLE = (
+    "OBJECT",
+    "MESH",
+    "CURVE",
+    "ARMATURE",
+    "LATTICE",
+    "KEY",
+    "ACTION",
+    "NODETREE",
+    "COLLECTION",
+    "CAMERA",
+)
 
 _watchlist = Watchlist()
 _paused = 0

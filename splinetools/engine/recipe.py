@@ -114,9 +114,25 @@ class Recipe(Generic[S]):
         """Unchecked, for `sync`, which must work while some other setting is of no use."""
         before = self.values
         undo_log.note_lasting_change()
-        rollback.on_failure(lambda: self._store(before))
-        self._store(values)
+        try:
+            self._store(values)
+        finally:  # Taken back first, since a tool forgets facts as it writes, and would forget them again.
+            rollback.on_failure(lambda: self._store(before))
         home.note_unlinked(self, values, before)
+
+    def amend(self, **changes: object) -> None:
+        """Changes some stored settings where they are, which is safe while the user drags one of the fields.
+
+        Unchecked, and a list keeps its length.
+        """
+        before = {name: self.values[name] for name in changes}
+        if before == changes:
+            return
+        undo_log.note_lasting_change()
+        rollback.on_failure(lambda: self.amend(**before))
+        for name, value in changes.items():
+            self.tool.settings.declared[name].overwrite(self.stored, value)
+        cache.clear()
 
     def _store(self, values: Values) -> None:
         self.tool.write(self, values)

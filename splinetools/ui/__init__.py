@@ -4,7 +4,21 @@ import bpy
 
 from . import gizmos, lists, menus, overlay, pen
 from .panels import ToolPanel, leading
-from .tools import carve, export, extrude, follow, jobs, ocean, path, results, rig, waypoints
+from .tools import (
+    carve,
+    export,
+    extrude,
+    follow,
+    jobs,
+    ocean,
+    path,
+    results,
+    rig,
+    shots,
+    switches,
+    timing,
+    waypoints,
+)
 
 # Panels appear in the order in which they are registered.
 CLASSES = [
@@ -13,6 +27,9 @@ CLASSES = [
         path,
         waypoints,
         follow,
+        shots,
+        switches,
+        timing,
         extrude,
         carve,
         rig,
@@ -27,7 +44,9 @@ CLASSES = [
     )
     for each in module.CLASSES
 ]
-CLASSES[:0] = [leading(each) for each in CLASSES if issubclass(each, ToolPanel) and each.shows]
+_LEADING = [each for each in CLASSES if issubclass(each, ToolPanel) and each.shows]
+# The marks' button is clicked again and again, so no list that grows may come above it.
+CLASSES[:0] = map(leading, sorted(_LEADING, key=lambda each: each is not shots.ShotPanel))
 _HOOKS = (waypoints, menus, overlay, pen)
 
 

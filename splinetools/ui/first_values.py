@@ -11,6 +11,7 @@ from ..core.follow.timetable import stops_of
 from ..engine.memory import Report
 from ..engine.recipe import AnyRecipe
 from ..engine.settings import Number, Values
+from ..tools.follow.retiming import visits_of
 from ..tools.path import read_path
 
 _PLAIN = {"end_speed": 0, "spline": 0, "track": 0, "rings": 32, "count": 10, "delay": 0.5, "duration": 3}
@@ -72,6 +73,9 @@ def first_entry(item: Number, recipe: AnyRecipe, rows: Any, index: int) -> float
     """For one row of a table, from the rows around it."""
     entries = np.array(item.read_each(rows), float)
     if item.name == "arrival":
+        visits = visits_of(recipe)
+        if len(visits) == len(rows):
+            return float(visits[index, 0])
         return _passing_frame(recipe, entries, np.array([row.hold for row in rows], float), index)
     known = np.flatnonzero(np.isfinite(entries))
     if item.name == "time":  # Times must rise, so beyond the known ones a waypoint takes a second.
@@ -83,7 +87,7 @@ def first_entry(item: Number, recipe: AnyRecipe, rows: Any, index: int) -> float
 
 
 def _passing_frame(recipe: AnyRecipe, arrivals: Any, holds: Any, index: int) -> float:
-    """The time on the move is shared out by distance."""
+    """For a result that an earlier release built. The time on the move is shared out by distance."""
     figures, stored = Report.of(recipe).figures, recipe.stored
     first = figures["frame_start"]
     lap_end = first + (figures["frame_end"] - first) / stored.laps / (1 + stored.ping_pong) - holds[-1]

@@ -10,22 +10,26 @@ from .recipes import RecipeOperator
 from .selection import Selection
 
 
+def rebuild_after_edit(recipe: AnyRecipe) -> None:
+    """As after any edit in the panel, so edits by hand are kept."""
+    if recipe.tool.edited_by_hand(recipe):
+        recipe.set(fingerprint="")
+        recipe.owner.update_tag()
+    else:
+        recipe.build()
+
+
 class ListOperator(RecipeOperator):
     __annotations__ = {
         "setting": props.StringProperty(description="The setting that holds the list", options={"HIDDEN"})
     }
 
     def change(self, recipe: AnyRecipe) -> None:
-        """The result is rebuilt as after any edit in the panel, so edits by hand are kept."""
         recipe.tool.sync(recipe)
         settings = recipe.settings
         entries = self.changed(list(getattr(settings, self.setting) or ()), recipe)
         recipe.write(settings.changed(**{self.setting: entries or None}))
-        if recipe.tool.edited_by_hand(recipe):
-            recipe.set(fingerprint="")
-            recipe.owner.update_tag()
-        else:
-            recipe.build()
+        rebuild_after_edit(recipe)
 
     def changed(self, entries: list[Object], recipe: AnyRecipe) -> list[Object]:
         raise NotImplementedError

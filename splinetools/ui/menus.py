@@ -5,7 +5,7 @@ import bpy
 from ..blender.types import Context, Menu, Panel
 from .overlay import SWITCH
 from .pen.operators import DrawPath
-from .tools import carve, export, extrude, follow, jobs, ocean, path, results, rig, waypoints
+from .tools import carve, export, extrude, follow, jobs, ocean, path, results, rig, shots, waypoints
 
 _SECTIONS = (
     (path.AddPath, path.BuildPath),
@@ -29,6 +29,7 @@ class AddMenu(Menu):
             for operator in section:
                 operator.button(layout, **_FIXED.get(operator, {}))
         layout.separator()
+        layout.operator(shots.AddMark.bl_idname, icon=shots.AddMark.icon)
         layout.operator(rig.AddCharacter.bl_idname, icon=rig.AddCharacter.icon)
         layout.operator(jobs.OpenDemo.bl_idname, icon="SCENE_DATA")
 

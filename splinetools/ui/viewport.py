@@ -1,7 +1,7 @@
 """What an operator does to the window, and never to the scene."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import bpy
@@ -41,6 +41,25 @@ def keep_surfaces_apart(size: float) -> None:
     for area in views():
         space = area.spaces.active
         space.clip_start, space.clip_end = max(space.clip_start, size / 1000), max(space.clip_end, 5 * size)
+
+
+def show_curves() -> None:
+    """Unless a Graph Editor or a Dope Sheet is open, the Timeline becomes a Graph Editor."""
+    context: Any = bpy.context
+    areas = context.screen.areas if context.screen else ()
+    timeline = next((each for each in areas if each.ui_type == "TIMELINE"), None)
+    if timeline is None or any(each.ui_type in ("FCURVES", "DOPESHEET") for each in areas):
+        return
+    timeline.ui_type = "FCURVES"
+    window = context.window
+
+    def frame_all() -> None:
+        with suppress(RuntimeError, ReferenceError, TypeError):  # The user may have closed it meanwhile.
+            region = next(each for each in timeline.regions if each.type == "WINDOW")
+            with context.temp_override(window=window, area=timeline, region=region):
+                bpy.ops.graph.view_all()
+
+    bpy.app.timers.register(frame_all, first_interval=0.1)  # It has no size until it has been drawn.
 
 
 @contextmanager

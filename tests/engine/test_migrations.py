@@ -14,6 +14,7 @@ from splinetools.engine.settings import number
 from splinetools.engine.store import FORMAT_VERSION
 from splinetools.tools.extrude.extrusion import EXTRUDE
 from splinetools.tools.extrude.settings import Extrude
+from splinetools.tools.follow import FOLLOW
 from tests.engine.scenes import builds, lap, problems, reopen, save
 from tests.faults.state import orphans
 from tests.support import ROOT, positions, update, vertices
@@ -42,6 +43,23 @@ def test_opening_rebuilds_nothing_and_marks_nothing(file, tmp_path):
         reopen(save(tmp_path / "again.blend"))
     assert (built, problems()) == ([], {})
     assert {item.version for each in bpy.data.objects for item in each.splinetools} == {FORMAT_VERSION}
+
+
+def test_a_stored_timetable_is_neither_shifted_nor_scaled(tmp_path):
+    script = (
+        "follow = objects['Car']['splinetools'][0]['bake_follow']\n"
+        "follow['timing'], follow['speed_up'], follow['duration'] = 2, 3.0, 9.0\n"
+        "follow['timetable'] = [{'arrival': each} for each in (10, 20, 30, 40, 50, 60)]"
+    )
+    if bpy.app.version >= (5, 0):
+        pytest.skip("Blender 5 does not show an add-on's properties while that is off")
+    reopen(edited_without_the_add_on(script, tmp_path))
+    st.rebuild(car := bpy.data.objects["Car"])
+    assert FOLLOW.figures(recipes_of(car)[0])["frame_start"] == 10
+    assert (
+        st.settings_of(car).items()
+        >= {"duration": None, "speed_up": 1, "arrivals": (10, 20, 30, 40, 50, 60)}.items()
+    )
 
 
 def test_a_new_setting_rebuilds_nothing(tmp_path, monkeypatch):

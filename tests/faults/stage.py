@@ -41,6 +41,11 @@ def set_stage(folder, named=str):
         ),
         file=folder / "track.csv",
     )
+    stage.camera, *stage.marks = (
+        add_object(named(name), bpy.data.cameras.new(name), (x, -9, 2))
+        for name, x in (("Camera", 0), ("Wide", -4), ("Middle", 1), ("Close", 5))
+    )
+    stage.marks[2].data.lens, stage.marks[1].rotation_euler.x = 85, 1
     stage.wheel.parent = stage.car
     stage.file.write_text("x,y,width\n0,0,4\n20,5,5\n30,25,4\n0,30,6\n")
     key(stage.car, "location", {5: (1, 2, 3), 200: (4, 5, 6)})
@@ -76,6 +81,10 @@ def _lane(s):
     s.lane = st.extrude(s.trail, "ROAD", width=10, name=s.named("Lane"))
 
 
+def _shot(s):
+    s.shot = st.build_path(s.marks, name=s.named("Shot"))
+
+
 def _sea(s):
     s.sea = st.add_ocean(resolution=16, size=16, loop=20, name=s.named("Sea"))
 
@@ -104,6 +113,13 @@ BUILDS = {
     "place pillars": lambda s: st.place(
         s.post, s.trail, count=3, ground=s.land, stretch=True, only="BRIDGES", name=s.named("Pillars")
     ),
+    "build a path through marks": _shot,
+    "direct a camera": lambda s: st.bake_follow(
+        s.camera, s.shot, timing="WAYPOINTS", arrivals=[1, 8, 20], rotation="WAYPOINTS", shake=1
+    ),
+    "timing_curve": lambda s: st.timing_curve(s.camera),
+    "switch a camera": lambda s: st.switch_target(s.camera, s.ball, 5, 6),
+    "switch a gaze": lambda s: st.switch_target(s.rig, s.points[1], 5, 6, s.named("head")),
 }
 """In an order in which each has what it needs."""
 
@@ -112,6 +128,9 @@ CHANGES = {
     "reverse_path": lambda s: st.reverse_path(s.path),
     "edit a follower": lambda s: st.edit(s.car, duration=2),
     "follow again": lambda s: st.bake_follow(s.car, s.path, frame_start=10),
+    "retime a camera": lambda s: st.edit(s.camera, timing="WAYPOINTS", holds=[0, 4, 0], frame_start=3),
+    "remove a camera's move": lambda s: st.remove(s.camera),
+    "let go": lambda s: st.switch_target(s.rig, None, 5, bone=s.named("hand.L")),
     "edit an extrusion": lambda s: st.edit(s.road, profile="RAILS"),
     "add_ik again": lambda s: st.add_ik(s.rig, s.named("hand.L"), soft=0.1),
     "edit an ocean": lambda s: st.edit(s.sea, waves=3, resolution=12),

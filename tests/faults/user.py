@@ -34,7 +34,11 @@ EDITS = {
         "corner_radius": (0, 1),
     },
     "import_path": {"closed": (True, False), "kind": ("LINEAR", "CUBIC")},
-    "bake_follow": {"timing": ("CONSTANT", "SEGMENTS", "WAYPOINTS"), "bank": (0, 1), "offset_up": (0, 2)},
+    "bake_follow": {
+        "timing": ("CONSTANT", "SEGMENTS", "WAYPOINTS", "CURVE"),
+        "bank": (0, 1),
+        "offset_up": (0, 2),
+    },
     "extrude": {"sides": (5, 8), "twist": (0, 2), "caps": (True, False)},
     "place": {"upright": (True, False), "seed": (1, 2), "end": (0.5, 1)},
     "add_gaze": {"limit": (1, 2), "upright": (True, False), "chain": (1, 2)},
@@ -179,7 +183,7 @@ class User:
     def pick_body(self):
         """One of a fixed shape: a hull is measured on the current frame."""
         body = self.pick("MESH")
-        if body.modifiers:
+        if body.modifiers or any(each.tool.makes_object for each in recipes_of(body)):  # Its path may move.
             raise NothingToDo
         return body
 
@@ -235,6 +239,17 @@ class User:
             st.edit(recipe.owner, "add_ocean", **{name: value})
         else:
             setattr(recipe.stored, name, value)
+
+    def do_direct(self):
+        pick, choose = self.pick, self.random.choice
+        self.use_tool(
+            lambda: st.timing_curve(pick(having="bake_follow")),
+            lambda: st.timing_curve(pick(having="bake_follow"), [1, 9, 20], [0, 1, self.random.random()]),
+            lambda: st.switch_target(pick(having="bake_follow"), choose((None, pick())), choose((3, 9)), 5),
+            lambda: st.switch_target(
+                pick(having="add_gaze"), choose((None, pick())), choose((3, 9)), 5, "head"
+            ),
+        )
 
     def do_edit_waypoints(self):
         path = self.pick(having="build_path")

@@ -118,8 +118,9 @@ def test_an_arrival_starts_at_the_frame_on_which_the_waypoint_is_passed():
     st.bake_follow(
         car := scenes.cube(), path, timing="WAYPOINTS", arrivals=[1, None, None, 51], holds=[0, 10, 0, 0]
     )
+    passed = 1 + int(np.abs(positions(car, range(1, 52))[:, 0] - 20).argmin())
     click(car, "arrivals", row=2)
-    assert list(st.settings_of(car)["arrivals"]) == [1, None, 31, 51]
+    assert list(st.settings_of(car)["arrivals"]) == [1, None, passed, 51]
 
 
 def test_a_click_is_one_undo_step():

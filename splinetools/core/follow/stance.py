@@ -18,8 +18,7 @@ from ..arrays import (
     smoothstep,
     unit,
 )
-from ..path import Path
-from ..rotations import about, axis_and_angle, slerp, unscaled
+from ..rotations import about, axis_and_angle
 from ..up import upright_along
 from .route import Route, frames_beyond, half_arcs
 
@@ -122,8 +121,7 @@ def upright(basis: Floats) -> Floats:
     return _basis(forward, np.broadcast_to(Z, forward.shape))
 
 
-def looking_at(position: Floats, target: Floats, otherwise: Floats) -> Floats:
-    sight = target - position
+def looking_along(sight: Floats, otherwise: Floats) -> Floats:
     forward = held_over(unit(sight), norm(sight) > 0, otherwise[..., 1])
     return _basis(forward, upright_along(forward))
 
@@ -141,18 +139,3 @@ def lean(bend: Floats, speeds: Floats, gravity: float, window: float, is_loop: b
     else:
         around = np.pad(angles, reach, "edge")
     return np.asarray(np.convolve(around, weights / weights.sum(), "valid"))
-
-
-def between_waypoints(path: Path, distances: Floats, by_bezier_t: bool) -> Floats:
-    """The slerp of the waypoints' own rotations."""
-    assert path.spline.rotations is not None
-    rotations = unscaled(path.spline.rotations)
-    marks, end = (
-        (path.spline.marks, len(path.spline.control)) if by_bezier_t else (path.waypoints, path.length)
-    )
-    places = path.parameters(distances) if by_bezier_t else distances % end if path.closed else distances
-    index = np.interp(
-        places, np.append(marks, end), np.arange(len(marks) + 1.0).clip(0, len(marks) - (not path.closed))
-    )
-    first = np.minimum(index.astype(int), len(marks) - 1)
-    return slerp(rotations[first], rotations[(first + 1) % len(marks)], index - first)

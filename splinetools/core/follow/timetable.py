@@ -1,7 +1,7 @@
 """A timing from the frames on which waypoints are reached, and how long the follower stays at each."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -39,7 +39,7 @@ def by_timetable(
 
     With no pace either, the follower goes on as fast as it has come.
     """
-    arrivals = _completed(table, stops_of(route.path), pace, rate)
+    arrivals = completed(table, stops_of(route.path), pace, rate)
     kept = np.flatnonzero(
         np.isfinite(table.arrivals) | (table.holds > 0) | (np.arange(len(arrivals)) == len(arrivals) - 1)
     )
@@ -57,7 +57,26 @@ def by_timetable(
         )
         return np.asarray(done * now.path.length + np.where(is_back, now.path.length - outwards, outwards))
 
-    return Timing(lap * laps, travel, round(frames[0]), tuple(np.rint(frames).astype(int).tolist()))
+    def visits() -> Floats:
+        played = np.arange(frames[0], frames[-1] + 1)
+        gone = _curve(moments, stops_of(route.path)[stops], route, eased)((played - frames[0]) / rate)
+        reached = np.interp(stops_of(route.path), gone, played)
+        reached[kept] = arrivals[kept]
+        return np.column_stack([reached, reached + table.holds])
+
+    return Timing(lap * laps, travel, round(frames[0]), tuple(np.rint(frames).astype(int).tolist()), visits)
+
+
+def scaled(table: Timetable, factor: float) -> Timetable:
+    """About its first frame. Its frames stay whole ones, unless two of them would then fall together."""
+    first, is_due = table.arrivals[0], np.isfinite(table.arrivals)
+    arrivals, holds = first + (table.arrivals - first) * factor, table.holds * factor
+    whole = np.rint(arrivals)
+    whole_holds = np.where(is_due, np.rint(arrivals + holds) - whole, np.rint(holds))
+    moving = (whole - running_sum(whole_holds)[:-1])[is_due]
+    if (np.diff(moving) > 0).all():
+        arrivals, holds = whole, whole_holds
+    return replace(table, arrivals=arrivals, holds=holds)
 
 
 def _curve(moments: Floats, distances: Floats, route: Route, eased: tuple[bool, bool]) -> Hermite:
@@ -72,7 +91,7 @@ def _curve(moments: Floats, distances: Floats, route: Route, eased: tuple[bool, 
     return Hermite(moments, distances, slopes)
 
 
-def _completed(table: Timetable, distances: Floats, pace: Pace | None, rate: float) -> Floats:
+def completed(table: Timetable, distances: Floats, pace: Pace | None, rate: float) -> Floats:
     """Frames for all. The time on the move is shared out by distance."""
     held = running_sum(table.holds)[:-1]
     moving = table.arrivals - held

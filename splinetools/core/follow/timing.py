@@ -19,6 +19,8 @@ class Timing:
     """For a timing that is tied to the scene's frames."""
     exact_frames: tuple[int, ...] = ()
     """Those on which the follower must be just where it is told."""
+    visits: Callable[[], Floats] | None = None
+    """For each row of a timetable, the frames on which it is reached and left in the first lap."""
 
 
 @dataclass(frozen=True)

@@ -60,6 +60,10 @@ class Setting:
     def write(self, holder: Properties, value: Value) -> None:
         setattr(holder, self.name, value)
 
+    def overwrite(self, holder: Properties, value: Value) -> None:
+        """As `write`, for a holder that has a value already."""
+        self.write(holder, value)
+
     def read(self, holder: Properties) -> object:
         return getattr(holder, self.name)
 

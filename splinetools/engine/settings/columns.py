@@ -58,6 +58,12 @@ class Column(Setting):
             if entry != self.item.default:
                 self.item.write(row, entry)
 
+    def overwrite(self, holder: Properties, value: Sequence[object] | None) -> None:
+        rows = getattr(holder, self.table)
+        for row, entry in zip(rows, value or [self.item.default] * len(rows), strict=True):
+            if entry != self.item.read(row):
+                self.item.write(row, entry)
+
     def read(self, holder: Properties) -> object:
         rows = getattr(holder, self.table)
         is_leading = self.default is not None

@@ -52,7 +52,7 @@ def _follow(settings: Following) -> Iterator[Pose]:
         )
     body, facing = (baking.body, facing_of(baking.body)) if baking else (None, BLENDERS_FRONT)
     lift = lift_of(body, facing) if body else 0.0
-    yield from journey.ride(axes_of(body, settings.forward, facing), waiting=early, lift=lift)
+    yield from journey.ride(axes_of(body, settings.forward, facing), waiting=early, lift=lift, rider=body)
 
 
 class _Lasting(Settings):

@@ -60,13 +60,13 @@ def name_heir(leader: AnyRecipe) -> None:
         is_heir = settings.bodies[1:2] == [each.owner]
         if is_heir or Led.of(each).is_heir:
             rollback.on_failure(partial(_keep_copy, each, _copy_in(each) if Led.of(each).is_heir else {}))
-            _keep_copy(each, settings.values() if is_heir else {})
+            _keep_copy(each, leader.values if is_heir else {})
             Led.of(each).is_heir = is_heir
 
 
 def _copy_in(holder: AnyRecipe) -> Values:
     stored = getattr(holder.item, _FOLLOW)
-    return {name: each.read(stored) for name, each in BakeFollow.declared.items()}
+    return {name: each.read(stored) for name, each in BakeFollow.declared.items() if each.stored}
 
 
 def _keep_copy(heir: AnyRecipe, values: Values) -> None:

@@ -45,6 +45,16 @@ def keys_for(body: Object, first_frame: int, poses: Poses, axes: Floats, reducti
     return found
 
 
+def optics_keys(first_frame: int, optics: dict[str, Floats], reduction: Reduction) -> KeysByPath:
+    """One that never changes gets a key at either end."""
+    found = {}
+    for path, values in optics.items():
+        share = 1e-3 if reduction.distance or np.ptp(values) < 1e-9 else 0.0
+        frames = first_frame + np.arange(len(values), dtype=float)
+        found[path] = channel_keys(frames, values[:, None], share * max(values.min(), 1e-3), reduction)
+    return found
+
+
 def rotation_keys(body: Object, frames: Floats, matrices: Floats, reduction: Reduction) -> KeysByPath:
     path = channels.rotation_path(body)
     before = _keyed_before(body, path, frames[0])

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 from bpy.types import ID, FCurve, Object
 
-from ...blender import keys, objects, rollback
+from ...blender import keys, objects, rollback, undo_log
 from ...blender.keys import Keys
+from ...blender.types import Struct
 from ...core.arrays import Bools
 from ...core.digest import digest
 from ...core.errors import SplineToolsError
@@ -19,6 +20,8 @@ from . import mixing
 from .keying import KeysByPath
 
 _GROUP = "Object Transforms"
+_OF_DATA = "data."
+"""How the path of a camera's own property starts. Its keys go into the camera's own action."""
 _SHARED_ACTION = "shared action"
 Span = tuple[float, float]
 
@@ -78,7 +81,25 @@ class Layer:
 
     def values_at_rest(self, path: str) -> list[float]:
         known = (layer.rest[path] for layer in (self, *self.others) if path in layer.rest)
-        return next(known, list(getattr(self.owner, path)))
+        return next(known, self._values(path))
+
+    def _place(self, path: str) -> tuple[Struct, str]:
+        """The data-block that has the keys, and their path there."""
+        return (self.owner.data if path.startswith(_OF_DATA) else self.owner), path.removeprefix(_OF_DATA)
+
+    def _values(self, path: str) -> list[float]:
+        value = self.owner.path_resolve(path)
+        return [value] if path.startswith(_OF_DATA) else list(value)
+
+    def _put_back(self, path: str, index: int, value: float) -> None:
+        if path.startswith(_OF_DATA):
+            holder, _, name = path.rpartition(".")
+            rollback.assign(self.owner.path_resolve(holder), name, value)
+            rollback.on_success(lambda: _drop_empty_animation(self.owner.data))
+        else:
+            values = self._values(path)
+            values[index] = value
+            rollback.assign(self.owner, path, values)
 
     def write(self, new: KeysByPath, repeat: bool = False) -> None:
         """In place of its earlier keys, if any."""
@@ -193,6 +214,9 @@ class Layer:
 
     def _replace(self, new: KeysByPath, span: Span) -> None:
         old, rest = self.span, self.rest
+        if any(path.startswith(_OF_DATA) for path in (*rest, *new)):
+            objects.own_data(self.owner)
+            undo_log.note_lasting_change()  # A quick undo could take one of the two actions back alone.
         for path in dict.fromkeys([*rest, *new]):
             for index, fcurve in enumerate(self._fcurves(path)):
                 name = f"{path}_{index}"
@@ -209,14 +233,12 @@ class Layer:
                 self.recipe.keep_array(name, present[inside].rows)
                 laid = new[path][index] if path in new else Keys.none()
                 present = present[~inside] + laid
-                keys.set_keys(self.owner, path, index, present, _GROUP)
+                keys.set_keys(*self._place(path), index, present, "" if path.startswith(_OF_DATA) else _GROUP)
                 if not len(present) and path in rest:
-                    values = list(getattr(self.owner, path))
-                    values[index] = rest[path][index]
-                    rollback.assign(self.owner, path, values)
+                    self._put_back(path, index, rest[path][index])
 
     def _fcurves(self, path: str) -> list[FCurve | None]:
-        return [keys.find_fcurve(self.owner, path, index) for index in range(len(getattr(self.owner, path)))]
+        return [keys.find_fcurve(*self._place(path), index) for index in range(len(self._values(path)))]
 
     def _present(self) -> KeysByPath:
         return {path: [Keys.of(fcurve) for fcurve in self._fcurves(path)] for path in self.rest}
@@ -234,15 +256,15 @@ class Layer:
                 self._start_repeating(path, index)
 
     def _start_repeating(self, path: str, index: int) -> None:
-        fcurve: Any = keys.find_fcurve(self.owner, path, index)
+        fcurve: Any = keys.find_fcurve(*self._place(path), index)
         cycles = fcurve.modifiers.new("CYCLES")
         rollback.on_failure(lambda: self._stop_repeating(path, index))
         if path == "rotation_euler":  # A lap adds a whole turn.
             cycles.mode_before = cycles.mode_after = "REPEAT_OFFSET"
 
     def _stop_repeating(self, path: str, index: int) -> None:
-        keys.own_action(self.owner)
-        fcurve: Any = keys.find_fcurve(self.owner, path, index)
+        keys.own_action(self._place(path)[0])
+        fcurve: Any = keys.find_fcurve(*self._place(path), index)
         for modifier in [each for each in fcurve.modifiers if each.type == "CYCLES"]:
             fcurve.modifiers.remove(modifier)
             rollback.on_failure(lambda: self._start_repeating(path, index))
@@ -267,6 +289,11 @@ class Layer:
     def _contents(self, action: Any) -> list[tuple[str, int, str]]:
         fcurves = keys.namesake_fcurves(action, keys.slot_of(self.owner))
         return sorted((each.data_path, each.array_index, digest(Keys.of(each).rows)) for each in fcurves)
+
+
+def _drop_empty_animation(data: Struct) -> None:
+    if data.animation_data:
+        keys.drop_empty_animation(data)
 
 
 def _digest(keyed: KeysByPath) -> str:

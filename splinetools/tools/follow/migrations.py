@@ -6,7 +6,7 @@ from ...core.rig.skeleton import BLENDERS_FRONT
 from ...engine.memory import Report
 from ...engine.migrations import migration
 from ...engine.recipe import AnyRecipe
-from . import group, standing
+from . import group, retiming, standing
 from .layers import Layer
 from .tool import journey_of
 
@@ -22,6 +22,16 @@ def keep_facing(recipe: AnyRecipe) -> None:
     """In version 1, a follower's front was -Y and its up Z, however it stood."""
     for each in (recipe, *group.led_by(recipe).values()):
         standing.keep_facing(each, BLENDERS_FRONT)
+
+
+@migration("bake_follow", to=2)
+def keep_timing_and_lens(recipe: AnyRecipe) -> None:
+    """In version 1, nothing shifted or scaled a timetable, and marks gave no lens."""
+    settings = recipe.settings
+    if settings.lens_marks:
+        recipe.amend(lens=False)
+    recipe.amend(**retiming.as_given(settings))
+    retiming.note_table(recipe)
 
 
 @migration("bake_follow", to=2)

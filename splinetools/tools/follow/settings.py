@@ -16,6 +16,7 @@ from ...engine.settings import (
     Settings,
     Unit,
     Whole,
+    bone,
     choice,
     column,
     flag,
@@ -23,18 +24,22 @@ from ...engine.settings import (
     number,
     owner,
     reference,
+    vector,
+    whole,
 )
-from ..path import spline_setting
+from ..path import spline_setting, waypoints_of
 from ..path.positions import PathPosition, position
+from ..subjects.switches import Switching
 from .timings import TIMINGS
 
 TIMETABLE = "timetable"
 _PACED = {"timing": ("CONSTANT", "SEGMENTS", "WAYPOINTS")}
 _DRIVE, _COAST, _WAYPOINTS = ({"timing": (name,)} for name in ("DRIVE", "COAST", "WAYPOINTS"))
-_PART_WAY = {"timing": tuple(name for name in TIMINGS if name != "WAYPOINTS")}
+_PART_WAY = {"timing": tuple(name for name in TIMINGS if name not in ("WAYPOINTS", "CURVE"))}
+_TURNED = {"rotation": ("PATH", "WAYPOINTS", "TARGET")}
 _ROTATIONS = {
     "PATH": "Along Path: Face the way it goes",
-    "WAYPOINTS": "Waypoints: Turn from each waypoint's rotation to the next",
+    "WAYPOINTS": "Waypoints: Turn through each waypoint's own rotation",
     "TARGET": "At Target: Look at an object",
     "KEEP": "Keep: Leave the rotation as it is",
 }
@@ -58,16 +63,35 @@ def _ease(description: str) -> Any:
     return number(0.0, description, unit=Unit.TIME, min=0, soft_max=10, when=_PACED, group="Timing")
 
 
-class Following(Settings):
-    """The settings of the `follow` generator."""
+def arrivals_setting() -> Any:
+    return column(
+        None,
+        "The frame on which a waypoint is reached. If not set, it is passed on the way",
+        Whole(None, "", name="arrival", unit=Unit.FRAMES, min=0, max=LAST_FRAME, unset=-1),
+        table=TIMETABLE,
+    )
 
+
+def holds_setting() -> Any:
+    return column(
+        None,
+        "How many frames it stands at a waypoint",
+        Whole(0, "", name="hold", unit=Unit.FRAMES, min=0, max=LAST_FRAME),
+        table=TIMETABLE,
+    )
+
+
+class _Travelling(Settings):
     path: Object = reference(REQUIRED, "The curve to travel along", types=("CURVE",))
     frame_start: int | None = frame(
-        None, "The frame of the first pose. If not set, the scene's first", label="Start Frame"
+        None,
+        "The frame of the first pose, which shifts a timetable. If not set, the scene's first",
+        label="Start Frame",
+        when={"timing": tuple(name for name in TIMINGS if name != "CURVE")},
     )
     duration: float | None = number(
         None,
-        "How long it takes, all laps together. With no speed either, 3 seconds",
+        "How long it takes, all laps together. With no speed or timetable either, 3 seconds",
         unit=Unit.TIME,
         above=0,
         instead_of="speed",
@@ -79,18 +103,8 @@ class Following(Settings):
     timing: str = choice(
         "CONSTANT", "What decides the speed", {name: each.text for name, each in TIMINGS.items()}
     )
-    arrivals: Sequence[int | None] | None = column(
-        None,
-        "The frame on which a waypoint is reached. If not set, it is passed on the way",
-        Whole(None, "", name="arrival", unit=Unit.FRAMES, min=0, max=LAST_FRAME, unset=-1),
-        table=TIMETABLE,
-    )
-    holds: Sequence[int] | None = column(
-        None,
-        "How many frames it stands at a waypoint",
-        Whole(0, "", name="hold", unit=Unit.FRAMES, min=0, max=LAST_FRAME),
-        table=TIMETABLE,
-    )
+    arrivals: Sequence[int | None] | None = arrivals_setting()
+    holds: Sequence[int] | None = holds_setting()
     rotation: str = choice("PATH", "Which way it faces", _ROTATIONS)
     forward: str = choice(
         "AUTO", "The object's axis that leads", FORWARD_AXES, when={"rotation": ("PATH", "TARGET")}
@@ -122,7 +136,7 @@ class Following(Settings):
     )
     speed_up: float = number(
         1.0,
-        "How many times faster than recorded a track plays",
+        "How many times faster a timetable or a recorded track plays",
         above=0,
         soft_max=100,
         when=_WAYPOINTS,
@@ -185,8 +199,16 @@ class Following(Settings):
     def first_frame(self) -> int:
         return context.scene().frame_start if self.frame_start is None else self.frame_start
 
+    @property
+    def plain_timing(self) -> str:
+        """The one that a new curve is made from."""
+        return "WAYPOINTS" if self.arrivals or self.holds else "CONSTANT"
+
     def warn_of_unused(self) -> None:
         """For a call. The panel hides these settings, and keeps them for when the mode comes back."""
+        if self.timing == "CURVE":  # They shape the curve that it starts with.
+            self.changed(timing=self.plain_timing).warn_of_unused()
+            return
         if (self.arrivals or self.holds) and self.timing != "WAYPOINTS":
             warn("arrivals and holds are not used by this timing. Set timing to WAYPOINTS.")
         for name in ("duration", "ease_in", "ease_out", "start", "end", "target", "grip", "friction"):
@@ -195,11 +217,77 @@ class Following(Settings):
                 warn(f"{name} is not used by this {mode}. Set {mode} to {' or '.join(map(str, users))}.")
 
 
+class _Directed(Settings):
+    target_bone: str | None = bone(
+        None,
+        "The bone to look at, if the target is an armature",
+        of="target",
+        label="Bone",
+        when={"rotation": ("TARGET",)},
+    )
+    aim_smoothing: float = number(
+        0.0,
+        "The time over which the aim at a target is averaged. It looks ahead too, so it does not lag",
+        unit=Unit.TIME,
+        min=0,
+        max=10,
+        label="Smoothing",
+        when=_TURNED,
+        group="Camera",
+    )
+    aim_offset: tuple[float, float] = vector(
+        (0.0, 0.0),
+        "How far to the right of the centre and above it a target is held, as a share of the picture",
+        unit=Unit.NONE,
+        size=2,
+        label="Off Centre",
+        when=_TURNED,
+        group="Camera",
+    )
+    aim_roll: bool = flag(
+        False,
+        "While it looks at a target, roll as the path does",
+        label="Path's Roll",
+        when=_TURNED,
+        group="Camera",
+    )
+    shake: float = number(
+        0.0,
+        "How much it sways, as in the hand: 1 is about half a degree",
+        min=0,
+        max=100,
+        soft_max=5,
+        when=_TURNED,
+        group="Camera",
+    )
+    seed: int = whole(0, "Another number gives another shake", min=0, when=_TURNED, group="Camera")
+
+
+class Following(Switching, _Directed, _Travelling):
+    """The settings of the `follow` generator."""
+
+    def check(self) -> None:
+        super().check()
+        if self.rotation == "KEEP" and self.switch_frames:
+            raise SplineToolsError(
+                "It keeps its rotation, so it cannot turn to a target. Choose another rotation."
+            )
+
+    @property
+    def lens_marks(self) -> list[Object]:
+        """The waypoints, if it takes a lens from them."""
+        return []
+
+    @property
+    def pulls_focus(self) -> bool:
+        return False
+
+
 class _Owned(Settings):
     object: Object = owner("The object that travels")
 
 
-class BakeFollow(Following, _Owned):
+class _Keyed(_Travelling, _Owned):
     wheels: Sequence[Object] | None = column(
         None,
         "Children of the follower that roll as it goes",
@@ -238,6 +326,40 @@ class BakeFollow(Following, _Owned):
         label="Angle",
         group="Keys",
     )
+
+
+class BakeFollow(Following, _Keyed):
+    """Its fields are in the order in which they were added, since a script may give them by position."""
+
+    lens: bool = flag(
+        True,
+        "Give a camera the lens and the focus of waypoints that are cameras",
+        label="Marks' Lens",
+        group="Camera",
+    )
+    focus: bool = flag(
+        False,
+        "Keep a camera's target in focus, with depth of field",
+        label="Focus on Target",
+        when=_TURNED,
+        group="Camera",
+    )
+
+    retime: bool = flag(
+        True,
+        "Let frame_start, duration, speed and speed_up shift and scale the arrivals that are given",
+        stored=False,
+        shown=False,
+    )
+
+    @property
+    def lens_marks(self) -> list[Object]:
+        marks = waypoints_of(self.path) if self.lens and self.object.type == "CAMERA" else []
+        return marks if any(each and each.type == "CAMERA" for each in marks) else []
+
+    @property
+    def pulls_focus(self) -> bool:
+        return self.focus
 
     def check(self) -> None:
         super().check()

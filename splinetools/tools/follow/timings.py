@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
+from bpy.types import Object
 
 from ...blender import context
 from ...core.arrays import Floats
 from ...core.errors import SplineToolsError
 from ...core.follow import physics
 from ...core.follow.route import Route
-from ...core.follow.timetable import Timetable, by_timetable, stops_of
+from ...core.follow.timetable import Timetable, by_timetable, completed, scaled, stops_of
 from ...core.follow.timing import Pace, Timing, by_segments, constant
+from ...core.path import Path
 from ...core.units import GRAVITY
 from ..path import waypoints_of
 
@@ -64,9 +66,8 @@ def _segments(route: Route, settings: Following) -> Timing:
 
 @mode("WAYPOINTS", "Waypoints: Reach waypoints on the frames that you give, or at a track's own times")
 def _waypoints(route: Route, settings: Following) -> Timing:
-    count, rate = len(stops_of(route.path)), context.frame_rate()
-    arrivals, holds = (_entries(settings, name, route) for name in ("arrivals", "holds"))
-    holds = np.nan_to_num(holds)
+    table = timetable_of(settings.path, route.path, settings.arrivals, settings.holds)
+    arrivals, holds, rate = table.arrivals, table.holds, context.frame_rate()
     times, stops = route.path.spline.times, route.path.spline.stops
     if np.isnan(arrivals).all() and times is not None and np.isfinite(times).sum() > 1:
         times = times - np.nanmin(times)
@@ -81,24 +82,45 @@ def _waypoints(route: Route, settings: Following) -> Timing:
         holds[: len(times)] += stands * scale
         pace = None
         arrivals[: np.argmax(np.isfinite(arrivals))] = np.nan
+        arrivals[0] = np.nan_to_num(arrivals[0], nan=settings.first_frame)
     else:
         is_paced = settings.duration or settings.speed or np.isnan(arrivals[1:]).all()
         pace = _pace(settings) if is_paced else None
-    if np.isnan(arrivals[0]):
-        arrivals[0] = settings.first_frame
-    names = [f'"{each.name}"' for each in waypoints_of(settings.path) if each]
+        arrivals[0] = np.nan_to_num(arrivals[0], nan=settings.first_frame)
+        completed(table, stops_of(route.path), pace, rate)  # So that an error names the frames as given.
+        if (factor := _scale_of(table, route, settings)) != 1:
+            table, pace = scaled(table, factor), pace and replace(pace, duration=pace.duration * factor)
+    return by_timetable(route, table, pace, rate, (settings.ease_in > 0, settings.ease_out > 0))
+
+
+def _scale_of(table: Timetable, route: Route, settings: Following) -> float:
+    """A duration or a speed gives the last waypoint its frame. If that has one, they scale the table."""
+    if not (settings.duration or settings.speed):
+        return 1 / settings.speed_up
+    lap = table.arrivals[-1] + table.holds[-1] - table.arrivals[0]
+    if np.isnan(lap):
+        return 1.0
+    if settings.speed:
+        return float(route.path.length / settings.speed * context.frame_rate() / (lap - table.holds.sum()))
+    return float(max(1, frames_in(settings.duration or 0)) * route.path.length / route.length / lap)
+
+
+def timetable_of(
+    curve: Object, path: Path, arrivals: Sequence[int | None] | None, holds: Sequence[int] | None
+) -> Timetable:
+    names = [f'"{each.name}"' for each in waypoints_of(curve) if each]
+    count = len(stops_of(path))
 
     def name_of(row: int) -> str:
         return f"{names[row % len(names)]} (waypoint {row + 1})" if names else f"Point {row + 1} of {count}"
 
-    eased = (settings.ease_in > 0, settings.ease_out > 0)
-    return by_timetable(route, Timetable(arrivals, holds, name_of), pace, rate, eased)
+    due = _entries("arrivals", arrivals or (), path)
+    return Timetable(due, np.nan_to_num(_entries("holds", holds or (), path)), name_of)
 
 
-def _entries(settings: Following, name: str, route: Route) -> Floats:
+def _entries(name: str, given: Sequence[int | None], path: Path) -> Floats:
     """NaN where there is none. A closed path may have one more, for coming home."""
-    entries, count = np.full(len(stops_of(route.path)), np.nan), len(route.path.waypoints)
-    given = getattr(settings, name) or ()
+    entries, count = np.full(len(stops_of(path)), np.nan), len(path.waypoints)
     if given and len(given) not in (count, len(entries)):
         raise SplineToolsError(f"{name} has {len(given)} entries, for {count} waypoints. Give one for each.")
     entries[: len(given)] = np.array(given, float)
@@ -121,3 +143,9 @@ def _drive(route: Route, settings: Following) -> Timing:
 def _coast(route: Route, settings: Following) -> Timing:
     start_speed = settings.speed or in_units(1) if settings.start_speed is None else settings.start_speed
     return physics.coast(route, start_speed, in_units(GRAVITY), settings.friction)
+
+
+@mode("CURVE", "Curve: An F-curve of the share of the way, to edit in the Graph Editor")
+def _curve(route: Route, settings: Following) -> Timing:
+    """`Journey` reads the curve itself, where there is one."""
+    raise SplineToolsError("A generator has no timing curve. Use bake_follow, or another timing.")

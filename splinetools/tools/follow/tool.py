@@ -8,8 +8,11 @@ from bpy.types import ID, Object
 from ...blender import channels, objects
 from ...blender.axes import axes_of
 from ...blender.bounds import parts_of
-from ...blender.dependencies import Aspect, Part, origin_of, space_of
+from ...blender.dependencies import Aspect, Part, space_of
+from ...blender.types import Struct
+from ...core.errors import warn
 from ...core.follow.poses import Recording
+from ...core.follow.progress import Fitted
 from ...core.rig.skeleton import Facing
 from ...engine.commands import command
 from ...engine.inputs import FRAME_RATE, UNIT_SCALE, Input, Measured, Sampled
@@ -19,33 +22,40 @@ from ...engine.settings import Values
 from ...engine.tool import Tool
 from ..path import path_inputs
 from ..path.positions import position_inputs
-from . import group, standing, timetable, wheels
+from ..subjects import switches
+from . import group, optics, progress, retiming, standing, ticks, timetable, wheels
+from .aim import aim_inputs
 from .baking import BAKE, Baked, make_room
 from .draining import Baking, drain
 from .journey import Journey, Ride
-from .keying import KeysByPath, Reduction, keys_for
+from .keying import KeysByPath, Reduction, keys_for, optics_keys
 from .layers import Layer
+from .progress import Retimable
 from .settings import BakeFollow
 
 _LISTS = ("group", "wheels")
 
 
-class FollowTool(Tool[BakeFollow]):
+class FollowTool(Tool[BakeFollow], Retimable):
     name = "bake_follow"
     label = "Follow"
     settings = BakeFollow
 
     def build(self, recipe: Recipe[BakeFollow]) -> None:
-        settings = recipe.settings
+        switches.require_targets(recipe)
+        progress.prepare(recipe, recipe.settings.plain_timing)
         facings, holders = _facings(recipe), _holders(recipe)
+        spacing = _spacing(recipe.settings, facings)
+        journey = _planned(recipe, train=spacing * (len(facings) - 1))
+        settings = journey.settings = recipe.settings  # Its switches may have moved.
         axes = {body: axes_of(body, settings.forward, facing) for body, facing in facings.items()}
-        spacing = _spacing(settings, facings)
-        journey = Journey(settings, train=spacing * (len(facings) - 1))
         rides: dict[Object, Ride] = {}
         bakings = {body: Baking(body, Recording(journey.first_frame)) for body in settings.bodies}
         for rank, (body, baking) in enumerate(bakings.items()):
             lift = standing.lift_of(body, facings[body], holders.get(body))
-            poses = journey.ride(axes[body], spacing * rank, (settings.delay or 0) * rank, lift=lift)
+            poses = journey.ride(
+                axes[body], spacing * rank, (settings.delay or 0) * rank, lift=lift, rider=body, rank=rank
+            )
             rides[body] = drain(poses, baking)
         radii = {wheel: settings.wheel_radius or wheels.radius_of(wheel) for wheel in settings.rolling}
         for wheel, radius in radii.items():  # So that it is refused before any key is written.
@@ -61,7 +71,11 @@ class FollowTool(Tool[BakeFollow]):
             jumps = tuple(ride.first_frame + row for row in bakings[body].jumps)
             reduction = Reduction(settings.tolerance, angle, ride.exact_frames + handover, jumps)
             drained = bakings[body].recording.poses()
-            self._write(recipe, layer, keys_for(body, ride.first_frame, drained, axes[body], reduction))
+            keys = keys_for(body, ride.first_frame, drained, axes[body], reduction)
+            self._write(recipe, layer, keys | optics_keys(ride.first_frame, ride.optics, reduction))
+            _warn_of_focus_object(body, ride)
+            if body == recipe.owner and drained.locations is not None:
+                ticks.note_ticks(recipe, ride.first_frame, drained.locations)
             if settings.rotation != "KEEP":
                 standing.keep(layer.recipe, facings[body])
         for wheel, radius in radii.items():
@@ -72,8 +86,17 @@ class FollowTool(Tool[BakeFollow]):
         recipe.link("path 0", settings.path)
         timetable.offer_rows(recipe)
         timetable.tie(recipe)
+        retiming.note_visits(recipe, journey.timing.visits() if journey.timing.visits else None)
         group.name_heir(recipe)
+        for keeper in (
+            recipe,
+            *(each for each in group.led_by(recipe).values() if group.Led.of(each).is_heir),
+        ):
+            progress.keep_spare(recipe, keeper)
         Report.of(recipe).figures = _figures(journey, list(rides.values()))
+
+    def fit(self, recipe: Recipe[BakeFollow], timing: str) -> Fitted:
+        return Journey(recipe.settings.changed(timing=timing), _train(recipe)).as_curve()
 
     def _layer(
         self, recipe: Recipe[BakeFollow], led: dict[Object, AnyRecipe], moved: Object, ride: Ride
@@ -96,6 +119,7 @@ class FollowTool(Tool[BakeFollow]):
 
     def write(self, recipe: Recipe[BakeFollow], values: Values) -> None:
         timetable.untie(recipe)
+        switches.forget_targets(recipe)
         super().write(recipe, values)
 
     def sync(self, recipe: Recipe[BakeFollow]) -> None:
@@ -116,6 +140,11 @@ class FollowTool(Tool[BakeFollow]):
             recipe.write_values({**values, **changes})
             if values["path"]:
                 timetable.tie(recipe)
+            retiming.note_table(recipe)
+        retiming.settle(recipe, in_use=values["timing"] == "WAYPOINTS")
+
+    def separate(self, recipe: Recipe[BakeFollow], shared: list[str]) -> None:
+        progress.separate(recipe)
 
     def inputs(self, recipe: Recipe[BakeFollow]) -> Iterator[Input]:
         settings, end = recipe.settings, Report.of(recipe).figures.get("frame_end")
@@ -123,8 +152,11 @@ class FollowTool(Tool[BakeFollow]):
         yield from position_inputs(settings.path, settings.start, settings.end)
         yield Measured(lambda: settings.first_frame)
         yield Sampled([part for body in settings.bodies for part in space_of(body)])
-        if settings.rotation == "TARGET" and settings.target:
-            yield Sampled([origin_of(settings.target)], affects=Aspect.PLACE)
+        yield from aim_inputs(settings, settings.bodies)
+        yield Measured(lambda: switches.targets_state(recipe))
+        yield from progress.inputs(recipe)
+        if marks := settings.lens_marks:
+            yield from optics.mark_inputs(marks, recipe.owner)
         yield Measured(lambda: [channels.space_state(each) for each in (*settings.bodies, *settings.rolling)])
         yield Measured(lambda: [settings.wheel_radius or wheels.radius_of(each) for each in settings.rolling])
         yield Measured(
@@ -161,6 +193,12 @@ FOLLOW = FollowTool()
 def bake_follow(settings: BakeFollow) -> Object:
     """Key an object to travel along a path. It is keyed again when the path or a setting changes."""
     settings.warn_of_unused()
+    if settings.rotation == "TARGET":
+        switches.require_bone(settings.target, settings.target_bone)
+    if not settings.retime:
+        settings = settings.changed(**retiming.as_given(settings))
+    if settings.timing in ("WAYPOINTS", "CURVE"):
+        settings = settings.changed(**retiming.started(settings.frame_start, settings.arrivals))
     settings = settings.changed(frame_start=settings.first_frame)  # It stays if the scene's range changes.
     lengths = {len(column) for column in (settings.arrivals, settings.holds) if column}
     if settings.timing == "WAYPOINTS" and len(lengths) > 1:  # Stored side by side, the shorter would pass.
@@ -170,8 +208,26 @@ def bake_follow(settings: BakeFollow) -> Object:
 
 
 def journey_of(recipe: Recipe[BakeFollow]) -> Journey:
-    settings = recipe.settings
-    return Journey(settings, train=_spacing(settings, _facings(recipe)) * (len(settings.bodies) - 1))
+    return Journey(recipe.settings, _train(recipe), progress.progress_of(recipe))
+
+
+def _train(recipe: Recipe[BakeFollow]) -> float:
+    return _spacing(recipe.settings, _facings(recipe)) * (len(recipe.settings.bodies) - 1)
+
+
+def _planned(recipe: Recipe[BakeFollow], train: float) -> Journey:
+    """Its timing curve stays on the waypoints, and its switches at their place in a timetable."""
+    curve = progress.progress_of(recipe)
+    journey = Journey(recipe.settings, train, curve)
+    if curve:
+        progress.keep_on_waypoints(recipe, journey.timed_route, journey.route.path)
+    retiming.scale_switches(recipe, journey.first_frame, journey.timing.seconds)
+    return journey
+
+
+def _warn_of_focus_object(body: Struct, ride: Ride) -> None:
+    if optics.FOCUS in ride.optics and body.data.dof.focus_object:
+        warn(f'"{body.name}" has a Focus on Object, which overrides the keys of its focus. Clear that.')
 
 
 def _holders(recipe: Recipe[BakeFollow]) -> dict[Object, AnyRecipe]:

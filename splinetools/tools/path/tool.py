@@ -178,6 +178,10 @@ def _warn_of(shape: WaypointPath) -> None:
         rows = np.flatnonzero(np.isin(shape.plain.marks, rounded(shape.plain, settings.corner_radius)[1]))
         if tight := [names[row] for row in rows.tolist()]:
             warn(f"There is no room for that radius at {listed(tight)}, so the arc is tighter there.")
-    repeats = [names[row] for row in np.flatnonzero(shape.skipped).tolist()]
+    # One that is turned another way, or has a lens of its own, is a pan or a zoom on the spot.
+    turns = shape.matrices[: len(names), :3, :3]
+    is_mark = ~np.isclose(turns, np.roll(turns, 1, axis=0), atol=1e-5).all(axis=(1, 2))
+    is_mark |= np.array([each.type == "CAMERA" for each in settings.waypoints])
+    repeats = [names[row] for row in np.flatnonzero(shape.skipped & ~is_mark).tolist()]
     if repeats:
         warn(f"Skipped for repeating a neighbouring waypoint: {listed(repeats)}. Move or remove the repeat.")

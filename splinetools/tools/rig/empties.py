@@ -67,4 +67,4 @@ def _is_spare(recipe: AnyRecipe, empty: Object) -> bool:
     if any(not isinstance(user, bpy.types.Collection | bpy.types.Scene) for user in users):
         return False
     others = (other for other in recipes_of(recipe.owner) if other != recipe)
-    return objects.is_editable(empty) and not any(empty in each.values.values() for each in others)
+    return objects.is_editable(empty) and not any(empty in each.references for each in others)

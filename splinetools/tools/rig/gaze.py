@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -23,16 +24,18 @@ from ...engine.commands import command
 from ...engine.memory import Memory
 from ...engine.recipe import Recipe
 from ...engine.settings import REQUIRED, Unit
+from ..subjects.switches import Switching
 from . import empties
 from .bones import line_between, real_bone
 from .controls import carrier_of
 from .dependence import Place
 from .helper import AIM, PIVOT, SWIVEL
 from .plan import IN_POSE, LOCALLY, Plan, tidied
+from .switching import Sight, Targets
 from .tool import AXES, RigSettings, RigTool, axis_vector
 
 
-class Gaze(RigSettings):
+class _Gaze(RigSettings):
     armature: Object = declare.owner("The character's armature", types=("ARMATURE",))
     bone: str = declare.bone(REQUIRED, "The bone that turns, such as the head", shown=False)
     target: Object | None = declare.reference(
@@ -82,6 +85,10 @@ class Gaze(RigSettings):
         group="Spine and Eyes",
     )
     name: str | None = declare.object_name("empty that is made as the target")
+
+
+class Gaze(Switching, _Gaze):
+    pass
 
 
 class Stood(Memory):
@@ -165,22 +172,26 @@ class GazeTool(RigTool[Gaze]):
         head = _Head.of(settings)
         return [bone.name for bone in head.spine + head.eyes]
 
-    def describe(self, recipe: Recipe[Gaze], plan: Plan, goals: dict[str, Place | None]) -> None:
-        settings, target = recipe.settings, goals["target"]
+    def leader(self, settings: Gaze) -> str:
+        return _Head.of(settings).spine[-1].name
+
+    def describe(self, recipe: Recipe[Gaze], plan: Plan, targets: Targets, pole: Place | None) -> None:
+        settings = recipe.settings
         head = _Head.of(settings)
         *spine, bone = head.spine
         sight = _Sight.of(recipe, head)
         ahead, side = sight.within(bone)
         nudge = _nudge(side, bone)
 
-        twin = plan.twins(head.spine + head.nose[1:], last_is_a_point=bool(head.nose))[len(spine)]
+        posed = twin = plan.twins(head.spine + head.nose[1:], last_is_a_point=bool(head.nose))[len(spine)]
+        targets.start(twin)
         pivot = plan.pivot(PIVOT, twin)
         frame = pivot.name
         r = _direction(plan, frame, plan.joint("nose", head.nose, pivot) if head.nose else pivot.of(ahead))
-        t = plan.probe("target", frame, target)
-        if head.eyes and settings.eye_share:
-            t = keep_vec(plan.keeper(frame), "seen", t - pivot.of(head.eye_level(ahead)))
-        turn = _limited(plan, frame, turn_onto(r, t, nudge), settings.limit)
+        level = pivot.of(head.eye_level(ahead)) if head.eyes and settings.eye_share else None
+        turn, distance = targets.sight(
+            frame, partial(_towards, plan, frame, "target", r, nudge, settings.limit, level)
+        )
         turn = turn.times(1 - settings.eye_share if head.eyes else 1)
 
         if spine:
@@ -189,8 +200,8 @@ class GazeTool(RigTool[Gaze]):
             plan.turn(part, turn.times(plan.influence(bone) / len(head.spine)))
             plan.turn(whole, turn)
             goal = plan.helper("goal", whole)
-            plan.drive(goal, "location", *(r * length(t)))
-            carried = plan.stand_in("carried", bone)
+            plan.drive(goal, "location", *(r * distance))
+            posed = carried = plan.stand_in("carried", bone)
             plan.constrain(carried, "COPY_TRANSFORMS", plan.place(twin), **LOCALLY)
             pivot = plan.pivot(f"carried {PIVOT}", carried)
             frame = pivot.name
@@ -207,7 +218,7 @@ class GazeTool(RigTool[Gaze]):
                 across = Vec.of(each / scale for each, scale in zip(side, pivot.stretch, strict=True))
                 side = keep_vec(plan.keeper(frame), "side", across)
             plan.turn(swivel, stand_upright(r, side, plan.location(above), plan.keeper(swivel)))
-        plan.lead(bone, plan.stretched(swivel if settings.upright else aim, pivot), settings.influence)
+        plan.lead(bone, posed, plan.stretched(swivel if settings.upright else aim, pivot))
 
         for each in spine:
             spaces = {"owner_space": "LOCAL", "target_space": "LOCAL_OWNER_ORIENT"}
@@ -217,9 +228,12 @@ class GazeTool(RigTool[Gaze]):
             pivot = plan.pivot(f"eye {number} {PIVOT}", *plan.twins([eye]))
             frame = pivot.name
             r = _direction(plan, frame, pivot.of(ahead))
-            turn = turn_onto(r, plan.probe(f"eye {number} target", frame, target), _nudge(side, eye))
+            towards = partial(
+                _towards, plan, frame, f"eye {number} target", r, _nudge(side, eye), settings.limit, None
+            )
+            turn = targets.sight(frame, towards).turn
             aim = plan.stretched(plan.helper(f"eye {number} aim", frame), pivot)
-            plan.turn(aim, _limited(plan, frame, turn, settings.limit).times(plan.influence(bone)))
+            plan.turn(aim, turn.times(plan.influence(bone)))
             plan.copy(eye, aim, **IN_POSE)
 
 
@@ -232,10 +246,25 @@ def _nudge(side: Vec, bone: Bone) -> Vec:
     return Vec.of(float(f"{value:.0e}") for value in side * (1e-9 * bone.length))
 
 
-def _limited(plan: Plan, frame: str, turn: AxisAngle, limit: float) -> AxisAngle:
-    if limit > math.pi - 1e-6:
-        return turn
-    return AxisAngle(limited(plan.keeper(frame)("angle", turn.angle), limit), turn.axis)
+def _towards(
+    plan: Plan,
+    frame: str,
+    role: str,
+    r: Vec,
+    nudge: Vec,
+    limit: float,
+    level: Vec | None,
+    end: str,
+    target: Place | None,
+) -> Sight:
+    """`level` is the way from the joint to the line of sight, if that does not pass through it."""
+    keep, t = plan.keeper(frame), plan.probe(role + end, frame, target)
+    if level is not None:
+        t = keep_vec(keep, f"seen{end}", t - level)
+    turn = turn_onto(r, t, nudge)
+    if limit <= math.pi - 1e-6:
+        turn = AxisAngle(limited(keep(f"angle{end}", turn.angle), limit), turn.axis)
+    return Sight(turn, length(t))
 
 
 GAZE = GazeTool()

@@ -24,6 +24,7 @@ INHERITANCE = ("use_inherit_rotation", "inherit_scale", "use_local_location")
 
 # Roles. A rig's main bone copies one helper that aims, or one that then turns about the line of that aim.
 AIM, SWIVEL = "aim", "swivel"
+MIXED = "mixed"  # Or one that lies between its pose and that.
 PIVOT = "pivot"
 NAMES = "names"  # It only keeps track of bones' names.
 TWIN = "pose"  # How the role of a twin starts.

@@ -19,16 +19,18 @@ from ...engine.commands import command
 from ...engine.memory import Memory
 from ...engine.recipe import Recipe
 from ...engine.settings import REQUIRED, Unit, Values
+from ..subjects.switches import Switching
 from . import empties, reach
 from .bones import line_between
 from .dependence import Place
 from .helper import AIM, PIVOT, SWIVEL, helpers_of
 from .limb import Limb, limb_of
 from .plan import IN_POSE, LOCALLY, Plan, tidied
+from .switching import Targets
 from .tool import AXES, RigSettings, RigTool, axis_vector
 
 
-class IK(RigSettings):
+class _IK(RigSettings):
     armature: Object = declare.owner("The character's armature", types=("ARMATURE",))
     bone: str = declare.bone(REQUIRED, "The hand or foot, or its control", shown=False)
     target: Object | None = declare.reference(
@@ -73,6 +75,10 @@ class IK(RigSettings):
         return limb_of(self.armature, self.bone, self.hinge, self.ball, self.tip)
 
 
+class IK(Switching, _IK):
+    pass
+
+
 class Bent(Memory):
     """What the pose or the pole showed, so that a rebuild on another frame changes nothing."""
 
@@ -101,15 +107,20 @@ class IKTool(RigTool[IK]):
         bones = limb.bones if settings.match_rotation or limb.tip else limb.bones[:-1]
         return list(dict.fromkeys(bone.name for bone in bones + limb.pinned))
 
-    def describe(self, recipe: Recipe[IK], plan: Plan, goals: dict[str, Place | None]) -> None:
-        settings, target, pole = recipe.settings, goals["target"], goals["pole"]
+    def leader(self, settings: IK) -> str:
+        limb = settings.limb
+        return (limb.control or limb.ball).name
+
+    def describe(self, recipe: Recipe[IK], plan: Plan, targets: Targets, pole: Place | None) -> None:
+        settings = recipe.settings
         if control := settings.limb.control:
-            _steer(settings, plan, control, target)
+            _steer(settings, plan, control, targets)
             return
         limb, pinned = settings.limb, settings.limb.pinned
         matches = settings.match_rotation and not limb.tip
-        influence = plan.influence(limb.ball)
         twins = plan.twins(limb.bones, last_is_a_point=not (limb.tip or matches or pinned))
+        targets.start(twins[0])
+        target, influence = targets.place(), plan.influence(limb.ball)
         pivot, hinge = plan.pivot(PIVOT, twins[0]), twins[len(limb.upper) - 1]
         frame = pivot.name
         a, effector = (
@@ -143,7 +154,7 @@ class IKTool(RigTool[IK]):
         swivelled, p = plan.helper(SWIVEL, aim), plan.probe("pole", aim, pole)
         if pole:
             plan.turn(swivelled, swivel_across(bend.reach, keep_vec(keep, "normal", bend.normal), p))
-        plan.lead(limb.ball, plan.stretched(swivelled if pole else aim, pivot), settings.influence)
+        plan.lead(limb.ball, twins[0], plan.stretched(swivelled if pole else aim, pivot))
         in_ball = {"owner_space": "CUSTOM", "space_object": plan.armature, "space_subtarget": limb.ball.name}
         plan.copy(limb.hinge, bent, target_space="LOCAL", **in_ball)
 
@@ -172,19 +183,21 @@ class IKTool(RigTool[IK]):
 INVERSE_KINEMATICS = IKTool()
 
 
-def _steer(settings: IK, plan: Plan, control: Bone, target: Place | None) -> None:
+def _steer(settings: IK, plan: Plan, control: Bone, targets: Targets) -> None:
     """Blender's own IK cannot be overruled, so its control goes to the target, and it does the bending."""
     if settings.pole or settings.soft or settings.bend_axis != "AUTO":
         raise SplineToolsError(
             f'Blender\'s own IK bends this limb towards "{control.name}", so it takes no pole, soft or '
             "bend_axis. Set those on that constraint, or disable it."
         )
-    aim = plan.helper(AIM, *plan.twins([control]))
-    if target:
+    (twin,) = plan.twins([control])
+    targets.start(twin)
+    aim = plan.helper(AIM, twin)
+    if target := targets.place():
         plan.constrain(aim, "COPY_LOCATION", target)
         if settings.match_rotation:
             plan.constrain(aim, "COPY_ROTATION", target)
-    plan.lead(control, aim, settings.influence)
+    plan.lead(control, twin, aim)
 
 
 def gauge_of(recipe: Recipe[IK]) -> reach.Gauge:

@@ -9,7 +9,8 @@ A bone turns before it is scaled. So the turn is worked out in a *pivot*, the tw
 and the helper that holds the answer gets that scale back: the stretch turns with the bone.
 
 An override cannot keep drivers of its own. So one real bone's constraint, the *leader*, has the rig's
-influence, and the helpers that the other real bones copy hold only that share of their turns.
+influence, and the helpers that the other real bones copy hold only that share of their turns. What else
+weakens the rig, its `strength`, is in the helper that the leader copies too.
 """
 
 from collections.abc import Iterable
@@ -23,7 +24,7 @@ from ...core.expr import Expr, Scalar, Variable, Vec, maximum
 from ...core.rig.turns import AxisAngle, Keep, keep_vec
 from .channels import bone_path, disturbed, rotation_channel
 from .dependence import Place, moves_with, targets_of
-from .helper import NAMES, TWIN, HelperBone
+from .helper import MIXED, NAMES, TWIN, HelperBone
 from .wiring import Constraint, Wiring, own_constraints, settings_of
 
 IN_POSE = {"owner_space": "POSE", "target_space": "POSE"}
@@ -57,6 +58,8 @@ class Plan:
         self.bones: dict[str, HelperBone] = {}
         self.wiring = Wiring()
         self.on_real_bones: list[Constraint] = []
+        self.strength: Scalar = 1.0
+        """The share of the rig that its dial and its switches leave."""
         self._label = label
         self._turned = turned
         self._disturbed = disturbed(armature, read)
@@ -65,6 +68,10 @@ class Plan:
     def helper(self, role: str, parent: str) -> str:
         """One that lies on its parent, and so shares that frame. Returns its name."""
         return self._add_bone(role, HelperBone(self.bones[parent].like, parent))
+
+    def loose(self, role: str) -> str:
+        """One with no parent."""
+        return self._add_bone(role, HelperBone(next(iter(self.bones.values())).like, ""))
 
     def _add_bone(self, role: str, bone: HelperBone) -> str:
         self.bones[role], self.wiring.modes[role] = bone, "QUATERNION"
@@ -206,12 +213,24 @@ class Plan:
     def _influence_of(self, on_real_bone: Constraint) -> Scalar:
         return drivers.prop(self.armature, f"{on_real_bone.path}.influence")
 
-    def lead(self, bone: Bone, helper: str, influence: float) -> None:
-        """The real bone takes the helper's place. This constraint's influence is that of the whole rig."""
-        self.copy(bone, helper, **IN_POSE, influence=influence)
+    def lead(self, bone: Bone, posed: str, helper: str) -> None:
+        """The real bone takes the helper's place. `posed` is a helper that lies as it would without that."""
+        if isinstance(self.strength, Expr):
+            mixed = self.helper(MIXED, posed)
+            self.constrain(mixed, "COPY_TRANSFORMS", self.place(helper), **IN_POSE)
+            self.drive_influence(self.strength)
+            helper = mixed
+        self.copy(bone, helper, **IN_POSE)
 
     def influence(self, leader: Bone) -> Scalar:
-        return self._influence_of(Constraint(leader.name, self._label, "COPY_TRANSFORMS", {}))
+        return self._influence_of(Constraint(leader.name, self._label, "COPY_TRANSFORMS", {})) * self.strength
+
+    def dial(self, bone: str, name: str, influence: float) -> None:
+        """A constraint that does nothing but hold the influence, on a bone that the rig may not turn."""
+        self.on_real_bones.append(
+            Constraint(bone, name, "LIMIT_LOCATION", {"influence": influence, "mute": True})
+        )
+        self.strength *= self._influence_of(self.on_real_bones[-1])
 
     def copy(self, bone: Bone, helper: str, **settings: object) -> None:
         """Has a real bone copy a helper."""

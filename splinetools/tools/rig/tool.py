@@ -1,15 +1,16 @@
 """What gaze and IK share: how a rig is built from its plan, kept current, frozen and taken off."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import field
-from typing import TYPE_CHECKING, ClassVar, TypeVar
+from typing import TYPE_CHECKING, ClassVar, NamedTuple, TypeVar
 
 import bpy
 import numpy as np
 from bpy.types import Object, PoseBone
 
 from ...blender import drivers, keys, objects, rollback
-from ...blender.dependencies import Part, blocks_of, place_of
+from ...blender.dependencies import Aspect, Part, animation_of, blocks_of, place_of
 from ...blender.pose_keys import freeze_poses
 from ...blender.skeleton import pose_bones
 from ...blender.types import Struct
@@ -18,13 +19,16 @@ from ...core.errors import SplineToolsError, warn
 from ...engine.inputs import Input, Live, Measured
 from ...engine.memory import Memory
 from ...engine.recipe import AnyRecipe, Recipe, recipes_of
-from ...engine.settings import Bone, Settings, Values
+from ...engine.settings import Bone, Values
 from ...engine.tool import Tool
+from ..subjects import switches
+from ..subjects.switches import SWITCHES, Aiming, Switch
 from . import bones, empties, helper, inner_helpers, wiring
 from .channels import bone_path, disturbed
 from .dependence import Place, independent, require_no_solver
-from .helper import AIM, NAMES, SWIVEL, helper_of, helpers_of
+from .helper import AIM, MIXED, NAMES, SWIVEL, helper_of, helpers_of
 from .plan import Plan
+from .switching import Targets
 from .wiring import Wiring, own_constraints
 
 AXES = {
@@ -45,21 +49,13 @@ class Built(Memory):
     """Until there is a constraint to hold it."""
 
 
-class RigSettings(Settings):
+class RigSettings(Aiming):
     if TYPE_CHECKING:
         armature: Object
         bone: str
 
-    def __post_init__(self) -> None:
-        """A pose bone, or an (armature, bone) pair, stands for an object and its bone."""
-        for name in self.declared.keys() & {"target", "pole"}:
-            given = getattr(self, name)
-            if isinstance(given, bpy.types.PoseBone):
-                given = given.id_data, given.name
-            if isinstance(given, tuple | list) and len(given) == 2:
-                object.__setattr__(self, name, given[0])
-                object.__setattr__(self, f"{name}_bone", given[1])
-        super().__post_init__()
+        @property
+        def switches(self) -> list[Switch]: ...
 
 
 R = TypeVar("R", bound=RigSettings)
@@ -83,14 +79,53 @@ def constraints(recipe: AnyRecipe) -> list[tuple[PoseBone, Struct]]:
 
 
 def leading_constraint(recipe: AnyRecipe) -> Struct:
-    """The one whose influence is the rig's. None before the first build."""
+    """The head's or the ball's, whose influence counts for the whole rig. None before the first build."""
     names = helpers_of(recipe).names
-    leaders = [names.get(role, role) for role in (AIM, SWIVEL)]
+    leaders = [names.get(role, role) for role in (AIM, SWIVEL, MIXED)]
     return next((each for _, each in constraints(recipe) if each.subtarget in leaders), None)
+
+
+def _dials(recipe: AnyRecipe) -> list[tuple[PoseBone, Struct]]:
+    """Blender's timeline shows only the keys of selected bones. So where the bone that the user picks is not
+    the leader, as a hand is not, it gets a constraint that holds the influence.
+    """
+    found = ((bone, bone.constraints.get(_dial_name(recipe))) for bone in pose_bones(recipe.owner))
+    return [(bone, dial) for bone, dial in found if dial]
+
+
+def influence_holder(recipe: AnyRecipe) -> Struct:
+    """The constraint whose influence the panel shows."""
+    return next((dial for _, dial in _dials(recipe)), None) or leading_constraint(recipe)
+
+
+def _dial_name(recipe: AnyRecipe) -> str:
+    return f"{_label(recipe)} Influence"
+
+
+def _is_animated(armature: Object, constraint: Struct) -> bool:
+    return bool(animation_of(Part(armature, Aspect.PROPERTY, constraint.path_from_id("influence"))).curves)
 
 
 def _label(recipe: AnyRecipe) -> str:
     return f"Spline Tools {recipe.tool.label} {recipe.key}"
+
+
+class _BoneField(NamedTuple):
+    """Where a bone's name is stored, and whose bone it is."""
+
+    holder: Struct
+    name: str
+    of: Object
+
+
+def _influence(recipe: AnyRecipe) -> float:
+    if leader := leading_constraint(recipe):
+        return float(leader.influence * math.prod(dial.influence for _, dial in _dials(recipe)))
+    return Built.of(recipe).influence
+
+
+def _has_target(recipe: AnyRecipe) -> bool:
+    return bool(recipe.values["target"] or any(recipe.values["switch_targets"] or ()))
 
 
 class RigTool(Tool[R]):
@@ -104,7 +139,11 @@ class RigTool(Tool[R]):
     def turned_bones(self, settings: R) -> list[str]:
         raise NotImplementedError
 
-    def describe(self, recipe: Recipe[R], plan: Plan, goals: dict[str, Place | None]) -> None:
+    def leader(self, settings: R) -> str:
+        """The bone for `Plan.lead`."""
+        raise NotImplementedError
+
+    def describe(self, recipe: Recipe[R], plan: Plan, targets: Targets, pole: Place | None) -> None:
         raise NotImplementedError
 
     def start(self, settings: R) -> Recipe[R]:
@@ -133,6 +172,7 @@ class RigTool(Tool[R]):
                 "library's own file, or remove it here and add it again."
             )
         self._require_free(recipe)
+        switches.require_targets(recipe)
         old, holder = _on_armature(recipe), helper_of(recipe)
         plan = self._plan(recipe, holder) if holder and objects.is_local(holder) else None
         if not (plan and helper.has_bones(plan.holder, plan.bones)):
@@ -140,26 +180,57 @@ class RigTool(Tool[R]):
             helper.install(recipe, plan.holder, plan.bones)
         _tidy_decoys(armature)
         wiring.replace(plan.holder, wiring.read(plan.holder, list(plan.bones)), plan.wiring)
-        _drop_keys(armature, tuple(map(bone_path, old.modes)))
+        staying = {each.path for each in plan.on_real_bones}
+        gone = (
+            each.path
+            for each in old.constraints
+            if each.name == _dial_name(recipe) and each.path not in staying
+        )
+        _drop_keys(armature, (*gone, *map(bone_path, old.modes)))
         wiring.replace(armature, old, Wiring(constraints=plan.on_real_bones))
         inner_helpers.delete(recipe)
         built = Built.of(recipe)
-        built.names, built.resting = self._bone_names(recipe), recipe.stored.target is None
+        built.names, built.resting = self._bone_names(recipe), not _has_target(recipe)
 
     def _plan(self, recipe: Recipe[R], holder: Object) -> Plan:
         settings, names = recipe.settings, self._bone_names(recipe)
         read = [bone.name for bone in self.read_bones(settings)]
         plan = Plan(recipe.owner, holder, _label(recipe), read, self.turned_bones(settings))
         goals = self._goals(settings)
-        self.describe(recipe, plan, goals)
-        holders = {name: getattr(settings, self._bone_settings()[name].of) for name in names}
-        plan.track_names({name: Place(holders[name], names[name]) for name in names if holders[name]})
-        if goals["target"] is None:
+        own = self._share_out_influence(recipe, plan)
+        self.describe(recipe, plan, Targets(plan, goals["target"], self._later(settings)), goals.get("pole"))
+        fields = self._bone_fields(recipe)
+        plan.track_names({name: Place(fields[name].of, names[name]) for name in names if fields[name].of})
+        is_resting = not _has_target(recipe)
+        if is_resting:
             warn("It has no target, so it is switched off. Choose one, or remove it.")
-        if goals["target"] is None or Built.of(recipe).resting:
-            for each in plan.on_real_bones:
-                each.settings["mute"] = goals["target"] is None
+        for each in (each for each in plan.on_real_bones if each.name == _label(recipe)):
+            if each.bone == self.leader(settings):
+                each.settings["influence"] = own
+            if is_resting or Built.of(recipe).resting:
+                each.settings["mute"] = is_resting
         return plan
+
+    def _share_out_influence(self, recipe: Recipe[R], plan: Plan) -> float:
+        """Gives the plan its dial, and returns the leader's influence. Keys that are on the leader stay."""
+        settings, leader, dials = recipe.settings, leading_constraint(recipe), _dials(recipe)
+        is_keyed = leader and _is_animated(recipe.owner, leader)
+        if settings.bone == self.leader(settings) or (is_keyed and not dials):
+            return float(recipe.values["influence"])
+        plan.dial(
+            settings.bone, _dial_name(recipe), dials[0][1].influence if dials else recipe.values["influence"]
+        )
+        return float(leader.influence) if leader and dials else 1.0
+
+    def _later(self, settings: R) -> list[tuple[Switch, Place | None]]:
+        turned = self.turned_bones(settings) if settings.switches else []
+        return [
+            (each, independent(each.target, each.bone, settings.armature, turned))
+            for each in settings.switches
+        ]
+
+    def _places(self, settings: R) -> list[Place | None]:
+        return [*self._goals(settings).values(), *(place for _, place in self._later(settings))]
 
     def _goals(self, settings: R) -> dict[str, Place | None]:
         turned = self.turned_bones(settings)
@@ -183,7 +254,8 @@ class RigTool(Tool[R]):
 
     def inputs(self, recipe: Recipe[R]) -> Iterator[Input]:
         yield Measured(lambda: self._state(recipe), [recipe.owner.data, *blocks_of(Part(recipe.owner))])
-        yield Live([place_of(*place) for place in self._goals(recipe.settings).values() if place])
+        yield Live([place_of(*place) for place in self._places(recipe.settings) if place])
+        yield Measured(lambda: switches.targets_state(recipe))
 
     def outputs(self, recipe: Recipe[R]) -> list[Part]:
         return [place_of(recipe.owner, name) for name in self.turned_bones(recipe.settings)]
@@ -198,7 +270,7 @@ class RigTool(Tool[R]):
             [getattr(bone, flag) for bone in read for flag in helper.INHERITANCE],
             [(bone.rotation_mode, [_summary(each) for each in own_constraints(bone)]) for bone in posed],
             sorted(disturbed(recipe.owner, [bone.name for bone in read])),
-            [place and _summary_of_goal(place) for place in self._goals(settings).values()],
+            [place and _summary_of_goal(place) for place in self._places(settings)],
             sorted(helpers_of(recipe).names),
         )
 
@@ -206,31 +278,38 @@ class RigTool(Tool[R]):
         """Follows bones that were renamed."""
         (holder, names), built = helpers_of(recipe), Built.of(recipe)
         tracker: Struct = pose_bones(holder).get(names[NAMES]) if NAMES in names else None
+        fields = self._bone_fields(recipe)
         for each in tracker.constraints if tracker else ():
-            was = built.names.get(each.name)
-            if each.subtarget and each.subtarget != was == getattr(recipe.stored, each.name, ""):
-                rollback.assign(recipe.stored, each.name, each.subtarget)
+            was, now = built.names.get(each.name), fields.get(each.name)
+            if now and each.subtarget and each.subtarget != was == getattr(now.holder, now.name):
+                rollback.assign(now.holder, now.name, each.subtarget)
                 built.names = {**built.names, each.name: each.subtarget}
 
-    def _bone_settings(self) -> dict[str, Bone]:
-        return {name: each for name, each in self.settings.declared.items() if isinstance(each, Bone)}
+    def _bone_fields(self, recipe: Recipe[R]) -> dict[str, _BoneField]:
+        stored, declared = recipe.stored, self.settings.declared
+        own = {
+            name: _BoneField(stored, name, getattr(stored, each.of, recipe.owner))
+            for name, each in declared.items()
+            if isinstance(each, Bone)
+        }
+        rows = enumerate(getattr(stored, SWITCHES))
+        return own | {f"switch {number}": _BoneField(row, "bone", row.target) for number, row in rows}
 
     def _bone_names(self, recipe: Recipe[R]) -> dict[str, str]:
-        return {name: bone for name in self._bone_settings() if (bone := getattr(recipe.stored, name))}
+        fields = self._bone_fields(recipe)
+        return {name: bone for name, each in fields.items() if (bone := getattr(each.holder, each.name))}
 
     def read(self, recipe: Recipe[R]) -> Values:
         """The influence lives on a constraint, where it can be keyed and plays without the add-on."""
-        leader = leading_constraint(recipe)
-        return {
-            **super().read(recipe),
-            "influence": leader.influence if leader else Built.of(recipe).influence,
-        }
+        return {**super().read(recipe), "influence": _influence(recipe)}
 
     def write(self, recipe: Recipe[R], values: Values) -> None:
         super().write(recipe, values)
+        switches.forget_targets(recipe)
         Built.of(recipe).influence = values["influence"]
-        if leader := leading_constraint(recipe):
-            leader.influence = values["influence"]
+        if (leader := leading_constraint(recipe)) and values["influence"] != _influence(recipe):
+            leader.influence = 1.0
+            influence_holder(recipe).influence = values["influence"]
 
     def separate(self, recipe: Recipe[R], shared: list[str]) -> None:
         for _, each in constraints(recipe):  # Without its helper, it knows them only by their name.
@@ -264,7 +343,8 @@ def _summary_of_goal(place: Place) -> tuple[str, str]:
 
 
 def _on_armature(recipe: AnyRecipe) -> Wiring:
-    return wiring.read(recipe.owner, list(inner_helpers.names_of(recipe).values()), constraints(recipe))
+    inner = list(inner_helpers.names_of(recipe).values())
+    return wiring.read(recipe.owner, inner, [*constraints(recipe), *_dials(recipe)])
 
 
 def _tidy_decoys(armature: Object) -> None:

@@ -15,6 +15,7 @@ from ..tools.rig import shown_rigs
 from ..viewport import redraw
 from . import cache, painting
 from .marks import Marks, rig_marks
+from .ticks import shown_timing, tick_marks
 
 SWITCH = "splinetools_overlay"
 
@@ -40,6 +41,11 @@ def _marks(context: Context, with_rigs: bool) -> Iterator[Marks]:
                 yield Marks(
                     dots=dict.fromkeys(("halo", "selected"), np.array([active.matrix_world.translation]))
                 )
+        # Seen through a camera that follows, its own way would lie across the picture.
+        if context.region_data.view_perspective != "CAMERA" and (timed := shown_timing(selection)):
+            if not path and timed.stored.path and timed.stored.path.visible_get():
+                yield Marks(labels=cache.marks_of(timed.stored.path, context).labels)
+            yield tick_marks(timed)
         if with_rigs:
             yield from map(rig_marks, shown_rigs(selection))
 

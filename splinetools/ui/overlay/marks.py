@@ -8,6 +8,7 @@ import numpy as np
 from bpy.types import Object
 from mathutils import Vector
 
+from ...blender import context
 from ...core.arrays import Floats, norm
 from ...core.path import Path
 from ...engine import live
@@ -27,6 +28,8 @@ class Marks:
     lines: dict[str, Floats] = field(default_factory=dict)
     dots: dict[str, Floats] = field(default_factory=dict)
     labels: list[tuple[str, Floats]] = field(default_factory=list)
+    frames: list[tuple[str, Floats]] = field(default_factory=list)
+    """Labels too, in another look than the waypoints' numbers."""
     shapes: tuple[Path, Path] | None = None
     """Of a path through waypoints: as it is, and as its handles alone shape it."""
 
@@ -83,9 +86,15 @@ def rig_marks(recipe: AnyRecipe) -> Marks:
         lines["miss" if reach.shortfall else "sight"] = np.array([reach.ball, reach.target])
         return Marks(lines, {"point": np.array([reach.ball, reach.hinge, reach.effector])})
     stored = recipe.stored
-    if recipe.tool.name != "add_gaze" or recipe.problem or not stored.target:
+    if recipe.tool.name != "add_gaze" or recipe.problem:
         return Marks()
-    ends = np.array([_place(recipe.owner, stored.bone), _place(stored.target, stored.target_bone)])
+    target, bone = stored.target, stored.target_bone
+    for each in sorted(stored.switches, key=lambda each: each.frame):
+        if each.frame + each.blend / 2 <= context.current_frame():
+            target, bone = each.target, each.bone
+    if not target:
+        return Marks()
+    ends = np.array([_place(recipe.owner, stored.bone), _place(target, bone)])
     return Marks({"sight": ends}, {"point": ends})
 
 

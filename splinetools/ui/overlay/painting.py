@@ -28,6 +28,8 @@ _LINES = {
 _DOTS = {
     "handle": ((0.7, 0.7, 0.7, 1.0), 4.0),
     "point": ((1.0, 1.0, 1.0, 1.0), 7.0),
+    "tick": ((0.45, 0.9, 1.0, 0.9), 3.5),
+    "major tick": ((0.45, 0.9, 1.0, 1.0), 7.0),
     "halo": ((0.0, 0.0, 0.0, 0.9), 18.0),
     "selected": ((1.0, 0.6, 0.1, 1.0), 13.0),
     "handle grip": ((0.95, 0.55, 0.7, 1.0), 11.0),
@@ -75,12 +77,14 @@ def _paint(shader: Any, kind: str, points: Floats, colour: tuple[float, ...]) ->
 
 def paint_labels(marks: Marks, context: Context) -> None:
     scale = context.preferences.system.ui_scale
-    blf.size(0, 13 * scale)
-    blf.color(0, 1.0, 1.0, 1.0, 1.0)
     blf.enable(0, blf.SHADOW)
-    blf.shadow(0, 3, 0.0, 0.0, 0.0, 1.0)
-    for text, point in marks.labels:
-        if spot := location_3d_to_region_2d(context.region, context.region_data, point.tolist()):
-            blf.position(0, spot.x + 8 * scale, spot.y + 8 * scale, 0)
-            blf.draw(0, text)
+    blf.shadow(0, 6, 0.0, 0.0, 0.0, 1.0)  # An outline, which reads on pale ground too.
+    looks = (marks.labels, _DOTS["point"][0], 13, 8), (marks.frames, _DOTS["major tick"][0], 12, -16)
+    for labels, colour, size, rise in looks:
+        blf.size(0, size * scale)
+        blf.color(0, *colour)
+        for text, point in labels:
+            if spot := location_3d_to_region_2d(context.region, context.region_data, point.tolist()):
+                blf.position(0, spot.x + 8 * scale, spot.y + rise * scale, 0)
+                blf.draw(0, text)
     blf.disable(0, blf.SHADOW)

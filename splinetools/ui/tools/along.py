@@ -1,5 +1,6 @@
 """What the tools that work along a path share: following, extruding and placing."""
 
+from collections.abc import Collection
 from typing import ClassVar
 
 from bpy.types import Object
@@ -39,13 +40,19 @@ class AlongPath(CommandOperator):
 
 
 def draw_along_path(
-    layout: Layout, recipe: AnyRecipe, first: tuple[str, ...] = (), extras: Extras | None = None
+    layout: Layout,
+    recipe: AnyRecipe,
+    first: tuple[str, ...] = (),
+    extras: Extras | None = None,
+    without: Collection[str] = (),
 ) -> None:
     """The result may well hide its path in the viewport, so a button selects that."""
     path = recipe.stored.path
     if path:
         SelectObject.button(layout, path, "Select Path")
-    draw_settings(layout, recipe, ("path", *first), _unused_on(path, recipe.stored), extras=extras)
+    draw_settings(
+        layout, recipe, ("path", *first), {*without, *_unused_on(path, recipe.stored)}, extras=extras
+    )
 
 
 def _unused_on(path: Object | None, holder: Properties) -> set[str]:

@@ -1,43 +1,58 @@
 """The Follow panel."""
 
-from typing import Any
-
-from bpy.types import Object
-
 from ...blender import context
-from ...blender.types import Context, Layout, Properties, UIList
-from ...engine.recipe import AnyRecipe, Recipe, recipe_of
-from ...tools.follow import FOLLOW, bake_follow
+from ...blender.types import Layout
+from ...engine.recipe import AnyRecipe
+from ...tools.follow import FOLLOW, bake_follow, shots
 from ...tools.follow.group import LEADER
-from ...tools.follow.settings import TIMETABLE
-from ...tools.path import PATH
 from .. import text
-from ..auto import draw_optional
-from ..fields import sub_panel
 from ..lists import draw_object_list
 from ..operators import Arguments
 from ..panels import ToolPanel, main_buttons, result_panel
-from ..recipes import RecipeOperator, SelectObject, SwitchAuto
+from ..recipes import RecipeOperator, SelectObject
 from ..selection import Selection
 from .along import AlongPath, draw_along_path
+from .switches import draw_switches
+from .timing import draw_edit_timing, draw_timetable, timed_by
 
-_ARRIVALS: Any = FOLLOW.settings.declared["arrivals"]
 _OF_TIMINGS = [
     name for name, each in FOLLOW.settings.declared.items() if "timing" in each.when and not each.group
 ]
+_OF_CAMERAS = ("shake", "seed", "lens", "focus")
 
 
 class BakeFollow(AlongPath, calls=bake_follow):
     bl_label = "Follow Path"
     icon = "CON_FOLLOWPATH"
     needs = "Select a path and the object that is to travel along it"
-    first = ("frame_start", "timing", *_OF_TIMINGS, "laps", "offset_side", "wheelbase", "start", "end")
+    first = (
+        "frame_start",
+        "timing",
+        *_OF_TIMINGS,
+        "laps",
+        "offset_side",
+        "wheelbase",
+        "start",
+        "end",
+        "rotation",
+        "target",
+        "target_bone",
+    )
 
     @classmethod
     def gather(cls, selection: Selection) -> list[Arguments]:
         """Several objects travel as a group, in the order of their names."""
         leader, *group = cls.riders_in(selection)
-        return [{"object": leader, "group": group or None, "path": cls.path_in(selection)}]
+        path = cls.path_in(selection)
+        is_shot = leader.type == "CAMERA" and shots.has_marks(path)
+        return [
+            {
+                "object": leader,
+                "group": group or None,
+                "path": path,
+                **({"rotation": "WAYPOINTS"} if is_shot else {}),
+            }
+        ]
 
 
 class ExtendRange(RecipeOperator):
@@ -58,43 +73,13 @@ def _range_to_play(recipe: AnyRecipe) -> tuple[int, int]:
     return first, max(scene.frame_end, figures.get("frame_end", 0))
 
 
-class Timetable(UIList):
-    bl_idname = "SPLINETOOLS_UL_timetable"
-
-    def draw_item(
-        self,
-        context: Context,
-        layout: Layout,
-        stored: Properties,
-        row: Properties,
-        icon: int,
-        active: Properties,
-        name: str,
-        index: int,
-    ) -> None:
-        label, arrival, hold = _timetable_columns(layout)
-        label.label(text=_stop_name(stored.path, index), translate=False)
-        recipe = Recipe(stored.id_data, FOLLOW, self.list_id)
-        draw_optional(arrival, _ARRIVALS.item, row, SwitchAuto.of(recipe, _ARRIVALS, index))
-        hold.prop(row, "hold", text="")
-
-    def draw_filter(self, context: Context, layout: Layout) -> None:
-        """The rows are in the order of travel."""
+def offer_range(layout: Layout, recipe: AnyRecipe) -> None:
+    if _range_to_play(recipe) != (context.scene().frame_start, context.scene().frame_end):
+        ExtendRange.button(layout, recipe)
 
 
-def _timetable_columns(layout: Layout) -> tuple[Layout, Layout, Layout]:
-    split = layout.split(factor=0.36, align=True)
-    name = split.row(align=True)
-    rest = split.split(factor=0.64, align=True)
-    return name, rest.row(align=True), rest.row(align=True)
-
-
-def _stop_name(path: Object, index: int) -> str:
-    """A closed path has a last row for coming home."""
-    built = recipe_of(path, PATH)
-    rows = built.stored.rows if built else ()
-    waypoint = rows[index % len(rows)].object if rows and index <= len(rows) else None
-    return str(waypoint.name) if waypoint else f"Point {index + 1}"
+def _retimed(selection: Selection) -> list[AnyRecipe]:
+    return [each for each in timed_by(selection) if each.tool is FOLLOW]
 
 
 class FollowPanel(ToolPanel):
@@ -104,18 +89,19 @@ class FollowPanel(ToolPanel):
 
     @classmethod
     def fits(cls, selection: Selection) -> bool:
-        return super().fits(selection) or not BakeFollow.obstacle(selection)
+        return super().fits(selection) or bool(_retimed(selection)) or not BakeFollow.obstacle(selection)
 
     @staticmethod
     def fill(layout: Layout, selection: Selection) -> None:
-        recipes = selection.recipes("bake_follow", "bake")
+        recipes = selection.recipes("bake_follow", "bake") or _retimed(selection)
         main_buttons(layout, selection, BakeFollow, explain=not recipes)
         for recipe in recipes:
             figures = recipe.tool.figures(recipe)
             title = f"Frames {figures.get('frame_start', '?')} to {figures.get('frame_end', '?')}"
             if body := result_panel(layout, recipe, title, BakeFollow.icon):
-                if _range_to_play(recipe) != (context.scene().frame_start, context.scene().frame_end):
-                    ExtendRange.button(body, recipe)
+                offer_range(body, recipe)
+                if recipe.tool is FOLLOW:
+                    draw_edit_timing(body, recipe, selection)
                 (_draw_follower if recipe.tool is FOLLOW else _draw_plain_keys)(body, recipe)
 
 
@@ -126,25 +112,22 @@ def _draw_follower(layout: Layout, recipe: AnyRecipe) -> None:
         length, speed = text.measure(figures["length"]), text.measure(figures["top_speed"], "VELOCITY")
         text.hint(layout, f"{length} in {seconds:.4g} s, at up to {speed}")
     extras = {
-        "": lambda body: _draw_timetable(body, recipe),
+        "": lambda body: _draw_lists(body, recipe),
         "Vehicle": lambda body: draw_object_list(body, recipe, "wheels"),
         "Group": lambda body: draw_object_list(body, recipe, "group"),
     }
-    draw_along_path(layout, recipe, BakeFollow.first, extras)
+    if recipe.owner.type == "CAMERA":
+        draw_along_path(layout, recipe, (*_OF_CAMERAS, *BakeFollow.first), extras)
+    else:
+        draw_along_path(layout, recipe, BakeFollow.first, extras, without=("lens", "focus"))
 
 
-def _draw_timetable(layout: Layout, recipe: AnyRecipe) -> None:
-    if recipe.stored.timing != "WAYPOINTS":
-        return
-    if not (body := sub_panel(layout, "splinetools timetable", "Timetable", closed=False)):
-        return
-    if not getattr(recipe.stored, TIMETABLE):
-        text.hint(body, "This path has no list of waypoints. A recorded track plays at its own times")
-        return
-    for place, title in zip(_timetable_columns(body), (" Waypoint", "Frame", "Hold"), strict=True):
-        place.label(text=title)
+def _draw_lists(layout: Layout, recipe: AnyRecipe) -> None:
     stored = recipe.stored
-    body.template_list(Timetable.bl_idname, recipe.key, stored, TIMETABLE, stored, f"{TIMETABLE}_index")
+    if stored.timing == "WAYPOINTS":
+        draw_timetable(layout, recipe)
+    if stored.rotation != "KEEP" or stored.switches:
+        draw_switches(layout, recipe)
 
 
 def _draw_plain_keys(layout: Layout, recipe: AnyRecipe) -> None:
@@ -155,4 +138,4 @@ def _draw_plain_keys(layout: Layout, recipe: AnyRecipe) -> None:
         text.hint(layout, "A script made these keys")
 
 
-CLASSES = (BakeFollow, ExtendRange, Timetable, FollowPanel)
+CLASSES = (BakeFollow, ExtendRange, FollowPanel)

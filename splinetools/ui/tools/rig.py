@@ -1,5 +1,7 @@
 """The Gaze and IK panel."""
 
+from functools import partial
+
 import bpy
 from bpy.types import Object
 from mathutils import Vector
@@ -11,18 +13,20 @@ from ...core.errors import SplineToolsError
 from ...engine import live
 from ...engine.commands import changing_scene
 from ...engine.recipe import AnyRecipe
-from ...engine.settings import Bone, Setting
+from ...engine.settings import Bone, Setting, props
 from ...tools.rig import add_gaze, add_ik, add_pole
 from ...tools.rig.ik import gauge_of
 from ...tools.rig.reach import Reach
-from ...tools.rig.tool import leading_constraint, rigs_of
+from ...tools.rig.tool import influence_holder, rigs_of
+from ...tools.subjects.switches import bone_of
 from .. import text
 from ..fields import Drawer, labelled, property_of, split_column
 from ..operators import Arguments, CommandOperator, ReportingOperator
 from ..panels import ToolPanel, draw_settings, main_buttons, result_panel
-from ..recipes import SelectObject
+from ..recipes import RecipeOperator, SelectObject
 from ..selection import Selection, ancestors, select_only
 from ..viewport import bring_into_view
+from .switches import draw_switches
 
 _GOALS = ("target", "pole")
 _NEEDS_BONE = "Select a head, a hand or a foot in an armature's Pose Mode"
@@ -123,6 +127,33 @@ class AddPole(CommandOperator, calls=add_pole):
         return [{"armature": limbs[0].owner, "bone": limbs[0].stored.bone}]
 
 
+class BackToBone(RecipeOperator):
+    """Select this bone in Pose Mode"""
+
+    bl_idname = "splinetools.select_bone"
+    bl_label = "Select Bone"
+    icon = "POSE_HLT"
+    __annotations__ = {
+        "goal": props.StringProperty(
+            description="The target or the pole, in place of the rig's own bone",
+            options={"HIDDEN", "SKIP_SAVE"},
+        )
+    }
+
+    def run(self, context: Context) -> None:
+        recipe = self.recipe(context)
+        stored, is_own = recipe.stored, self.goal not in _GOALS
+        armature = recipe.owner if is_own else getattr(stored, self.goal, None)
+        name = stored.bone if is_own else getattr(stored, f"{self.goal}_bone", "")
+        if not (armature and armature.pose and armature.visible_get() and name in armature.pose.bones):
+            raise SplineToolsError("That bone is gone, or its armature is hidden. Show it in the Outliner.")
+        select_only(context, armature)
+        bpy.ops.object.mode_set(mode="POSE")
+        for each in selectable_bones(armature):
+            each.select = each.name == name
+        data_of(armature).bones.active = data_of(armature).bones[name]
+
+
 class AddCharacter(ReportingOperator):
     """Add a simple character at the 3D cursor to try gaze and IK on, in Pose Mode with a hand picked"""
 
@@ -167,7 +198,7 @@ def shown_rigs(selection: Selection) -> list[AnyRecipe]:
     if goal is None or goal.users < 2:
         return []
     rigs = [rig for owner in live.owners() if owner.type == "ARMATURE" for rig in rigs_of(owner)]
-    return [rig for rig in rigs if any(getattr(rig.stored, name, None) == goal for name in _GOALS)]
+    return [rig for rig in rigs if goal in rig.references]
 
 
 @cache.scope()
@@ -212,18 +243,25 @@ class RigPanel(ToolPanel):
             operator = AddIK if recipe.tool.name == "add_ik" else AddGaze
             title = f"{recipe.tool.label}: {recipe.stored.bone}"
             if body := result_panel(layout, recipe, title, operator.icon):
-                _draw_goals(body, recipe)
+                _draw_goals(body, recipe, selection)
                 _draw_reach(body, recipe)
-                leader = leading_constraint(recipe)
-                influence = {"influence": property_of(leader, "influence")} if leader else {}
-                draw_settings(body, recipe, operator.first, elsewhere=influence)
+                holder = influence_holder(recipe)
+                influence = {"influence": property_of(holder, "influence")} if holder else {}
+                extras = {"": partial(draw_switches, recipe=recipe)}
+                draw_settings(body, recipe, operator.first, elsewhere=influence, extras=extras)
 
 
-def _draw_goals(layout: Layout, recipe: AnyRecipe) -> None:
+def _draw_goals(layout: Layout, recipe: AnyRecipe, selection: Selection) -> None:
+    if selection.active != recipe.owner or selection.context.mode != "POSE":
+        BackToBone.button(layout, recipe, text=f"Back to {recipe.stored.bone}", translate=False)
     row = layout.row(align=True)
     goals = {name: getattr(recipe.stored, name) for name in _GOALS if hasattr(recipe.stored, name)}
     for name, goal in goals.items():
-        if goal:
+        if goal and bone_of(goal, getattr(recipe.stored, f"{name}_bone")):
+            BackToBone.button(
+                row, recipe, text=f"Select {name.title()}", icon="RESTRICT_SELECT_OFF"
+            ).goal = name
+        elif goal:
             SelectObject.button(row, goal, f"Select {name.title()}")
         elif name == "pole":
             AddPole.button(row, armature=recipe.owner.name, bone=recipe.stored.bone)
@@ -238,4 +276,4 @@ def _draw_reach(layout: Layout, recipe: AnyRecipe) -> None:
             column.label(text="Out of reach" if reach.shortfall > 0 else "Too close to reach", icon="ERROR")
 
 
-CLASSES = (AddGaze, AddIK, AddPole, AddCharacter, RigPanel)
+CLASSES = (AddGaze, AddIK, AddPole, BackToBone, AddCharacter, RigPanel)

@@ -55,7 +55,7 @@ def with_legs(*joints):
 
 
 def turned(rig):
-    return {bone.name for bone in rig.pose.bones if bone.constraints}
+    return {bone.name for bone in rig.pose.bones if any(not each.mute for each in bone.constraints)}
 
 
 def knee_way(rig):

@@ -38,7 +38,9 @@ def test_a_leg_on_its_toes_bends_at_the_knee_or_the_elbow(animal):
     rig = bpy.context.object
     for paw, joints in PAWS[animal].items():
         st.add_ik(rig, paw)
-        assert {bone.name for bone in rig.pose.bones if bone.constraints} == set(joints)
+        assert {bone.name for bone in rig.pose.bones for each in bone.constraints if not each.mute} == set(
+            joints
+        )
         st.remove(rig)
 
 

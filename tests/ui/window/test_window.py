@@ -37,6 +37,14 @@ def test_an_export_leaves_the_window_as_it_was(tmp_path):
     assert "splinetools/" not in output, output
 
 
+def test_a_shot_is_directed_from_the_sidebar(tmp_path):
+    try:
+        output = program.play(program.HERE / "directing.py", tmp_path, size=(1200, 1600))
+    except program.NoWindow as reason:
+        pytest.skip(str(reason))
+    assert "splinetools/" not in output, output
+
+
 def test_the_program_exits_cleanly_after_a_script_has_registered_the_package(tmp_path):
     script = "import splinetools as st; st.register(); print(st.build_path([(0, 0, 0), (1, 0, 0)]).type)"
     try:

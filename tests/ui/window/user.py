@@ -224,10 +224,10 @@ def click(name):
     yield from press("LEFTMOUSE", *(yield from find(name)))
 
 
-def fill_in(name, text):
+def fill_in(name, text, share=0.65):
     """Types into a field of the sidebar."""
     _, y = yield from find(name)
-    x = region("UI").x + 0.65 * region("UI").width  # Clear of the arrows at its ends.
+    x = region("UI").x + share * region("UI").width  # Clear of the arrows at its ends.
     yield from press("LEFTMOUSE", x, y)
     yield from press("A", x, y, ctrl=True)
     for letter in text:
