@@ -64,6 +64,23 @@ def follow() -> None:
     do("add_camera", location=(0, -30, 37), look_at=(0, -1.3, 0), lens=56)
 
 
+def walk() -> None:
+    daylight(frames=1, fps=24)
+    steps = bpy.data.collections.new("Steps")
+    for level in range(5):
+        size = (3.6 - 0.6 * level, 1.6, 0.17)
+        block = do("add_object", kind="CUBE", size=1, scale=size, color="#b9b4a6")
+        block.location.z += 0.17 * level + 0.085 - (block.bound_box[0][2] + 0.5) * 0.17
+        steps.objects.link(block)
+    steps.objects.link(next(each for each in bpy.data.objects if each.dimensions.x > 100))
+    path = st.build_path([(-4, 0, 0), (4, 0, 0)])
+    for head_start, color in ((26, YELLOW), (82, RED), (140, BLUE), (212, PINK), (400, SLATE)):
+        st.bake_walk(
+            do("add_object", kind="CHARACTER", color=color), path, ground=steps, frame_start=-head_start
+        )
+    do("add_camera", location=(1.5, -12, 3), look_at=(0.3, 0, 1.2), lens=48)
+
+
 def extrude() -> None:
     daylight(frames=36, fps=50 / 3)
 
@@ -186,6 +203,7 @@ def write_gif(file: Path, scratch: Path) -> None:
 PICTURES: dict[str, Callable[[], object]] = {
     "demo.jpg": lambda: run_job(DEMO),
     "follow.gif": follow,
+    "walk.jpg": walk,
     "extrude.gif": extrude,
     "gaze-and-ik.gif": gaze_and_ik,
     "ocean.gif": ocean,

@@ -37,13 +37,14 @@ from .tools.path import (
 )
 from .tools.rig import add_gaze, add_ik, add_pole
 from .tools.subjects import switch_target
+from .tools.walk import bake_walk, walk
 
 __all__ = [
     "CircleShape", "Pose", "RailsShape", "RibbonShape", "Rings", "RoadShape", "Shape", "SquareShape",
     "TubesShape", "TunnelShape", "add_float", "add_gaze", "add_ik", "add_ocean", "add_path", "add_pole",
-    "add_waypoints", "bake", "bake_follow", "build_path", "carve", "convert_curve", "edit", "export",
-    "extrude", "follow", "freeze", "import_path", "insert_waypoint", "lerp", "move_waypoint", "paths_of",
-    "place", "read_path", "rebuild", "register_shape", "remove", "remove_waypoint", "reverse_path",
-    "settings_of", "sort_waypoints", "switch_target", "timing_curve", "unregister_shape", "wait",
-    "waypoints_of",
+    "add_waypoints", "bake", "bake_follow", "bake_walk", "build_path", "carve", "convert_curve", "edit",
+    "export", "extrude", "follow", "freeze", "import_path", "insert_waypoint", "lerp", "move_waypoint",
+    "paths_of", "place", "read_path", "rebuild", "register_shape", "remove", "remove_waypoint",
+    "reverse_path", "settings_of", "sort_waypoints", "switch_target", "timing_curve", "unregister_shape",
+    "wait", "walk", "waypoints_of",
 ]  # fmt: skip

@@ -17,6 +17,7 @@ settings.load_profile("seeded")
 SLOW = (
     "tests/faults/",
     "tests/export/test_motion.py",
+    "tests/tools/walk/test_rigs.py",
     "tests/batch/test_cli.py",
     "tests/batch/test_circuits.py",
     "tests/batch/test_demo.py",

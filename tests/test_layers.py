@@ -12,7 +12,7 @@ PACKAGE = ROOT / "splinetools"
 LAYERS = ("core", "blender", "engine", "tools", "exporting", "samples", "batch", "ui")
 MAY_IMPORT = {layer: set(LAYERS[: index + 1]) for index, layer in enumerate(LAYERS)}
 MAY_IMPORT["batch"] |= {"api", "register"}
-BUILT_ON = {"ocean": {"extrude"}, "carve": {"extrude"}}  # A river is water on a ribbon.
+BUILT_ON = {"ocean": {"extrude"}, "carve": {"extrude"}, "walk": {"follow"}}  # A river is water on a ribbon.
 
 
 def imports(file):

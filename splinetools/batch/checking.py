@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import bpy
-from bpy.types import ID, Collection, Material, Object
+from bpy.types import ID, Action, Collection, Material, Object
 
 from ..core.errors import SplineToolsError, collected_warnings, suggest
 from ..core.textfile import require_file
@@ -28,7 +28,12 @@ Names = dict[type[ID], set[str]]
 
 def names_among(data: Any) -> Names:
     """`data` is `bpy.data`, or the contents of a library."""
-    kinds = {Object: data.objects, Collection: data.collections, Material: data.materials}
+    kinds = {
+        Object: data.objects,
+        Collection: data.collections,
+        Material: data.materials,
+        Action: data.actions,
+    }
     return {kind: {getattr(each, "name", each) for each in blocks} for kind, blocks in kinds.items()}
 
 
@@ -43,7 +48,7 @@ def names_in_file(blend: Path) -> Names:
 
 
 def no_names() -> Names:
-    return {Object: set(), Collection: set(), Material: set()}
+    return {Object: set(), Collection: set(), Material: set(), Action: set()}
 
 
 def check_steps(scope: Scope, present: Names | None) -> None:
@@ -125,7 +130,7 @@ class _Cast:
         if not self.knows_all:
             return True
         ends = [match.start() for match in re.finditer(r"[ .]|\Z", name[:100])]
-        return kind is Object and any(name[:end] in self.stems for end in ends)
+        return kind in (Object, Action) and any(name[:end] in self.stems for end in ends)
 
     def _blank(self, name: str, kind: str) -> ID:
         if (name, kind) not in self.blanks:
@@ -141,6 +146,8 @@ class _Cast:
             return collection
         if kind == "MATERIAL":
             return bpy.data.materials.new(name)
+        if kind == "ACTION":
+            return bpy.data.actions.new(name)
         if kind == "CURVE":
             return bpy.data.objects.new(name, bpy.data.curves.new(name, "CURVE"))
         makers = {"ARMATURE": bpy.data.armatures.new, "CAMERA": bpy.data.cameras.new}

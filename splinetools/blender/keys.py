@@ -1,5 +1,6 @@
 """F-curves in bulk. Blender 4.4 put them into slots of an action; only this file knows."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -206,6 +207,42 @@ def namesake_fcurves(action: Any, slot: Any) -> list[FCurve]:
 
 def strip_fcurves(strip: Any) -> list[FCurve]:
     return list(_channels(strip.action, strip.action_slot if _HAS_SLOTS else None) or ())
+
+
+def fcurves_for(block: Any, action: Any) -> list[FCurve]:
+    """Those of any action that would play on it: of the slot that it has used, or else of the best fit."""
+    if not _HAS_SLOTS:
+        return list(action.fcurves)
+    used = [each.action_slot for each in (block.animation_data, *strips_of(block, muted=True)) if each]
+
+    def fit(slot: Any) -> tuple[bool, int]:
+        return slot in used, sum(resolves(block, each.data_path) for each in _channels(action, slot) or ())
+
+    slots = list(action.slots)
+    return list(_channels(action, max(slots, key=fit) if slots[1:] else next(iter(slots), None)) or ())
+
+
+def resolves(block: ID, data_path: str) -> bool:
+    try:
+        block.path_resolve(data_path)
+    except ValueError:
+        return False
+    return True
+
+
+def fill_action(block: ID, curves: Iterable[tuple[str, int, str, Keys]]) -> None:
+    """In place of all its action's F-curves, these: each a data path, an index, a group and keys.
+
+    For hundreds of channels at once. It takes nothing back on failure.
+    """
+    action: Any = action_of(block)
+    present = _channels(action, slot_of(block))
+    for fcurve in list(present or ())[::-1]:
+        present.remove(fcurve)
+    for data_path, index, group, keys in curves:
+        keys.write(_new_fcurve(block, action, data_path, index, group))
+    action.update_tag()
+    block.update_tag(refresh={"TIME"})
 
 
 def find_fcurve(block: ID, data_path: str, index: int = 0) -> FCurve | None:

@@ -6,10 +6,14 @@ import bpy
 import numpy as np
 from bpy.types import ArmatureModifier, Object
 
-from ..blender import context, objects, rollback
+from ..blender import context, keys, objects, rollback
+from ..blender.keys import Keys
+from ..blender.types import Struct
 from ..core.arrays import Triple
+from ..core.rotations import continuous_quaternions
 from .bodies import BODIES
 from .character import SKELETON
+from .cycle import SECONDS, walk_cycle
 from .paint import plain_material, trim_material
 from .solids import PAINT, Body
 
@@ -26,7 +30,31 @@ def add_sample(kind: str, name: str, size: float | None = None, paint: Triple | 
         modifier = skin.modifiers.new("Armature", "ARMATURE")
         assert isinstance(modifier, ArmatureModifier)
         skin.parent = modifier.object = rig
+        _stash_cycle(rig, scale)
     return rig or skin
+
+
+def _stash_cycle(rig: Struct, scale: float) -> None:
+    """In a muted NLA track, as an importer leaves clips, so that it stands still until it is to walk."""
+    frames = np.arange(max(round(SECONDS * context.frame_rate()), 8) + 1.0)
+    turns, shifts = walk_cycle(frames / frames[-1])
+    curves = []
+    for name, turn in turns.items():
+        rest, path = np.array(rig.data.bones[name].matrix_local)[:3, :3], rig.pose.bones[name].path_from_id
+        own = rest.T @ turns.get(SKELETON[name].parent, np.eye(3)).swapaxes(-1, -2) @ turn @ rest
+        channels = {"rotation_quaternion": continuous_quaternions(own, np.eye(4)[0])}
+        channels |= {} if SKELETON[name].parent else {"location": shifts @ rest * scale}
+        for channel, values in channels.items():
+            curves += [
+                (path(channel), n, name, Keys.through(frames + 1, each)) for n, each in enumerate(values.T)
+            ]
+    action = rollback.created(bpy.data.actions.new(f"{rig.name} Walk"))
+    keys.assign_action(rig, action)
+    keys.fill_action(rig, curves)
+    track = rig.animation_data.nla_tracks.new()
+    track.name, track.mute = "Walk", True
+    track.strips.new(action.name, 1, action)
+    keys.assign_action(rig, None)
 
 
 def _mesh_object(name: str, body: Body, scale: float, paint: Triple) -> Object:

@@ -17,6 +17,7 @@ from .tools import (
     shots,
     switches,
     timing,
+    walk,
     waypoints,
 )
 
@@ -27,6 +28,7 @@ CLASSES = [
         path,
         waypoints,
         follow,
+        walk,
         shots,
         switches,
         timing,

@@ -66,7 +66,21 @@ def _of_placement(stored: Properties, figures: Values) -> dict[str, float]:
     return {"count": figures["copies"], "spacing": figures["length"] / max(figures["copies"], 1)}
 
 
-_MEASURES = {"bake_follow": _of_follower, "extrude": _of_extrusion, "place": _of_placement}
+def _of_walk(stored: Properties, figures: Values) -> dict[str, float]:
+    return {"speed": figures["cycle_speed"], "stride": figures["stride"]}
+
+
+def _of_walk(stored: Properties, figures: Values) -> dict[str, float]:
+    return {"speed": figures["cycle_speed"], "stride": figures["stride"]}
+
+
+_MEASURES = {
+    "bake_follow": _of_follower,
+    "bake_walk": _of_walk,
+    "bake_walk": _of_walk,
+    "extrude": _of_extrusion,
+    "place": _of_placement,
+}
 
 
 def first_entry(item: Number, recipe: AnyRecipe, rows: Any, index: int) -> float:
@@ -77,6 +91,9 @@ def first_entry(item: Number, recipe: AnyRecipe, rows: Any, index: int) -> float
         if len(visits) == len(rows):
             return float(visits[index, 0])
         return _passing_frame(recipe, entries, np.array([row.hold for row in rows], float), index)
+    if item.name in ("land", "lift"):
+        found = (each for each in Report.of(recipe).figures["contacts"] if each[0] == rows[index].foot)
+        return float(next(found, (0, 0, 0))[1 + (item.name == "lift")])
     known = np.flatnonzero(np.isfinite(entries))
     if item.name == "time":  # Times must rise, so beyond the known ones a waypoint takes a second.
         within = np.clip(index, known[0], known[-1]) if known.size else 0
@@ -90,7 +107,11 @@ def _passing_frame(recipe: AnyRecipe, arrivals: Any, holds: Any, index: int) -> 
     """For a result that an earlier release built. The time on the move is shared out by distance."""
     figures, stored = Report.of(recipe).figures, recipe.stored
     first = figures["frame_start"]
-    lap_end = first + (figures["frame_end"] - first) / stored.laps / (1 + stored.ping_pong) - holds[-1]
+    lap_end = (
+        first
+        + (figures["frame_end"] - first) / stored.laps / (1 + getattr(stored, "ping_pong", 0))
+        - holds[-1]
+    )
     arrivals[[0, -1]] = np.where(np.isnan(arrivals[[0, -1]]), (first, lap_end), arrivals[[0, -1]])
     stops = stops_of(read_path(stored.path)) if stored.path else ()
     along = stops if len(stops) == len(arrivals) else np.arange(len(arrivals))

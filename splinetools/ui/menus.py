@@ -5,11 +5,11 @@ import bpy
 from ..blender.types import Context, Menu, Panel
 from .overlay import SWITCH
 from .pen.operators import DrawPath
-from .tools import carve, export, extrude, follow, jobs, ocean, path, results, rig, shots, waypoints
+from .tools import carve, export, extrude, follow, jobs, ocean, path, results, rig, shots, walk, waypoints
 
 _SECTIONS = (
     (path.AddPath, path.BuildPath),
-    (follow.BakeFollow, extrude.Extrude, extrude.Place, carve.Carve),
+    (follow.BakeFollow, walk.BakeWalk, extrude.Extrude, extrude.Place, carve.Carve),
     (rig.AddGaze, rig.AddIK),
     (ocean.AddOcean, ocean.AddFloat),
 )

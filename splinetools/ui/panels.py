@@ -87,7 +87,7 @@ def result_panel(
         box = body.box()
         text.paragraph(box, f"Out of date. {recipe.problem}", "ERROR")
         RebuildRecipe.button(
-            box, recipe, text="Bake Again" if recipe.tool.name == "bake_follow" else "Rebuild"
+            box, recipe, text="Bake Again" if recipe.tool.name.startswith("bake_") else "Rebuild"
         )
     else:
         for note in recipe.notes:

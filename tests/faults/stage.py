@@ -5,6 +5,7 @@ from types import SimpleNamespace
 import bpy
 
 import splinetools as st
+from splinetools.samples.building import add_sample
 from tests.support import add_object
 from tests.tools.rig.rigs import BODY, armature, key
 
@@ -39,6 +40,8 @@ def set_stage(folder, named=str):
             {named(name): (parent and named(parent), head) for name, (parent, head) in BODY.items()},
             named("Rig"),
         ),
+        walker=add_sample("CHARACTER", named("Walker")),
+        stroll=st.build_path([(0, 30, 0), (1.5, 30, 0)], name=named("Stroll")),
         file=folder / "track.csv",
     )
     stage.camera, *stage.marks = (
@@ -89,6 +92,10 @@ def _sea(s):
     s.sea = st.add_ocean(resolution=16, size=16, loop=20, name=s.named("Sea"))
 
 
+def _walk(s):
+    st.bake_walk(s.walker, s.stroll, ground=s.land)
+
+
 BUILDS = {
     "build_path": _path,
     "import_path": lambda s: st.import_path(s.file, name=s.named("Imported")),
@@ -120,6 +127,7 @@ BUILDS = {
     "timing_curve": lambda s: st.timing_curve(s.camera),
     "switch a camera": lambda s: st.switch_target(s.camera, s.ball, 5, 6),
     "switch a gaze": lambda s: st.switch_target(s.rig, s.points[1], 5, 6, s.named("head")),
+    "bake_walk": _walk,
 }
 """In an order in which each has what it needs."""
 
@@ -131,6 +139,9 @@ CHANGES = {
     "retime a camera": lambda s: st.edit(s.camera, timing="WAYPOINTS", holds=[0, 4, 0], frame_start=3),
     "remove a camera's move": lambda s: st.remove(s.camera),
     "let go": lambda s: st.switch_target(s.rig, None, 5, bone=s.named("hand.L")),
+    "edit a walk": lambda s: st.edit(s.walker, speed=3),
+    "walk again": lambda s: st.bake_walk(s.walker, s.stroll, frame_start=5),
+    "remove a walk": lambda s: st.remove(s.walker),
     "edit an extrusion": lambda s: st.edit(s.road, profile="RAILS"),
     "add_ik again": lambda s: st.add_ik(s.rig, s.named("hand.L"), soft=0.1),
     "edit an ocean": lambda s: st.edit(s.sea, waves=3, resolution=12),

@@ -64,6 +64,9 @@ def everything(st):
     st.bake(cube("Waiter"), st.lerp(car, path))
     sea = st.add_ocean(resolution=32, name="Sea")
     st.add_float(cube("Boat"), sea)
+    bpy.ops.splinetools.add_character()
+    bpy.ops.object.mode_set(mode="OBJECT")
+    st.bake_walk(bpy.context.object, st.build_path([(0, 30, 0), (2, 30, 0)], name="Stroll")).name = "Walker"
     rig = character()
     st.add_gaze(rig, "head", axis="Z", name="Look")
     st.add_ik(rig, "hand", name="Reach")

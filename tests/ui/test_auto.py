@@ -11,6 +11,7 @@ from splinetools.engine.tool import TOOLS
 from splinetools.ui.auto import is_optional
 from splinetools.ui.tools.extrude import ExtrudePanel
 from tests.support import positions, select, update, vertices
+from tests.tools.walk.walkers import FEET, character
 from tests.ui import scenes
 from tests.ui.layouts import drawn, fields
 
@@ -67,12 +68,15 @@ def test_the_first_value_builds_and_no_drag_leads_back_to_auto(tool, name, tmp_p
         "build_path": lambda: path,
         "import_path": lambda: st.import_path(tmp_path / "lap.gpx"),
         "bake_follow": lambda: (st.bake_follow(body, path, **mode), body)[1],
+        "bake_walk": lambda: st.bake_walk(character(), path, feet=FEET, lands=[1, 14], lifts=[16, 3]),
         "extrude": lambda: st.extrude(path, **mode),
         "place": lambda: st.place(body, path),
         "carve": lambda: st.carve(scenes.land(), st.extrude(path, "ROAD")),
     }[tool]()
     if name == "frame_start":  # A new bake has the scene's first frame written in.
         st.edit(made, frame_start=None)
+    if name in ("lands", "lifts"):
+        st.edit(made, **{name: [st.settings_of(made)[name][0], None]})
     click(made, name, row=1)
     (recipe,) = recipes_of(made)
     assert recipe.problem == ""

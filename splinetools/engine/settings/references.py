@@ -5,7 +5,7 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Any, TypeVar
 
 import bpy
-from bpy.types import ID, Collection, Material, Object
+from bpy.types import ID, Action, Collection, Material, Object
 
 from ...blender.objects import exists, require_editable
 from ...blender.types import Layout, Properties
@@ -17,7 +17,12 @@ _S = TypeVar("_S", bound=Settings)
 _TYPE_NOUNS = {"CURVE": "a curve", "MESH": "a mesh", "ARMATURE": "an armature"}
 
 
-_LISTS: dict[type[ID], str] = {Object: "objects", Collection: "collections", Material: "materials"}
+_LISTS: dict[type[ID], str] = {
+    Object: "objects",
+    Collection: "collections",
+    Material: "materials",
+    Action: "actions",
+}
 
 
 def find_block(name: str, id_type: type[ID] = Object) -> Any:
@@ -30,7 +35,7 @@ def find_block(name: str, id_type: type[ID] = Object) -> Any:
 
 @dataclass(frozen=True)
 class Reference(Setting):
-    """An object, a collection or a material. Operators cannot hold one, so they hold its name."""
+    """An object, a collection, a material or an action. Operators cannot hold one, so they hold its name."""
 
     _: KW_ONLY
     types: tuple[str, ...] = ()
@@ -53,7 +58,7 @@ class Reference(Setting):
 
     def accepts(self) -> str:
         if self.id_type is not Object:
-            return f"a {self.id_type.__name__.lower()}"
+            return "an action" if self.id_type is Action else f"a {self.id_type.__name__.lower()}"
         return f"{' or '.join(_TYPE_NOUNS.get(kind, kind.lower()) for kind in self.types) or 'an'} object"
 
     def properties(self, **common: object) -> dict[str, object]:

@@ -128,12 +128,16 @@ def bake(
     with changing_scene():
         drained, axes = baking.recording.poses(), axes_of(body, facing=facing_of(body))
         make_room(body, first, first + len(drained) - 1, baking.paths)
-        recipe = Recipe.add(body, BAKE, with_editable_owner(Baked(body)))
+        keys = keys_for(
+            body, first, drained, axes, Reduction(jumps=tuple(first + row for row in baking.jumps))
+        )
+        if baking.keyer:
+            recipe = baking.keyer(keys)
+        else:
+            recipe = Recipe.add(body, BAKE, with_editable_owner(Baked(body)))
+            Layer(recipe).write(keys)
         for number, path in enumerate(dict.fromkeys(filter(objects.exists, baking.paths))):
             recipe.link(f"path {number}", path)
-        Layer(recipe).write(
-            keys_for(body, first, drained, axes, Reduction(jumps=tuple(first + row for row in baking.jumps)))
-        )
         recipe.set(fingerprint=recipe.fingerprint())
     return body
 

@@ -5,7 +5,7 @@ a step of Python for each frame. `yield from` passes the request on, so the user
 know; one that reads the poses in a loop gets them one by one.
 """
 
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from types import GeneratorType
@@ -18,6 +18,8 @@ from mathutils import Quaternion, Vector
 from ...blender.keys import LAST_FRAME
 from ...core.errors import SplineToolsError
 from ...core.follow.poses import Opening, Pose, Poses, Recording, Run
+from ...engine.recipe import Recipe
+from .keying import KeysByPath
 
 
 @dataclass
@@ -29,6 +31,8 @@ class Baking:
     paths: list[Object] = field(default_factory=list)
     jumps: list[int] = field(default_factory=list)
     """The rows of the recording that do not carry on from the one before."""
+    keyer: Callable[[KeysByPath], Recipe[Any]] | None = None
+    """Set by a move that has more to key than the object. It gets the object's keys, and writes all."""
 
 
 _running: list[Baking] = []

@@ -41,7 +41,7 @@ def _follow(settings: Following) -> Iterator[Pose]:
     if baking:
         baking.paths.append(settings.path)
         settings = (
-            settings if settings.frame_start is not None else settings.changed(frame_start=_opening_frame())
+            settings if settings.frame_start is not None else settings.changed(frame_start=opening_frame())
         )
     journey = Journey(settings)
     early = journey.first_frame - settings.first_frame
@@ -66,8 +66,8 @@ def lerp(start: Object | Pose, end: Object | Pose, duration: float = USUAL_DURAT
 
 def _lerp(start: Object | Pose, end: Object | Pose, steps: int) -> Iterator[Pose]:
     context.view_layer().update()
-    require_room(_opening_frame() + steps)
-    baking, frames = running_bake(), _opening_frame() + np.arange(steps + 1.0)
+    require_room(opening_frame() + steps)
+    baking, frames = running_bake(), opening_frame() + np.arange(steps + 1.0)
     if baking and start is baking.body:
         start = baking.recording.last
     first, last = _poses_of(start, frames[:1]), _poses_of(end, frames)
@@ -97,7 +97,7 @@ def wait(duration: float) -> Iterator[None]:
     return (None for _ in range(frames_in(_Lasting(duration).duration)))
 
 
-def _opening_frame() -> int:
+def opening_frame() -> int:
     """The frame of a move's first pose, which it shares with the last pose of the move before."""
     baking = running_bake()
     return baking.recording.frame - baking.recording.has_begun if baking else context.scene().frame_start

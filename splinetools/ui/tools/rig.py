@@ -155,7 +155,7 @@ class BackToBone(RecipeOperator):
 
 
 class AddCharacter(ReportingOperator):
-    """Add a simple character at the 3D cursor to try gaze and IK on, in Pose Mode with a hand picked"""
+    """Add a character at the 3D cursor to try a walk, gaze and IK on, in Pose Mode with a hand picked"""
 
     bl_idname = "splinetools.add_character"
     bl_label = "Add Sample Character"

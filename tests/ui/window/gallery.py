@@ -161,6 +161,11 @@ def redo_panels():
         yield from shoot(f"redo-{operator}", "HUD")
 
 
+def walking():
+    yield from only("walk")
+    yield from variants("walk", "Walker", feet=[None, ("Foot.L", "Foot.R")])
+
+
 def gallery():
     bpy.data.batch_remove(list(bpy.data.objects))
     st.ui.fields.sub_panel.__defaults__ = (False,)
@@ -171,7 +176,7 @@ def gallery():
     user.view().spaces.active.region_3d.view_location = (0, 0, 9000)  # An empty view is quick to draw.
     user.view().spaces.active.overlay.show_overlays = False
     wanted = os.environ["GALLERY_PARTS"].split()
-    for part in (start, paths, following, extrusions, ground, rigs, water, redo_panels, linked):
+    for part in (start, paths, following, walking, extrusions, ground, rigs, water, redo_panels, linked):
         if part.__name__ in wanted or not wanted:
             yield from part()
 

@@ -45,6 +45,14 @@ def test_a_shot_is_directed_from_the_sidebar(tmp_path):
     assert "splinetools/" not in output, output
 
 
+def test_a_character_walks_a_path_by_the_sidebar_alone(tmp_path):
+    try:
+        output = program.play(program.HERE / "walking.py", tmp_path, size=(1200, 1400))
+    except program.NoWindow as reason:
+        pytest.skip(str(reason))
+    assert "splinetools/" not in output, output
+
+
 def test_the_program_exits_cleanly_after_a_script_has_registered_the_package(tmp_path):
     script = "import splinetools as st; st.register(); print(st.build_path([(0, 0, 0), (1, 0, 0)]).type)"
     try:

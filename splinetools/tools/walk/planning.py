@@ -1,0 +1,150 @@
+"""From a walk's settings to its motion. `bake_walk` and the `walk` generator both get it here."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from bpy.types import Object
+
+from ...blender import channels, context
+from ...blender.dependencies import changes_over_time, space_of
+from ...core.arrays import Floats
+from ...core.errors import SplineToolsError, warn
+from ...core.path import Path
+from ...core.walk.clip import PROPERTY, Clip
+from ...core.walk.course import Course
+from ...core.walk.gait import Gait
+from ...core.walk.pacing import Progress, paced
+from ...core.walk.standing import find_standing
+from ...core.walk.walking import LOOPED_LAPS, Walk, Walker
+from ...engine.settings import Values
+from ..follow.journey import require_room
+from ..follow.timings import timetable_of
+from ..path import path_moves, paths_on_frames, read_path
+from .action import rest_of
+from .cycles import gait_of, own_cycle
+from .ground import land_of
+from .puppet import Puppet
+from .settings import BakeWalk
+
+MAX_KEYS = 30_000_000
+
+
+@dataclass(frozen=True)
+class Plan:
+    puppet: Puppet
+    gait: Gait
+    progress: Progress
+    walk: Walk
+
+    @property
+    def figures(self) -> Values:
+        gait, rate, clip = self.gait, context.frame_rate(), self.gait.clip
+        contacts = [
+            (
+                self.puppet.names[foot.leg.named],
+                *(round(clip.first_frame + each % 1 * clip.frames, 2) for each in span),
+            )
+            for foot in gait.feet
+            for span in foot.contacts.tolist()
+        ]
+        return {
+            "frame_start": self.progress.first_frame,
+            "frame_end": self.progress.first_frame + len(self.progress.distances) - 1,
+            "length": float(self.progress.distances[-1]),
+            "slide": self.walk.slide,
+            "sinking": self.walk.sinking,
+            "leg_length": gait.length,
+            "stride": gait.stride,
+            "cycle_speed": gait.speed * rate,
+            "contacts": contacts,
+        }
+
+
+def plan(settings: BakeWalk, turn: Floats | None = None) -> Plan:
+    """`turn` is the rotation in the world that the armature starts from, if it has one."""
+    armature = settings.armature
+    path = _path(settings)
+    _warn_of_loose_skins(armature)
+    puppet = Puppet(armature, rest_of(armature))
+    gait = gait_of(puppet, settings.cycle or own_cycle(armature), settings)
+    idle = puppet.channels.clip(settings.idle) if settings.idle else None
+    if idle and settings.idle:
+        if not idle.samples:
+            raise SplineToolsError(f'"{idle.name}" keys nothing of "{armature.name}". Choose another idle.')
+        gait, idle = (
+            replace(gait, clip=_with_tracks(puppet, gait.clip, idle)),
+            _with_tracks(puppet, idle, gait.clip),
+        )
+
+    standing = find_standing(puppet, gait, idle)
+    heading = None if turn is None else standing.heading(puppet, gait, turn)
+    length = path.length * settings.laps * (LOOPED_LAPS if settings.repeat else 1)
+    course = Course(path, length, gait, land_of(settings), heading)
+    progress = _progress(settings, course, gait)
+    frames = progress.first_frame + np.arange(len(progress.distances), dtype=float)
+    require_room(int(frames[-1]))
+    if (
+        count := len(frames) * sum(each.shape[1] for each in gait.clip.samples.values() if len(each) > 1)
+    ) > MAX_KEYS:
+        raise SplineToolsError(
+            f"The walk would take {count:,} keys, which is past the limit of {MAX_KEYS:,}. "
+            "Raise the speed, or shorten the path or the laps."
+        )
+    spaces = channels.parent_spaces(armature, frames) if changes_over_time(space_of(armature)) else None
+    if spaces is not None:
+        channels.inverted(armature, spaces)  # It refuses a scale of 0.
+    walker = Walker(puppet, gait, standing, course)
+    walk = walker.walk(
+        progress.distances,
+        progress.first_frame,
+        puppet.space[None] if spaces is None else spaces,
+        settings.repeat,
+    )
+    return Plan(puppet, gait, progress, walk)
+
+
+def _warn_of_loose_skins(armature: Object) -> None:
+    """An Armature modifier passes on the pose, and not the place of the armature."""
+    carried = set(armature.children_recursive)
+    for each in context.scene().objects:
+        if (
+            each.type == "MESH"
+            and each not in carried
+            and not each.constraints
+            and each.find_armature() == armature
+        ):
+            warn(f'"{each.name}" is not parented to "{armature.name}", so it stays behind. Parent it.')
+
+
+def _path(settings: BakeWalk) -> Path:
+    """As it stands on the first frame, since planted feet cannot go with a path that moves."""
+    if path_moves(settings.path):
+        (path,) = paths_on_frames(settings.path, [settings.first_frame], settings.spline)
+    else:
+        path = read_path(settings.path, settings.spline)
+    if not path.closed and (settings.laps > 1 or settings.repeat):
+        raise SplineToolsError(
+            f'"{settings.path.name}" is open, so it can be walked only once. Close it, or set laps to 1 '
+            "and switch repeat off."
+        )
+    if settings.repeat and settings.laps % 1:
+        raise SplineToolsError("A walk that repeats must end where it starts. Give a whole number of laps.")
+    return path
+
+
+def _progress(settings: BakeWalk, course: Course, gait: Gait) -> Progress:
+    table = timetable_of(settings.path, course.path, settings.arrivals, settings.holds)
+    if np.isnan(table.arrivals[0]):
+        table.arrivals[0] = settings.first_frame
+    speed = settings.speed and settings.speed / context.frame_rate()
+    return paced(course, gait, table, speed, settings.laps, settings.repeat)
+
+
+def _with_tracks(puppet: Puppet, clip: Clip, other: Clip) -> Clip:
+    """So that the two can be blended."""
+    lacking = {
+        track: values[:1] if track.node == PROPERTY else puppet.at_rest(track)
+        for track, values in other.samples.items()
+        if track not in clip.samples
+    }
+    return replace(clip, samples=clip.samples | lacking)

@@ -1,0 +1,56 @@
+"""What a walk reads of its armature, besides the clips: the legs, what moves them, and the skin."""
+
+from collections.abc import Iterator, Sequence
+
+import bpy
+import numpy as np
+
+from ...blender import keys
+from ...blender.channels import rotation_path
+from ...blender.drivers import drivers_of
+from ...blender.skeleton import data_of, pose_bones
+from ...blender.types import Struct, mesh_of
+from ...core.digest import digest
+from ...core.walk.gait import Gait
+from ...engine.inputs import Input, Measured
+from ...engine.memory import Memory
+from ...engine.recipe import AnyRecipe
+from .action import Taken
+from .puppet import Puppet, own_constraints, positions_of, skins_of
+
+
+class Read(Memory):
+    bones: Sequence[str] = ()
+    """Those that the legs go by."""
+
+
+def note_legs(recipe: AnyRecipe, puppet: Puppet, gait: Gait) -> None:
+    bones = puppet.controls_of([bone for foot in gait.feet for bone in foot.leg.bones])
+    Read.of(recipe).bones = sorted(puppet.names[bone] for bone in bones)
+
+
+def inputs(recipe: AnyRecipe) -> Iterator[Input]:
+    meshes = [mesh_of(each) for each in skins_of(recipe.owner)]
+    yield Measured(lambda: digest(_state(recipe)), [recipe.owner.data])
+    yield Measured(lambda: [np.abs(positions_of(each)).sum(axis=0) for each in meshes], meshes)
+
+
+def _state(recipe: AnyRecipe) -> Iterator[object]:
+    """The values that nothing animates count, since the walk was planned with them."""
+    armature, posed = recipe.owner, pose_bones(recipe.owner)
+    strips = (each for strip in keys.strips_of(armature) for each in keys.strip_fcurves(strip))
+    curves = (*keys.fcurves_of(armature), *drivers_of(armature), *strips)
+    animated = {*Taken.of(recipe).rest, *(each.data_path for each in curves)}
+    holders: list[Struct] = [posed[name] for name in Read.of(recipe).bones if name in posed]
+    yield [each.rotation_mode for each in posed], armature.delta_scale[:]
+    for holder in (armature, *holders):
+        for name in ("location", rotation_path(holder), "scale"):
+            yield None if holder.path_from_id(name) in animated else getattr(holder, name)[:]
+    for holder in holders:
+        bone = data_of(armature).bones[holder.name]
+        yield np.array(bone.matrix_local), bone.length, bone.use_connect, bone.use_deform
+        yield [each.type for each in own_constraints(armature, holder)]
+        for name, value in holder.items():
+            path = f'{holder.path_from_id()}["{bpy.utils.escape_identifier(name)}"]'
+            if isinstance(value, int | float) and path not in animated and name not in tuple("wxyz"):
+                yield value
