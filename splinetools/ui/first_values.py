@@ -70,13 +70,8 @@ def _of_walk(stored: Properties, figures: Values) -> dict[str, float]:
     return {"speed": figures["cycle_speed"], "stride": figures["stride"]}
 
 
-def _of_walk(stored: Properties, figures: Values) -> dict[str, float]:
-    return {"speed": figures["cycle_speed"], "stride": figures["stride"]}
-
-
 _MEASURES = {
     "bake_follow": _of_follower,
-    "bake_walk": _of_walk,
     "bake_walk": _of_walk,
     "extrude": _of_extrusion,
     "place": _of_placement,

@@ -18,7 +18,8 @@ from ..panels import ToolPanel, main_buttons, result_panel
 from ..recipes import RecipeOperator, SwitchAuto
 from ..selection import Selection
 from .along import AlongPath, draw_along_path
-from .follow import draw_timetable, offer_range
+from .follow import offer_range
+from .timing import draw_timetable
 
 _MAX_SEARCHED = 8
 _COLUMNS = [
