@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Floats, divide, interval_of, lerp
 from ..path import Path
 from .route import Route
 
@@ -73,12 +73,30 @@ def by_segments(route: Route, pace: Pace) -> Timing:
     return Timing(seconds, travel)
 
 
+def _uneven_marks(path: Path) -> Floats | None:
+    """A ground or arcs cut a path into many pieces. The pace is then even from waypoint to waypoint."""
+    marks = np.union1d(path.spline.marks, [0, len(path.spline.control)])
+    return marks if np.ptp(np.diff(marks)) > 1e-6 else None
+
+
 def _parameters(path: Path, distances: Floats) -> Floats:
     """Counting on over the laps of a closed path."""
-    laps = np.floor(distances / path.length) * path.closed
-    return np.asarray(path.parameters(distances - laps * path.length) + laps * len(path.spline.control))
+    laps, marks = np.floor(distances / path.length) * path.closed, _uneven_marks(path)
+    distances = distances - laps * path.length
+    if marks is None:
+        return np.asarray(path.parameters(distances) + laps * len(path.spline.control))
+    row = interval_of(marks, path.parameters(distances))
+    start, end = path.distances(marks[row]), path.distances(marks[row + 1])
+    return np.asarray(row + divide(distances - start, end - start) + laps * (len(marks) - 1))
 
 
 def _distances(path: Path, parameters: Floats) -> Floats:
-    laps = np.floor(parameters / len(path.spline.control)) * path.closed
-    return np.asarray(path.distances(parameters - laps * len(path.spline.control)) + laps * path.length)
+    marks = _uneven_marks(path)
+    count = len(path.spline.control) if marks is None else len(marks) - 1
+    laps = np.floor(parameters / count) * path.closed
+    parameters = parameters - laps * count
+    if marks is None:
+        return np.asarray(path.distances(parameters) + laps * path.length)
+    row = np.clip(parameters.astype(int), 0, count - 1)
+    along = lerp(path.distances(marks[row]), path.distances(marks[row + 1]), parameters - row)
+    return np.asarray(along + laps * path.length)

@@ -192,3 +192,10 @@ def test_freezing_a_path_changes_nothing_that_is_built_on_it(draped, closed):
     st.rebuild(posts)
     assert vertices(road) == pytest.approx(before[0], abs=2e-3)
     assert instances(posts)[1] == pytest.approx(before[1], abs=2e-3)
+
+
+@pytest.mark.parametrize("closed", [False, True])
+def test_timing_by_segments_goes_by_the_waypoints_on_a_ground(closed):
+    path = st.build_path(ZIGZAG, "LINEAR", closed=closed, ground=terrain())
+    car = st.bake_follow(add_object(), path, timing="SEGMENTS", duration=3 + closed)
+    assert positions(car, [1, 25, 49, 73])[:, :2] == pytest.approx(np.array(ZIGZAG)[:, :2], abs=1e-3)
