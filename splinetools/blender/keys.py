@@ -111,6 +111,11 @@ class Keys:
         rows[:, 0:6:2] += frames
         return type(self)(rows)
 
+    def stretched(self, scale: float, about: float) -> Self:
+        rows = self.rows.copy()
+        rows[:, 0:6:2] = about + (rows[:, 0:6:2].astype(float) - about) * scale
+        return type(self)(rows)
+
     @classmethod
     def of(cls, fcurve: FCurve | None) -> Self:
         if fcurve is None:

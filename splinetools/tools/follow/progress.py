@@ -29,6 +29,8 @@ from ...engine.inputs import Input, Sampled
 from ...engine.memory import Memory
 from ...engine.recipe import AnyRecipe, recipes_of
 from ...engine.settings import REQUIRED, Number, Settings, Unit, column, owner
+from .retiming import move_switches
+from .timings import frames_in
 
 CURVE = "CURVE"
 HOLDER = "timing"
@@ -42,6 +44,8 @@ class Timed(Memory):
     """The timing of the last build that had another than the curve."""
     curve_of: str | None = None
     """The timing that the curve was made from. The way that it takes is that one's."""
+    fitted_to: "list[float | None] | None" = None
+    """The start frame and the duration, as they were last seen beside the curve."""
 
 
 @dataclass(frozen=True)
@@ -92,11 +96,28 @@ def prepare(recipe: AnyRecipe, usual: str) -> None:
     """For the start of a build. A result that is new to the curve gets one, from the timing that it had."""
     timed, timing = Timed.of(recipe), recipe.values["timing"]
     if timing != CURVE:
-        timed.timed_by = timing
-    elif not holder_of(recipe) and (spare := recipe.array(_SPARE)) is not None:
+        timed.timed_by, timed.fitted_to = timing, None
+        return
+    if not holder_of(recipe) and (spare := recipe.array(_SPARE)) is not None:
         _write(recipe, Keys(spare.reshape(-1, Keys.WIDTH)))
     elif not _fcurve(recipe) and (not holder_of(recipe) or not recipe.item.fingerprint):
         _refit(recipe, timed.timed_by or usual)
+    seen, now = timed.fitted_to, [recipe.values["frame_start"], recipe.values.get("duration")]
+    if seen and now != seen:
+        _retime(recipe, *(None if new == old else new for new, old in zip(now, seen, strict=True)))
+    Timed.of(recipe).fitted_to = now
+
+
+def _retime(recipe: AnyRecipe, frame_start: int | None, duration: float | None) -> None:
+    """A script's edit of either shifts or scales the keys, and the switches with them."""
+    curve, holder = progress_of(recipe), holder_of(recipe)
+    assert curve
+    assert holder
+    first, last = curve.span
+    shift = 0 if frame_start is None else frame_start - first
+    scale = max(frames_in(duration), 1) / (last - first) if duration else 1.0
+    keys.set_keys(holder, _PATH, 0, Keys.of(curve.fcurve).stretched(scale, first).later(shift))
+    move_switches(recipe, lambda frames: first + shift + (frames - first) * scale, scale)
 
 
 def keep_spare(recipe: AnyRecipe, keeper: AnyRecipe | None = None) -> None:
@@ -110,7 +131,8 @@ def _refit(recipe: AnyRecipe, timing: str) -> None:
     assert isinstance(recipe.tool, Retimable)
     frames, shares, slopes = recipe.tool.fit(recipe, timing)
     _write(recipe, Keys.through(frames, shares, slopes).for_editing())
-    Timed.of(recipe).curve_of = timing
+    timed = Timed.of(recipe)
+    timed.curve_of, timed.fitted_to = timing, None
 
 
 def _write(recipe: AnyRecipe, new: Keys) -> None:

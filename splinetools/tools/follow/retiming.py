@@ -96,9 +96,9 @@ def _was_typed(recipe: AnyRecipe) -> bool:
 def _pushed(recipe: AnyRecipe, arrivals: Arrivals, by: int, first_row: int) -> list[int | None]:
     visits = visits_of(recipe)
     if not first_row:
-        _move_switches(recipe, lambda frames: frames + by)
+        move_switches(recipe, lambda frames: frames + by)
     elif len(visits) >= first_row and not is_scaled(recipe):
-        _move_switches(recipe, lambda frames: frames + by * (frames >= visits[first_row - 1, 1]))
+        move_switches(recipe, lambda frames: frames + by * (frames >= visits[first_row - 1, 1]))
     return [each and min(max(each, 0), LAST_FRAME) for each in shifted(arrivals, by, first_row)]
 
 
@@ -117,11 +117,11 @@ def scale_switches(recipe: AnyRecipe, first_frame: int, seconds: float) -> None:
     settled, pace = Settled.of(recipe), _pace(recipe) if recipe.values["timing"] == "WAYPOINTS" else None
     if pace and settled.pace and pace != settled.pace:
         scale = seconds / settled.seconds
-        _move_switches(recipe, lambda frames: first_frame + (frames - first_frame) * scale, scale)
+        move_switches(recipe, lambda frames: first_frame + (frames - first_frame) * scale, scale)
     settled.pace, settled.seconds = pace, seconds
 
 
-def _move_switches(recipe: AnyRecipe, move: Callable[[Floats], Floats], scale: float = 1.0) -> None:
+def move_switches(recipe: AnyRecipe, move: Callable[[Floats], Floats], scale: float = 1.0) -> None:
     rows = getattr(recipe.stored, "switches", ())
     if not rows:
         return

@@ -207,6 +207,10 @@ def test_a_full_timetable_is_shifted_and_scaled(change, expected):
         setattr(recipes_of(typed)[0].stored, name, value)
     update()
     assert visits(typed) == expected
+    if change.keys() <= {"duration", "frame_start"}:
+        st.timing_curve(curved := timetabled())
+        st.edit(curved, **change)
+        assert visits(curved) == expected
     st.edit(edited, duration=None, speed=None, speed_up=1, frame_start=11)
     assert visits(edited) == [11, 31, 41, 71]
 
