@@ -243,7 +243,7 @@ class User:
     def do_direct(self):
         pick, choose = self.pick, self.random.choice
         self.use_tool(
-            lambda: st.timing_curve(pick(having="bake_follow")),
+            lambda: st.timing_curve(pick(having=choose(("bake_follow", "bake_walk")))),
             lambda: st.timing_curve(pick(having="bake_follow"), [1, 9, 20], [0, 1, self.random.random()]),
             lambda: st.switch_target(pick(having="bake_follow"), choose((None, pick())), choose((3, 9)), 5),
             lambda: st.switch_target(

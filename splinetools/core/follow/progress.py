@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Floats, Ints, interval_of
-from ..interpolate import Hermite
+from ..interpolate import Hermite, monotone_slopes
 from .fitting import Slopes
 from .route import Route
 from .timetable import stops_of
@@ -27,18 +27,26 @@ class Fitted(NamedTuple):
     slopes: Slopes
 
 
+def tolerance_for(frames: int) -> float:
+    return min(_TOLERANCE, 0.25 / frames)
+
+
 def fitted(
     frames: Floats, shares: Floats, slopes: Slopes, exact: Floats, turning: Turning | None = None
 ) -> Fitted:
     """The keys that it takes, with one on each of the `exact` frames. Each reaches as far as it can."""
-    tolerances = np.full(len(frames), min(_TOLERANCE, 0.25 / len(frames)))
+    tolerances = np.full(len(frames), tolerance_for(len(frames)))
     if turning:
         tolerances = np.minimum(tolerances, _ANGLE_TOLERANCE / np.maximum(turning(shares), 1e-9))
 
     def fits(first: int, last: int) -> bool:
         ends, rows = [first, last], slice(first, last + 1)
         piece = Hermite(frames[ends], shares[ends], np.array([slopes[1][first], slopes[0][last]]))
-        return bool((np.abs(piece(frames[rows]) - shares[rows]) <= tolerances[rows]).all())
+        found = piece(frames[rows])
+        # However slightly it would stir or back up, a walker would take a step for it.
+        steps, wanted = np.diff(found), np.diff(shares[rows])
+        is_astray = (np.abs(steps) > 1e-12) & (steps * wanted <= 0)
+        return bool((np.abs(found - shares[rows]) <= tolerances[rows]).all() and not is_astray.any())
 
     kept = [0]
     for goal in [*np.flatnonzero(np.isin(frames, exact)).tolist(), len(frames) - 1]:
@@ -51,6 +59,17 @@ def fitted(
             further = range(first + reach + 1, min(first + 2 * reach, goal + 1))
             kept.append(first + reach + bisect_left(further, True, key=lambda last: not fits(kept[-1], last)))
     return Fitted(frames[kept], shares[kept], (slopes[0][kept], slopes[1][kept]))
+
+
+def fitted_to_frames(first: int, shares: Floats, exact: Floats) -> Fitted:
+    """For a timing that is known on whole frames alone."""
+    frames = first + np.arange(len(shares), dtype=float)
+    slopes = monotone_slopes(frames, shares)
+    if len(shares) > 2:  # At either end, as the next two steps show, which is level if it is eased.
+        steps = np.diff(shares)
+        ends = 1.5 * steps[[0, -1]] - steps[[1, -2]] / 2
+        slopes[[0, -1]] = np.where(ends * steps[[0, -1]] > 0, ends, 0)
+    return fitted(frames, shares, (slopes, slopes), exact)
 
 
 def fitted_to(
@@ -75,7 +94,7 @@ def waypoints_at(route: Route, shares: Floats) -> Ints:
     distances = distances % path.length if path.closed else distances
     nearest = interval_of(np.concatenate([[0], (stops[1:] + stops[:-1]) / 2, [path.length]]), distances)
     is_on = np.abs(stops[nearest] - distances) <= _ON_WAYPOINT * route.length
-    return np.where(is_on & (shares > 0) & (shares < 1), nearest % len(path.waypoints), -1)
+    return np.where(is_on & (np.abs(shares - 0.5) < 0.5 - _ON_WAYPOINT), nearest % len(path.waypoints), -1)
 
 
 def share_at(route: Route, waypoint: int, near: float) -> float:

@@ -69,6 +69,15 @@ def paced(
     return Progress(int(knots[0]), np.clip(course.distance(travelled), 0, marks[-1]))
 
 
+def by_shares(first_frame: int, shares: Floats, length: float) -> Progress:
+    """Where it turns back, it stands for a frame, so that its steps each way have frames of their own."""
+    distances, steps = shares * length, np.diff(shares)
+    for row in np.flatnonzero(steps[:-1] * steps[1:] < 0).tolist():
+        shorter = row if abs(steps[row]) < abs(steps[row + 1]) else row + 2
+        distances[shorter] = distances[row + 1]
+    return Progress(first_frame, distances)
+
+
 def _over_laps(path: Path, table: Timetable, laps: float) -> tuple[Floats, Floats, Floats]:
     """The distance, arrival and hold of each waypoint that is passed, and of the end. Laps take alike."""
     marks, arrivals, holds = stops_of(path), table.arrivals.copy(), table.holds.astype(float)

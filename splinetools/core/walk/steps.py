@@ -63,7 +63,10 @@ class Steps:
 def plan_steps(
     gait: Gait, course: Course, distances: Floats, lap: int = 0, delays: Floats | float = 0.0
 ) -> Steps:
-    """A walk that loops gives the frames of a `lap`. `delays` puts the steps off by so many strides."""
+    """A walk that loops gives the frames of a `lap`. `delays` puts the steps off by so many strides.
+
+    Where it goes backwards, the steps are those that it would take forwards, played in reverse.
+    """
     speeds = np.abs(np.diff(course.effort(distances)))
     rates = _cadence(gait, course, distances, speeds) / gait.clip.frames
     late = np.broadcast_to(delays / gait.strides, distances.shape)
@@ -74,7 +77,8 @@ def plan_steps(
     landings = np.concatenate([foot.contacts[:, 0] for foot in gait.feet]) - widening
     phases[:] = start
     for first, last in bouts:
-        clock = running_sum(rates[first:last])
+        way = -1 if distances[last] < distances[first] else 1
+        clock = running_sum(rates[first:last][::way])
         if lap and last - first == len(speeds):
             clock *= max(round(clock[lap]), 1) / clock[lap]
         else:  # It sets off as a foot lifts, and comes to rest as one lands.
@@ -83,8 +87,8 @@ def plan_steps(
             ).ravel()
             ends = ends[ends > 0.85 / gait.strides]
             clock *= ends[np.abs(np.log(ends / clock[-1])).argmin()] / clock[-1]
-        phases[first : last + 1] = start + clock
-        rates[first:last] = np.diff(clock)
+        phases[first : last + 1] = start + clock[::way]
+        rates[first:last] = np.diff(clock)[::way]
 
     shares = divide(speeds, rates * gait.distance)
     shares = np.sqrt(np.append(shares[0] * bool(lap), shares) * np.append(shares, shares[-1] * bool(lap)))
@@ -108,24 +112,26 @@ def _stances(gait: Gait, foot: Foot, phases: Floats, shares: Floats, bouts: list
     first, last, contact, stands_on = [0], [], [-1], [0]
     count = len(foot.contacts)
     for start, end in bouts:
-        frames, clock = np.arange(start, end + 1.0), phases[start : end + 1]
+        way = -1 if phases[end] < phases[start] else 1
+        frames, clock = np.arange(start, end + 1.0)[::way], phases[start : end + 1][::way]
         numbers = np.arange((math.floor(clock[0]) - 2) * count, (math.ceil(clock[-1]) + 1) * count)
         lifts = foot.contacts[numbers % count, 1] + numbers // count
         lands = foot.contacts[(numbers + 1) % count, 0] + (numbers + 1) // count
         # A run that slows down keeps its feet down for longer, until it is a walk.
         for edges, sign in ((lifts, 1), (lands, -1)):
-            share = np.maximum(np.interp(edges, clock, shares[start : end + 1]), 1e-3)
+            share = np.maximum(np.interp(edges, clock, shares[start : end + 1][::way]), 1e-3)
             duty = np.maximum(np.minimum(gait.duty / share, _WALKING_DUTY), gait.duty)
             edges += sign * (duty - gait.duty) / count / 2
         inside = (np.minimum(lands, clock[-1]) - np.maximum(lifts, clock[0])) / (lands - lifts)
         chosen = np.flatnonzero(inside >= min(0.5, inside.max()))
         ups, downs = (np.rint(np.interp(each[chosen], clock, frames)).astype(int) for each in (lifts, lands))
-        for up, down, number in zip(ups.tolist(), downs.tolist(), numbers[chosen].tolist(), strict=True):
+        (ups, downs), landed = (ups, downs)[::way], numbers[chosen] + (way > 0)
+        for up, down, number in list(zip(ups.tolist(), downs.tolist(), landed.tolist(), strict=True))[::way]:
             up = min(max(up, first[-1]), end - 1)
             if up >= first[-1]:
                 last.append(up)
                 first.append(max(down, up + 1))
-                contact.append((number + 1) % count)
+                contact.append(number % count)
                 stands_on.append(end)
         contact[-1] = -1
     return Stances(*map(np.array, (first, [*last, len(phases) - 1], contact, stands_on)))

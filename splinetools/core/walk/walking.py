@@ -55,7 +55,9 @@ class Walker:
             spaces = spaces if len(spaces) == 1 else np.concatenate([spaces[:-1], spaces[:-1], spaces])
         rig, gait, count = self.rig, self.gait, len(distances)
         steps, footfalls = self._plan(distances, lap)
-        if np.diff(steps.phases).max() * gait.strides > 1 / _FEWEST_FRAMES:
+        if (
+            np.abs(np.diff(steps.phases)) * (np.diff(distances) != 0)
+        ).max() * gait.strides > 1 / _FEWEST_FRAMES:
             warn(
                 f"A stride takes under {_FEWEST_FRAMES} frames, too few to plant the feet. "
                 "Lower the speed, or give it more frames."

@@ -15,11 +15,10 @@ from ...core.arrays import Bools, Floats, Ints, Y, norm
 from ...core.errors import SplineToolsError
 from ...core.follow import aiming, pans
 from ...core.follow import stance as posing
-from ...core.follow.fitting import slopes_of
 from ...core.follow.marks import Passage, mark_numbers
 from ...core.follow.moving import MovingPath, batches
 from ...core.follow.poses import Pose, Poses
-from ...core.follow.progress import Fitted, fitted, fitted_to
+from ...core.follow.progress import Fitted, fitted_to, fitted_to_frames
 from ...core.follow.route import Route, half_arcs
 from ...core.follow.stance import Chassis, Stance
 from ...core.follow.timing import Timing
@@ -147,8 +146,7 @@ class Journey:
         paths = paths_on_frames(self.settings.path, frames.tolist(), self.settings.spline)
         routes = (self._timed(self._route_on(each)) for each in paths)
         shares = np.concatenate([share_on(frames[row : row + 1], each) for row, each in enumerate(routes)])
-        before, after = slopes_of(frames, shares[:, None])
-        return fitted(frames, shares, (before[:, 0], after[:, 0]), exact)
+        return fitted_to_frames(first, shares, exact)
 
     def ride(
         self,

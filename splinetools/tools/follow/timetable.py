@@ -80,7 +80,7 @@ def offer_rows(recipe: AnyRecipe) -> None:
     """Gives the panel a row for each waypoint."""
     stored = recipe.stored
     rows = getattr(stored, TIMETABLE)
-    has_table = getattr(stored, "timing", "WAYPOINTS") == "WAYPOINTS"  # A walk has no other timing.
+    has_table = stored.timing == "WAYPOINTS"
     count = rows_wanted(stored.path) if has_table and stored.spline <= 0 else 0
     if not 0 < count <= _MAX_ROWS:
         return

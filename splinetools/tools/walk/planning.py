@@ -1,5 +1,7 @@
 """From a walk's settings to its motion. `bake_walk` and the `walk` generator both get it here."""
 
+import math
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,15 +11,18 @@ from ...blender import channels, context
 from ...blender.dependencies import changes_over_time, space_of
 from ...core.arrays import Floats
 from ...core.errors import SplineToolsError, warn
+from ...core.follow.progress import tolerance_for
 from ...core.path import Path
 from ...core.walk.clip import PROPERTY, Clip
 from ...core.walk.course import Course
 from ...core.walk.gait import Gait
-from ...core.walk.pacing import Progress, paced
+from ...core.walk.pacing import MAX_FRAMES, Progress, by_shares, paced
 from ...core.walk.standing import find_standing
 from ...core.walk.walking import LOOPED_LAPS, Walk, Walker
 from ...engine.settings import Values
 from ..follow.journey import require_room
+from ..follow.progress import CURVE
+from ..follow.progress import Progress as Curve
 from ..follow.timings import timetable_of
 from ..path import path_moves, paths_on_frames, read_path
 from .action import rest_of
@@ -35,6 +40,7 @@ class Plan:
     gait: Gait
     progress: Progress
     walk: Walk
+    path: Path
 
     @property
     def figures(self) -> Values:
@@ -50,7 +56,7 @@ class Plan:
         return {
             "frame_start": self.progress.first_frame,
             "frame_end": self.progress.first_frame + len(self.progress.distances) - 1,
-            "length": float(self.progress.distances[-1]),
+            "length": float(np.abs(np.diff(self.progress.distances)).sum()),
             "slide": self.walk.slide,
             "sinking": self.walk.sinking,
             "leg_length": gait.length,
@@ -60,10 +66,10 @@ class Plan:
         }
 
 
-def plan(settings: BakeWalk, turn: Floats | None = None) -> Plan:
+def plan(settings: BakeWalk, turn: Floats | None = None, curve: Curve | None = None) -> Plan:
     """`turn` is the rotation in the world that the armature starts from, if it has one."""
     armature = settings.armature
-    path = _path(settings)
+    path = path_of(settings)
     _warn_of_loose_skins(armature)
     puppet = Puppet(armature, rest_of(armature))
     gait = gait_of(puppet, settings.cycle or own_cycle(armature), settings)
@@ -80,7 +86,11 @@ def plan(settings: BakeWalk, turn: Floats | None = None) -> Plan:
     heading = None if turn is None else standing.heading(puppet, gait, turn)
     length = path.length * settings.laps * (LOOPED_LAPS if settings.repeat else 1)
     course = Course(path, length, gait, land_of(settings), heading)
-    progress = _progress(settings, course, gait)
+    progress = (
+        _by_curve(settings, course, gait, curve)
+        if settings.timing == CURVE
+        else _progress(settings, course, gait)
+    )
     frames = progress.first_frame + np.arange(len(progress.distances), dtype=float)
     require_room(int(frames[-1]))
     if (
@@ -100,7 +110,7 @@ def plan(settings: BakeWalk, turn: Floats | None = None) -> Plan:
         puppet.space[None] if spaces is None else spaces,
         settings.repeat,
     )
-    return Plan(puppet, gait, progress, walk)
+    return Plan(puppet, gait, progress, walk, path)
 
 
 def _warn_of_loose_skins(armature: Object) -> None:
@@ -116,7 +126,7 @@ def _warn_of_loose_skins(armature: Object) -> None:
             warn(f'"{each.name}" is not parented to "{armature.name}", so it stays behind. Parent it.')
 
 
-def _path(settings: BakeWalk) -> Path:
+def path_of(settings: BakeWalk) -> Path:
     """As it stands on the first frame, since planted feet cannot go with a path that moves."""
     if path_moves(settings.path):
         (path,) = paths_on_frames(settings.path, [settings.first_frame], settings.spline)
@@ -138,6 +148,31 @@ def _progress(settings: BakeWalk, course: Course, gait: Gait) -> Progress:
         table.arrivals[0] = settings.first_frame
     speed = settings.speed and settings.speed / context.frame_rate()
     return paced(course, gait, table, speed, settings.laps, settings.repeat)
+
+
+def _by_curve(settings: BakeWalk, course: Course, gait: Gait, curve: Curve | None) -> Progress:
+    if curve is None:
+        raise SplineToolsError("A generator has no timing curve. Use bake_walk, or another timing.")
+    first, last = curve.span
+    if last - first >= MAX_FRAMES:
+        raise SplineToolsError(
+            f"The walk would last {last - first:,.0f} frames, which is past the limit of {MAX_FRAMES:,}. "
+            "Move the timing curve's keys closer together."
+        )
+    shares = curve.shares(np.arange(first, math.ceil(last) + 1.0))
+    if settings.repeat and not np.allclose(shares[[0, -1]], (0, 1), atol=1e-5):
+        raise SplineToolsError(
+            "A walk that repeats needs a timing curve from 0 to 1. Mend it, or switch repeat off."
+        )
+    length = course.path.length * settings.laps
+    # A millimetre can tip a footfall onto another frame or tread. So as long as the curve is the pace that
+    # it was fitted to, within the tolerance of that fit, the pace itself is taken.
+    with suppress(SplineToolsError):
+        own = _progress(settings, course, gait)
+        is_as_long = (own.first_frame, len(own.distances)) == (first, len(shares))
+        if is_as_long and np.abs(own.distances / length - shares).max() < tolerance_for(len(shares)) + 1e-6:
+            return own
+    return by_shares(first, shares, length)
 
 
 def _with_tracks(puppet: Puppet, clip: Clip, other: Clip) -> Clip:

@@ -14,6 +14,7 @@ from ...engine.settings import (
     Number,
     Settings,
     Unit,
+    choice,
     column,
     flag,
     frame,
@@ -22,10 +23,12 @@ from ...engine.settings import (
     reference,
 )
 from ..follow.settings import arrivals_setting, holds_setting
+from ..follow.timings import TIMINGS
 from ..path import spline_setting
 from ..path.ground import ground_setting
 
 CONTACTS = "contacts"
+_PACED = {"timing": ("WAYPOINTS",)}
 
 
 def _clip_frames(name: str, description: str) -> Any:
@@ -49,12 +52,16 @@ class BakeWalk(Settings):
         "Its speed, where no corner or stair slows it. If not set, the cycle's own",
         unit=Unit.SPEED,
         above=0,
+        when=_PACED,
     )
     ground: ID | None = ground_setting(
         "What it walks on. If not set, the path's ground, or else the path", ""
     )
     frame_start: int | None = frame(
-        None, "The frame on which it sets off. If not set, the scene's first", label="Start Frame"
+        None,
+        "The frame on which it sets off. If not set, the scene's first",
+        label="Start Frame",
+        when=_PACED,
     )
     laps: float = number(
         1.0, "How many times it goes round a closed path", above=0, max=10_000, soft_max=10, group="Timing"
@@ -81,6 +88,11 @@ class BakeWalk(Settings):
     )
     lifts: Sequence[float | None] | None = _clip_frames(
         "lift", "The cycle's frame on which each of the feet lifts"
+    )
+    timing: str = choice(
+        "WAYPOINTS",
+        "What decides the pace",
+        {"WAYPOINTS": "Pace: Its speed, and the timetable", "CURVE": TIMINGS["CURVE"].text},
     )
 
     def check(self) -> None:

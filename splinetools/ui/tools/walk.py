@@ -19,7 +19,7 @@ from ..recipes import RecipeOperator, SwitchAuto
 from ..selection import Selection
 from .along import AlongPath, draw_along_path
 from .follow import offer_range
-from .timing import draw_timetable
+from .timing import draw_edit_timing, draw_timetable, timed_by
 
 _MAX_SEARCHED = 8
 _COLUMNS = [
@@ -125,12 +125,15 @@ class WalkPanel(ToolPanel):
             title = f"Frames {figures.get('frame_start', '?')} to {figures.get('frame_end', '?')}"
             if body := result_panel(layout, recipe, title, BakeWalk.icon):
                 offer_range(body, recipe)
+                if recipe.tool is WALK:
+                    draw_edit_timing(body, recipe, selection)
                 _draw_walk(body, recipe, figures)
 
 
 def _walks_in(selection: Selection) -> list[AnyRecipe]:
     armatures = filter(None, map(_armature_of, selection.objects[:_MAX_SEARCHED]))
-    return [each for armature in armatures for each in recipes_of(armature) if each.tool in (WALK, SCRIPTED)]
+    recipes = [each for armature in armatures for each in recipes_of(armature)] + timed_by(selection)
+    return [each for each in recipes if each.tool in (WALK, SCRIPTED)]
 
 
 def _draw_walk(layout: Layout, recipe: AnyRecipe, figures: Values) -> None:
@@ -141,7 +144,9 @@ def _draw_walk(layout: Layout, recipe: AnyRecipe, figures: Values) -> None:
         text.hint(layout, "A script made these keys")
         return
     extras = {
-        "": lambda body: draw_timetable(body, recipe, closed=True),
+        "": lambda body: (
+            draw_timetable(body, recipe, closed=True) if recipe.stored.timing == "WAYPOINTS" else None
+        ),
         "Gait": lambda body: _draw_gait(body, recipe, figures),
     }
     draw_along_path(layout, recipe, extras=extras)

@@ -145,10 +145,39 @@ def hand():
     assert (rig.mode, rig.data.bones.active.name) == ("POSE", "Hand.L")
 
 
+def walker():
+    rig, monkey, cone = (
+        bpy.context.view_layer.objects.active,
+        *(bpy.data.objects[name] for name in ("Suzanne", "Cone")),
+    )
+    with user.within():
+        st.remove(rig)
+        path = st.build_path([(-8, -4, 0), (-2, -3.5, 0), (5, -4, 0)])
+    yield from user.select(path, rig)
+    yield from user.click("bake_walk(")
+    rig.data.bones.active = rig.data.bones["Head"]
+    yield from user.select(cone, rig)
+    yield from user.click("add_gaze(")
+    for frame, chosen in ((60, [monkey, rig]), (130, [rig])):
+        bpy.context.scene.frame_set(frame)
+        yield from user.select(*chosen)
+        yield from user.click("add_switch(")
+    yield from user.click("edit_timing(")
+    assert st.settings_of(rig, "bake_walk")["timing"] == "CURVE"
+    front = rig.data.bones["Head"].matrix_local.to_3x3().transposed() @ Vector((0, -1, 0))
+    for frame, thing, within in ((50, cone, 1e-3), (100, monkey, 1e-3), (150, None, 0.3)):
+        bpy.context.scene.frame_set(frame)
+        head = rig.matrix_world @ rig.pose.bones["Head"].matrix
+        wanted = thing.location - head.translation if thing else Vector((1, 0, 0))
+        assert (head.to_3x3() @ front).angle(wanted) < within
+    bpy.ops.wm.save_as_mainfile(filepath=str(pathlib.Path(__file__).with_name("walker.blend")), copy=True)
+
+
 def script():
     yield from user.open_tab()
     yield from shot()
     yield from hand()
+    yield from walker()
 
 
 user.play(script())
