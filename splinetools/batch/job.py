@@ -14,6 +14,7 @@ MAX_BYTES = 10 * 10**6
 _KEYS = ("version", "variables", "step", "export_step", "export_collision", "export_paths")
 _OLD_DEFAULTS: dict[int, dict[str, dict[str, object]]] = {
     1: {
+        "add_ocean": {"irregularity": 0, "foam_trail": 0},
         "bake_follow": {"frame_start": 1, "lens": False, "retime": False},
         "extrude": {"spline": 0},
         "place": {"spline": 0, "along_path": True},
@@ -156,6 +157,9 @@ def _upgraded(step: Step, version: int) -> Step:
         for key, value in _OLD_DEFAULTS[old].get(step.tool, {}).items():
             if step.values.get(key) is None:
                 step.values[key] = value
+    is_breeze = step.tool == "add_ocean" and str(step.values.get("preset") or "BREEZE").upper() == "BREEZE"
+    if version == 1 and is_breeze and step.values.get("waves") is None:
+        step.values["waves"] = 8  # The other presets have kept theirs.
     return step
 
 

@@ -25,7 +25,12 @@ class Period(NamedTuple):
 
 def period_of(parts: Iterable[Part]) -> tuple[Period, bool]:
     """With whether the scene's range has a say in it, as it does for motion that never ends or repeats."""
-    periods = [each for part in closure(parts) for each in _periods(part)]
+    return period_among(closure(parts))
+
+
+def period_among(parts: Iterable[Part]) -> tuple[Period, bool]:
+    """As `period_of`, without what they depend on."""
+    periods = [each for part in parts for each in _periods(part)]
     known = [each for each in periods if each]
     cycles = [each.last - each.first for each in known if each.repeats]
     if len(cycles) == len(periods) and cycles and math.lcm(*cycles) <= max(_REACH, *cycles):

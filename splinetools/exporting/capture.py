@@ -12,6 +12,7 @@ from ..blender.sampling import evaluated_frames, require_baked
 from ..blender.types import Struct
 from ..core.arrays import Bools, Floats
 from ..engine.recipe import recipes_of
+from ..tools.ocean.features import hold_rings
 from ..tools.ocean.tool import OCEAN
 from .choosing import SURFACES, ancestors, parent_of
 from .clip import Clip
@@ -26,6 +27,7 @@ def capture(shown: list[Object], clip: Clip) -> tuple[Model, dict[Object, Node]]
     for each in dependencies(shown):
         if each.hide_viewport and not objects.is_helper(each):  # Blender would leave out its instances.
             rollback.assign(each, "hide_viewport", False)
+        hold_rings(each, clip.first)
     shared = Shared(clip, context.metres_per_unit())
     subjects = _subjects(shown, shared)
     if len(clip.frames) > 1:

@@ -11,7 +11,7 @@ _SECTIONS = (
     (path.AddPath, path.BuildPath),
     (follow.BakeFollow, walk.BakeWalk, extrude.Extrude, extrude.Place, carve.Carve),
     (rig.AddGaze, rig.AddIK),
-    (ocean.AddOcean, ocean.AddFloat),
+    (ocean.AddOcean, ocean.AddFloat, ocean.AddWake),
 )
 _FIXED: dict[type, dict[str, str]] = {ocean.AddOcean: {"object": ""}}  # A new one, whatever is selected.
 

@@ -9,7 +9,8 @@ import splinetools as st
 from splinetools.blender.nodes import Geometry, Tree
 from splinetools.blender.nodes import maths as m
 from splinetools.engine.graph import dependants_first
-from splinetools.tools.ocean.modifier import input_for, ocean_modifier
+from splinetools.tools.ocean.inputs import input_for
+from splinetools.tools.ocean.modifier import ocean_modifier
 from tests.engine.scenes import P, aim_error, builds, camera_on, lap, problems
 from tests.faults.stage import add_mesh
 from tests.support import add_empties, add_object, positions, select, snapshot, update, vertices

@@ -114,6 +114,8 @@ BUILDS = {
     "add_ocean": _sea,
     "make a lake": lambda s: st.add_ocean(s.lake, subdivisions=2),
     "add_float": lambda s: st.add_float(s.boat, s.sea),
+    "add_wake": lambda s: st.add_wake(s.boat, s.lake),
+    "make a river": lambda s: st.edit(s.lake, flow=s.path, ground=s.land),
     "build a path on a ground": _trail,
     "extrude on a ground": _lane,
     "carve": lambda s: st.carve(s.land, s.lane, bridge_height=0.3),

@@ -46,6 +46,7 @@ EDITS = {
     "add_ocean": {"height": (0.2, 0.5), "waves": (2, 5)},
     "carve": {"slope": (0.5, 1), "bridge_height": (-1, 0.5), "tunnel_depth": (0, 1)},
     "add_float": {"draft": (0, 0.3)},
+    "add_wake": {"strength": (0.5, 2)},
 }
 
 
@@ -225,6 +226,8 @@ class User:
             ),
             lambda: st.add_ocean(resolution=12, size=12),
             lambda: st.add_float(self.pick_body(), pick(having="add_ocean")),
+            lambda: st.add_wake(self.pick_body(), pick(having="add_ocean")),
+            lambda: st.add_ocean(resolution=12, size=12, flow=pick("CURVE")),
         )
 
     def do_edit(self):

@@ -338,6 +338,7 @@ CLICKS = {
     "add_character": [],
     "add_ocean": [],
     "add_float": ["Post", "Sea"],
+    "add_wake": ["Boat"],
     "freeze": ["Boat"],
     "remove": ["Road", "Rig", "Boat"],
 }

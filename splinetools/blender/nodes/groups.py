@@ -33,7 +33,12 @@ def shared_group(name: str, build: Callable[[Tree], None], version: int = 1) -> 
 
 def is_shared_group(group: NodeTree | None, name: str) -> bool:
     """Whether `shared_group` built it under that name, in any version."""
-    return group is not None and str(group.get(_GROUP_KEY, "")).rpartition(" ")[0] == name
+    return shared_name(group) == name
+
+
+def shared_name(group: NodeTree | None) -> str:
+    """The name that `shared_group` built it under. Empty for any other."""
+    return str(group.get(_GROUP_KEY, "")).rpartition(" ")[0] if group else ""
 
 
 def is_older(group: NodeTree | None, version: int) -> bool:

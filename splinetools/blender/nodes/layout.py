@@ -22,14 +22,16 @@ def arrange(group: Any) -> None:
         columns[depth[node]].append(node)
 
     top: dict[Any, float] = {}
-    for column, nodes in sorted(columns.items()):
+    for _, nodes in sorted(columns.items()):
         wanted = {node: sum(top[r] for r in readers[node]) / max(len(readers[node]), 1) for node in nodes}
         free = 0.0
         for node in sorted(nodes, key=wanted.__getitem__):
             top[node] = max(wanted[node], free)
             free = top[node] + _height(node)
-            node.location = (-column * COLUMN_WIDTH, -top[node])
-            node.select = False
+    # In bulk, since each assignment would have Blender go over the whole tree.
+    places = [each for node in group.nodes for each in (-depth[node] * COLUMN_WIDTH, -top[node])]
+    group.nodes.foreach_set("location", places)
+    group.nodes.foreach_set("select", [False] * len(group.nodes))
 
 
 def _height(node: Any) -> float:

@@ -37,6 +37,14 @@ def sqrt(x: Float) -> Float:
     return math("SQRT", x)
 
 
+def exp(x: Float) -> Float:
+    return math("EXPONENT", x)
+
+
+def log2(x: Float) -> Float:
+    return math("LOGARITHM", x, 2)
+
+
 def floor(x: Float) -> Float:
     return math("FLOOR", x)
 
@@ -74,6 +82,11 @@ def vector(x: FloatLike, y: FloatLike, z: FloatLike) -> Vector:
     return tree_of(x, y, z).node("ShaderNodeCombineXYZ", x, y, z).out(Vector)
 
 
+def heading(angle: Float) -> Vector:
+    """Level, anticlockwise from +X."""
+    return vector(cos(angle), sin(angle), 0)
+
+
 def dot(a: VectorLike, b: VectorLike) -> Float:
     return vector_math("DOT_PRODUCT", a, b).out(Float)
 
@@ -103,10 +116,16 @@ def product(a: Matrix, b: Matrix) -> Matrix:
     return a.tree.node("FunctionNodeMatrixMultiply", a, b).out(Matrix)
 
 
-def sample(geometry: Geometry, field: S, index: FloatLike, domain: str = "POINT") -> S:
-    """The field's value on one element of the geometry."""
+def sample(geometry: Geometry, field: S, index: FloatLike, domain: str = "POINT", clamp: bool = False) -> S:
+    """The field's value on one element of the geometry. Past the ends, 0 or with `clamp` the nearest."""
     node = geometry.tree.node(
-        "GeometryNodeSampleIndex", geometry, field, index, data_type=field.data_type, domain=domain
+        "GeometryNodeSampleIndex",
+        geometry,
+        field,
+        index,
+        data_type=field.data_type,
+        domain=domain,
+        clamp=clamp,
     )
     return node.out(type(field))
 
@@ -139,12 +158,15 @@ def capture_all(
     return node.out(Geometry), kept
 
 
-def store(geometry: Geometry, name: str | String, field: Socket, domain: str = "POINT") -> Geometry:
+def store(
+    geometry: Geometry, name: str | String, field: Socket, domain: str = "POINT", where: Float | None = None
+) -> Geometry:
     node = geometry.tree.node(
         "GeometryNodeStoreNamedAttribute",
         geometry,
         name=name,
         value=field,
+        selection=where,
         data_type=field.data_type,
         domain=domain,
     )

@@ -36,6 +36,10 @@ class Collection(Socket):
     interface_type, socket_type = "NodeSocketCollection", "COLLECTION"
 
 
+class Material(Socket):
+    interface_type, socket_type = "NodeSocketMaterial", "MATERIAL"
+
+
 class String(Socket):
     interface_type, socket_type = "NodeSocketString", "STRING"
 

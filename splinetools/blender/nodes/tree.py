@@ -10,6 +10,7 @@ import bpy
 
 from .. import rollback
 from .layout import arrange
+from .sections import Sections
 from .sockets import Float, FloatLike, Integer, Socket, String, Vector
 
 S = TypeVar("S", bound=Socket)
@@ -60,7 +61,8 @@ class Tree:
     """A tree under construction. Leaving its `with` block lays it out, or deletes it after an error."""
 
     def __init__(self, group: Any) -> None:
-        self.group = group
+        self.group = self._current = group
+        self._sections = Sections(group)
         self._panels: dict[str, Any] = {}
         self._ends: dict[str, Node] = {}
 
@@ -82,9 +84,18 @@ class Tree:
 
     def __exit__(self, kind: object, error: BaseException | None, trace: TracebackType | None) -> None:
         if error is None:
+            self._sections.join()
             arrange(self.group)
         elif not self.group.is_embedded_data:
             bpy.data.node_groups.remove(self.group)
+            self._sections.discard()
+
+    def section(self, title: str | None) -> None:
+        """The nodes from here on go into a sub-group, or with None into the tree itself.
+
+        A zone must start and end in one section, or else be in the tree itself.
+        """
+        self._current = self._sections.add(title) if title else self.group
 
     def node(self, kind: str, /, *in_order: object, **by_name: object) -> Node:
         """Adds a node. A keyword is an input in snake case, or else a property such as `operation`.
@@ -92,12 +103,12 @@ class Tree:
         A value is a socket, a constant, a list of sockets for a multi-input, or None for the default. Give
         a mode as Blender 4 spells it ("MINIMUM_TWIST"), whether this version has a property or a menu.
         """
-        node = self.group.nodes.new(kind)
+        node = self._current.nodes.new(kind)
         for name in list(by_name):
             is_input = any(_keyword(socket.name) == name for socket in node.inputs)
             is_own = name in node.bl_rna.properties and name not in bpy.types.Node.bl_rna.properties
-            if is_own and not is_input:
-                setattr(node, name, by_name.pop(name))
+            if is_own and not is_input and getattr(node, name) != (value := by_name.pop(name)):
+                setattr(node, name, value)
         return Node(self, node).feed(*in_order, **by_name)
 
     def call(self, group: bpy.types.NodeTree, /, *in_order: object, **by_name: object) -> Node:
@@ -106,8 +117,10 @@ class Tree:
         return self.node(kind, node_tree=group).feed(*in_order, **by_name)
 
     def connect(self, value: object, socket: Any) -> None:
-        if isinstance(value, Socket):
-            self.group.links.new(value.output, socket)
+        if isinstance(value, Socket) and value.output.id_data != socket.id_data:
+            self._sections.link(value, socket)
+        elif isinstance(value, Socket):
+            socket.id_data.links.new(value.output, socket)
         elif isinstance(value, list):
             # A multi-input reads its newest link first.
             for each in reversed(value):
@@ -192,6 +205,6 @@ class Tree:
 
     def _end_socket(self, kind: str, item: Any) -> Any:
         if kind not in self._ends:
-            self._ends[kind] = self.node(kind)
+            self._ends[kind] = Node(self, self.group.nodes.new(kind))
         node = self._ends[kind].node
         return next(each for each in (*node.inputs, *node.outputs) if each.identifier == item.identifier)

@@ -1,7 +1,8 @@
-"""Water as a Geometry Nodes modifier, and objects that float on it."""
+"""Water as a Geometry Nodes modifier, objects that float on it, and their wakes."""
 
 from . import migrations as migrations
 from .floating import add_float
 from .tool import add_ocean
+from .wake import add_wake
 
-__all__ = ["add_float", "add_ocean"]
+__all__ = ["add_float", "add_ocean", "add_wake"]

@@ -9,14 +9,15 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Object
+from bpy.types import NodeTree, Object
 
 from ...blender import objects, rollback
 from ...blender.bounds import parts_of
 from ...blender.dependencies import Aspect, Part, blocks_of, shape_of
 from ...blender.keys import action_of
 from ...blender.nodes import shared_group
-from ...blender.nodes.modifiers import ModifierInput, add_modifier
+from ...blender.nodes.groups import is_older
+from ...blender.nodes.modifiers import ModifierInput, add_modifier, swap_group
 from ...blender.pose_keys import freeze_poses
 from ...blender.states import own_state
 from ...core.errors import SplineToolsError
@@ -25,12 +26,13 @@ from ...engine.inputs import Input, Live, Measured
 from ...engine.recipe import Recipe, recipe_of
 from ...engine.settings import REQUIRED, Settings, Unit, number, owner, reference
 from ...engine.tool import Tool
+from .dry import ROLE
 from .hull import hull_of
 from .probe import TRIANGLE, build_probe
 from .proxy import links_state, retrace, share_action_again
 
 _CONSTRAINT = "Float"
-_ROLE = "splinetools_float"
+_VERSION = 2
 
 
 class Floating(Settings):
@@ -61,7 +63,9 @@ class FloatTool(Tool[Floating]):
         objects.unlock(proxy)
         objects.unlock(probe)
         if not probe.modifiers:
-            add_modifier(probe, "Probe", shared_group("Spline Tools Float", build_probe))
+            add_modifier(probe, "Probe", _probe_group())
+        elif is_older(probe.modifiers[0].node_group, _VERSION):
+            swap_group(probe.modifiers[0], _probe_group(), [])
         if lift.parent != probe:
             lift.parent, lift.parent_type, lift.parent_vertices = probe, "VERTEX_3", (0, 1, 2)
         centre, reach = hull_of(body)
@@ -126,6 +130,10 @@ def add_float(settings: Floating) -> Object:
     return settings.object
 
 
+def _probe_group() -> NodeTree:
+    return shared_group("Spline Tools Float", build_probe, _VERSION)
+
+
 def _helper(recipe: Recipe[Floating], role: str) -> Any:
     helper = recipe.linked(role)
     if helper is None:
@@ -136,7 +144,7 @@ def _helper(recipe: Recipe[Floating], role: str) -> Any:
         # In no collection, it is evaluated for the constraint all the same, and no exporter sees it.
         helper = rollback.created(bpy.data.objects.new(name, mesh))
         helper.hide_viewport = helper.hide_render = helper.hide_select = True
-        helper[_ROLE] = role
+        helper[ROLE] = role
         objects.mark_as_helper(helper)
         recipe.link(role, helper)
     return helper
@@ -146,7 +154,7 @@ def _constraint_of(body: Any) -> Any:
     """Known by its target, or by its name if that was deleted."""
     for each in body.constraints:
         if each.type == "COPY_TRANSFORMS" and (
-            _ROLE in each.target if each.target else each.name == _CONSTRAINT
+            ROLE in each.target if each.target else each.name == _CONSTRAINT
         ):
             return each
     return None

@@ -14,6 +14,7 @@ from ...blender.types import Struct, mesh_of
 from ...core.arrays import Floats, Ints, lerp, norm
 from ...core.errors import SplineToolsError
 from .settings import MAX_SUBDIVISIONS
+from .spectrum import GOLDEN
 
 _OUTLINE_FACES = 100_000
 
@@ -123,11 +124,14 @@ def _stretched(values: Struct, before: int, after: int) -> Struct:
 
 
 def spacing_of(sea: Object) -> float:
-    """The mean length of its edges, in the world."""
+    """The longer side of its finest faces, in the world, from a sample of them."""
     mesh = mesh_of(sea)
-    ends = read_attribute(mesh, ".edge_verts", "INT32_2D", len(mesh.edges))[:: len(mesh.edges) // 1000 + 1]
-    a, b = read_attribute(mesh, "position", "FLOAT_VECTOR", len(mesh.vertices))[ends.T]
-    return float(norm((b - a) @ current_matrices([sea])[0, :3, :3].T).mean()) if len(ends) else 0.0
+    picks = np.unique(np.arange(200) * GOLDEN % 1 * len(mesh.polygons) // 1) if mesh.polygons else ()
+    corners = [[mesh.vertices[each].co for each in mesh.polygons[int(face)].vertices[:3]] for face in picks]
+    if not corners:
+        return 0.0
+    sides = norm(np.diff(np.array(corners), axis=1) @ current_matrices([sea])[0, :3, :3].T)
+    return float(np.quantile(sides.max(axis=1), 0.1))
 
 
 def subdivisions_for(mesh: Mesh) -> int:

@@ -2,14 +2,15 @@
 
 from bpy.types import Object
 
-from ...blender import objects
+from ...blender import objects, rollback
 from ...blender.nodes.groups import inputs_of, note_inputs
 from ...blender.types import Struct
 from ...engine.migrations import migration
 from ...engine.recipe import AnyRecipe
-from .material import is_water, look_of_new_water
-from .modifier import label_of, ocean_modifier
-from .settings import INPUTS
+from .inputs import label_of
+from .material import is_water, look_of_released_water
+from .modifier import ocean_modifier
+from .settings import AS_RELEASED, INPUTS
 
 
 @migration("add_ocean", to=2)
@@ -23,7 +24,13 @@ def note_what_was_made(recipe: AnyRecipe) -> None:
         )
     for slot in recipe.owner.material_slots:
         if slot.material and is_water(slot.material):
-            objects.note_look(slot.material, look_of_new_water())
+            objects.note_look(slot.material, look_of_released_water())
+
+
+@migration("add_ocean", to=2)
+def keep_look(recipe: AnyRecipe) -> None:
+    for name, value in AS_RELEASED.items():
+        rollback.assign(recipe.stored, name, value)
 
 
 @migration("add_float", to=2)

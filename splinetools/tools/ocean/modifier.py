@@ -1,6 +1,7 @@
 """The ocean's modifier. Its inputs are generated from the settings, and are the only store of them."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Collection, Mapping
 from functools import partial
 from typing import Any
 
@@ -8,21 +9,20 @@ from bpy.types import NodesModifier, NodeTree, Object
 
 from ...blender import context
 from ...blender.nodes import Float, Geometry, Integer, Socket, String, Tree, shared_group
-from ...blender.nodes.groups import is_shared_group
-from ...blender.nodes.modifiers import ModifierInput, add_modifier, find_modifier, swap_group
+from ...blender.nodes.groups import is_older, is_shared_group, shared_name
+from ...blender.nodes.modifiers import add_modifier, swap_group
+from ...blender.types import Struct
 from ...core.units import GRAVITY
 from ...engine.settings import Choice, Number, Setting, Unit, Whole
 from ...engine.settings.values import as_typed
-from .settings import INPUTS
-from .waves import Inputs, water
+from .inputs import Feature, Inputs, input_for, label_of
+from .settings import AS_RELEASED, INPUTS
+from .waves import water
 
-_GROUPS = {False: "Spline Tools Ocean", True: "Spline Tools Tileable Ocean"}
-"""A tileable sea has a group of its own, so that no other sea pays for its nodes."""
+_VERSION = 2
+_NAME = re.compile(rf"Spline Tools (({'|'.join(each.value for each in Feature)}) )*Ocean")
+WAKE_GROUP = "Spline Tools Wake"
 _SUBTYPES = {Unit.LENGTH: "DISTANCE", Unit.ANGLE: "ANGLE", Unit.FACTOR: "FACTOR"}
-
-
-def label_of(name: str) -> str:
-    return name.replace("_", " ").title()
 
 
 def _declare(tree: Tree, setting: Setting) -> Socket:
@@ -40,37 +40,53 @@ def _declare(tree: Tree, setting: Setting) -> Socket:
     return tree.input(String, label, None, panel, **details)
 
 
-def _build(tree: Tree, tileable: bool) -> None:
+def _build(tree: Tree, features: Collection[Feature]) -> None:
     tree.group.is_modifier = True
     mesh = tree.input(Geometry, "Geometry")
     given = Inputs(**{name: _declare(tree, setting) for name, setting in INPUTS.items()})
     hidden = partial(tree.input, Float, hide_in_modifier=True, force_non_field=True)
     given.gravity = hidden("Gravity", GRAVITY, description="In the scene's units")
-    given.tile = hidden("Tile", 50.0, description="The length over which it repeats") if tileable else None
-    tree.output("Geometry", water(mesh, given))
+    vars(given).update({name: hidden(label_of(name), value) for name, value in AS_RELEASED.items()})
+    is_tileable = Feature.TILEABLE in features
+    given.tile = hidden("Tile", 50.0, description="The length over which it repeats") if is_tileable else None
+    tree.output("Geometry", water(mesh, given, features))
 
 
-def _group(tileable: bool) -> NodeTree:
-    return shared_group(_GROUPS[tileable], partial(_build, tileable=tileable))
+def _name_of(features: Collection[Feature]) -> str:
+    return " ".join(["Spline Tools", *(each.value for each in Feature if each in features), "Ocean"])
 
 
-def ocean_modifier(obj: Object) -> NodesModifier | None:
-    return find_modifier(obj, _GROUPS[False]) or find_modifier(obj, _GROUPS[True])
+def _group(features: Collection[Feature]) -> NodeTree:
+    return shared_group(_name_of(features), partial(_build, features=features), _VERSION)
 
 
-def ensure_modifier(obj: Object, tileable: bool) -> NodesModifier:
-    return ocean_modifier(obj) or add_modifier(obj, "Ocean", _group(tileable))
+def ocean_modifier(obj: Struct) -> NodesModifier | None:
+    found = (e for e in obj.modifiers if _NAME.fullmatch(shared_name(getattr(e, "node_group", None))))
+    return next(found, None)
 
 
-def write_tile(modifier: NodesModifier, tileable: bool, size: float) -> None:
-    if not is_shared_group(modifier.node_group, _GROUPS[tileable]):
-        swap_group(modifier, _group(tileable), [*map(label_of, INPUTS), "Gravity"])
-    if tileable:
-        input_for(modifier, "tile").assign(size)
+def wake_modifiers(obj: Struct) -> list[NodesModifier]:
+    return [each for each in obj.modifiers if is_shared_group(getattr(each, "node_group", None), WAKE_GROUP)]
 
 
-def input_for(modifier: NodesModifier, setting: str) -> ModifierInput:
-    return ModifierInput(modifier, label_of(setting))
+def ensure_modifier(obj: Object, features: Collection[Feature]) -> NodesModifier:
+    if modifier := ocean_modifier(obj):
+        return modifier
+    modifier = add_modifier(obj, "Ocean", _group(features))
+    if wakes := wake_modifiers(obj):  # They have outlasted one that the user deleted.
+        obj.modifiers.move(len(obj.modifiers) - 1, obj.modifiers.find(wakes[0].name))
+    return modifier
+
+
+def is_as_released(modifier: NodesModifier) -> bool:
+    return is_older(modifier.node_group, _VERSION)
+
+
+def set_features(modifier: NodesModifier, features: Collection[Feature], needs_newest: bool) -> None:
+    """A group from an earlier release stays for as long as it will do, with any edits that it has."""
+    is_behind = needs_newest and is_as_released(modifier)
+    if is_behind or not is_shared_group(modifier.node_group, _name_of(features)):
+        swap_group(modifier, _group(features), [*map(label_of, INPUTS), "Gravity"])
 
 
 def read_inputs(modifier: NodesModifier) -> dict[str, Any]:

@@ -4,9 +4,22 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from bpy.types import Object
+from bpy.types import ID, Object
 
-from ...engine.settings import Settings, Unit, choice, flag, number, object_name, owner, text, whole
+from ...core.errors import SplineToolsError
+from ...engine.settings import (
+    Settings,
+    Unit,
+    choice,
+    flag,
+    number,
+    object_name,
+    object_or_collection,
+    owner,
+    reference,
+    text,
+    whole,
+)  # fmt: skip
 
 MAX_SUBDIVISIONS = 8
 
@@ -19,6 +32,10 @@ class _PresetFloat(float):
 
 class _PresetInt(int):
     """The same, for a count."""
+
+
+class _UsualPreset(str):
+    """A default that gives way to the river's."""
 
 
 class Ocean(Settings):
@@ -64,7 +81,7 @@ class Ocean(Settings):
         1.0, "Radians of the wave for each unit along Y", when={"mode": ("CLASSIC",)}, stored=False
     )
     waves: int = whole(
-        _PresetInt(8), "How many waves are summed", min=1, max=32, when=_SEA, group="Shape", stored=False
+        _PresetInt(16), "How many waves are summed", min=1, max=32, when=_SEA, group="Shape", stored=False
     )
     wavelength: float = number(
         _PresetFloat(12.0), "From crest to crest of the main wave",
@@ -101,14 +118,15 @@ class Ocean(Settings):
         min=0, max=MAX_SUBDIVISIONS, unset=-1, group="Grid", stored=False,
     )  # fmt: skip
     preset: str = choice(
-        "BREEZE",
-        "Sets the waves, the noise and the foam to a kind of water",
+        _UsualPreset("BREEZE"),
+        "Sets the waves, the noise and the foam to a kind of water. With a flow, River if not given",
         {
             "POND": "Pond: Small, slow ripples",
             "LAKE": "Lake: Short, low waves",
             "BREEZE": "Breeze: Open sea with a few whitecaps",
             "SWELL": "Swell: Long, smooth waves from far away",
             "STORM": "Storm: High, steep waves with much foam",
+            "RIVER": "River: Short, low waves, for water with a flow",
         },
         when=_SEA,
     )
@@ -116,8 +134,38 @@ class Ocean(Settings):
     tileable: bool = flag(
         False, "The waves repeat over the size, in X and Y, so that copies join up", when=_SEA, group="Grid"
     )
+    horizon: bool = flag(False, "Reaches the horizon, and is finest near the scene's camera", when=_SEA)
+    ground: ID | None = object_or_collection(
+        None, "The sea bed and the beach, over which waves slow down, turn and break",
+        types=("MESH",), when=_SEA, group="Ground and Flow",
+    )  # fmt: skip
+    flow: Object | None = reference(
+        None, "A path that the water runs along, from its start to its end",
+        types=("CURVE",), when=_SEA, group="Ground and Flow",
+    )  # fmt: skip
+    current: float = number(
+        1.5, "Metres a second at which it flows, on the level and at its usual width",
+        min=0, max=1000, soft_max=10, when=_SEA, group="Ground and Flow",
+    )  # fmt: skip
+    irregularity: float = number(
+        1.0, "Bends each wave's crests in its own way, so that no pattern shows from above",
+        unit=Unit.FACTOR, min=0, max=1, when=_SEA, group="Shape",
+    )  # fmt: skip
+    foam_trail: float = number(
+        0.8, "How far towards the next crest the foam lingers",
+        unit=Unit.FACTOR, min=0, max=1, when=_SEA, group="Shape",
+    )  # fmt: skip
+
+    def check(self) -> None:
+        chosen = [name for name in ("horizon", "flow", "tileable") if getattr(self, name)]
+        if len(chosen) > 1:
+            raise SplineToolsError(f"Water cannot have both {chosen[0]} and {chosen[1]}. Switch one off.")
+        if self.object and self.ground == self.object:
+            raise SplineToolsError(f'"{self.object.name}" cannot be its own ground. Choose the sea bed.')
 
     def __post_init__(self) -> None:
+        if isinstance(self.preset, _UsualPreset):
+            object.__setattr__(self, "preset", "RIVER" if self.flow else "BREEZE")
         for name, value in PRESETS[self.declared["preset"].checked(self.preset)].items():
             if isinstance(getattr(self, name), _PresetFloat | _PresetInt):
                 object.__setattr__(self, name, value)
@@ -126,6 +174,9 @@ class Ocean(Settings):
 
 INPUTS = {name: each for name, each in Ocean.declared.items() if not each.stored and name != "name"}
 
+AS_RELEASED = {"irregularity": 0.0, "foam_trail": 0.0}
+"""The values at which a sea looks as one did in format 1."""
+
 # fmt: off
 _COLUMNS =   ("height", "wavelength", "waves", "spread", "choppiness", "foam", "noise_strength", "noise_size")
 _ROWS = {
@@ -133,6 +184,7 @@ _ROWS = {
     "LAKE":  (0.1,      4.5,          12,      1.0,      0.7,          0.0,    0.05,             1.5),
     "SWELL": (0.7,      30.0,         12,      0.45,     0.7,          0.0,    0.12,             3.0),
     "STORM": (1.5,      26.0,         20,      1.0,      1.0,          0.65,   0.5,              3.0),
+    "RIVER": (0.06,     3.0,          12,      1.0,      0.7,          0.25,   0.08,             1.0),
 }
 # fmt: on
 PRESETS: dict[str, dict[str, Any]] = {

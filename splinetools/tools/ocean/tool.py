@@ -16,18 +16,22 @@ from ...engine.memory import Memory
 from ...engine.recipe import Recipe, recipe_of, recipes_of
 from ...engine.settings import Values
 from ...engine.tool import Tool
+from . import attributes
+from .features import feature_inputs, features_of, hold_rings, write_features
 from .grid import set_grid, spacing_of, subdivisions_for
+from .horizon import restore_sight
+from .inputs import input_for
+from .kelvin import TRACK
 from .material import Given, give_material, take_material
 from .modifier import (
     ensure_modifier,
     ocean_modifier,
     read_inputs,
+    wake_modifiers,
     write_gravity,
     write_inputs,
-    write_tile,
 )
 from .settings import INPUTS, PRESETS, Ocean
-from .waves import FOAM
 
 
 class Applied(Memory):
@@ -48,7 +52,7 @@ class OceanTool(Tool[Ocean]):
 
     def write(self, recipe: Recipe[Ocean], values: Values) -> None:
         super().write(recipe, values)
-        modifier = ensure_modifier(recipe.owner, values["tileable"])
+        modifier = ensure_modifier(recipe.owner, features_of(values))
         if Applied.of(recipe).preset not in (None, values["preset"]):
             # What is changed along with the preset wins over it.
             now = read_inputs(modifier)
@@ -62,6 +66,13 @@ class OceanTool(Tool[Ocean]):
         yield UNIT_SCALE
         yield Measured(lambda: (self.edited_by_hand(recipe), _has_shore(recipe.owner), _is_faded(recipe)))
         yield from (Result(each) for each in recipes_of(recipe.owner) if each.tool.makes_object)
+        yield from feature_inputs(recipe)
+        yield Measured(lambda: None, _boats_on(recipe.owner))
+
+    def sync(self, recipe: Recipe[Ocean]) -> None:
+        for modifier in wake_modifiers(recipe.owner):
+            if input_for(modifier, TRACK).get() is None and objects.is_local(recipe.owner):
+                remove_modifier(recipe.owner, modifier)  # Its boat was deleted.
 
     def edited_by_hand(self, recipe: Recipe[Ocean]) -> bool:
         return ocean_modifier(recipe.owner) is None
@@ -71,8 +82,7 @@ class OceanTool(Tool[Ocean]):
 
     def build(self, recipe: Recipe[Ocean]) -> None:
         sea, settings = recipe.owner, recipe.settings
-        modifier = ensure_modifier(sea, settings.tileable)
-        write_tile(modifier, settings.tileable, settings.size)
+        modifier = ensure_modifier(sea, features_of(settings.values()))
         write_gravity(modifier)
         if settings.preset != Applied.of(recipe).preset:
             write_inputs(modifier, PRESETS[settings.preset])
@@ -83,6 +93,7 @@ class OceanTool(Tool[Ocean]):
                 raise SplineToolsError(f'"{sea.name}" is in Edit Mode. Leave it to change the grid.')
             set_grid(sea, settings.size, settings.resolution, Applied.of(recipe).grid)
             Applied.of(recipe).grid = grid
+        write_features(recipe, modifier, settings.size if is_grid(recipe) else None)
         if not _has_shore(sea):
             groups = suggest(settings.shore, sea.vertex_groups.keys())
             warn(f'"{sea.name}" has no vertex group "{settings.shore}", so nothing is calmed. {groups}')
@@ -92,10 +103,11 @@ class OceanTool(Tool[Ocean]):
 
     def remove(self, recipe: Recipe[Ocean]) -> None:
         sea = recipe.owner
+        restore_sight(recipe)
         if is_grid(recipe):
             objects.delete(sea)
             return
-        if modifier := ocean_modifier(sea):
+        for modifier in filter(None, (ocean_modifier(sea), *wake_modifiers(sea))):
             remove_modifier(sea, modifier)
         if Given.of(recipe).gave_material:
             replaced = Given.of(recipe).replaced_material
@@ -108,8 +120,15 @@ class OceanTool(Tool[Ocean]):
             applied = [
                 each for each in sea.modifiers[: sea.modifiers.find(modifier.name)] if each.show_viewport
             ]
+            wakes = [each for each in wake_modifiers(sea) if each.show_viewport and each not in applied]
             # Foam cannot follow shape keys, and would stand still on moving water.
-            freeze_modifiers(sea, [*applied, modifier], frames, dropped=[FOAM])
+            freeze_modifiers(
+                sea,
+                [*applied, modifier, *wakes],
+                frames,
+                attributes.ALL,
+                lambda copy: hold_rings(copy, frames[0]),
+            )
             if applied:
                 names = ", ".join(each.name for each in applied)
                 warn(f'The modifiers before the ocean were applied to "{sea.name}": {names}.')
@@ -166,6 +185,13 @@ def _fitted(settings: Ocean, sea: Object) -> Ocean:
     return settings
 
 
+def _boats_on(sea: Object) -> list[Object]:
+    """Those whose wakes it shows."""
+    tables = [input_for(each, TRACK).get() for each in wake_modifiers(sea)]
+    recipes = (recipe for each in (bpy.data.objects if tables else ()) for recipe in recipes_of(each))
+    return [each.owner for each in recipes if each.tool.name == "add_wake" and each.linked(TRACK) in tables]
+
+
 def _weights(sea: Object) -> list[str]:
     return [*sea.vertex_groups.keys(), *mesh_of(sea).attributes.keys()]
 
@@ -178,7 +204,7 @@ def _has_shore(sea: Object) -> bool:
 
 def _is_faded(recipe: Recipe[Ocean]) -> bool:
     sea, settings = recipe.owner, recipe.settings
-    if settings.mode != "SEA" or sea.modifiers[:1] != [ocean_modifier(sea)]:
+    if settings.mode != "SEA" or settings.horizon or sea.modifiers[:1] != [ocean_modifier(sea)]:
         return False
     spacing = settings.size / (settings.resolution - 1) if is_grid(recipe) else spacing_of(sea)
     return bool(settings.wavelength < 3 * spacing / 2 ** (settings.subdivisions or 0))

@@ -1,38 +1,50 @@
 """The surface of the water, as nodes."""
 
-from dataclasses import dataclass
-from math import sqrt as root
+from collections.abc import Collection
 from math import tau
-from types import SimpleNamespace
 
-from ...blender.nodes import Float, Geometry, Integer, Matrix, Object, Tree, Vector
+from ...blender.nodes import Float, Geometry, Integer, Matrix, Object, Vector
 from ...blender.nodes import maths as m
-from ...blender.nodes.sockets import math, vector_math
+from ...blender.nodes.sockets import math
+from ...core.units import GRAVITY
+from . import attributes, published
+from .cells import Lattice, cells_of, lattice_of, steepest
+from .clock import Clock
+from .horizon import rings_round_camera
+from .inputs import Feature, Inputs
+from .river import River
+from .shallows import Bed, Shoal, lag_shares
+from .spectrum import (
+    MEANDER_SLOPE,
+    OCTAVES,
+    Swell,
+    Wave,
+    meandered,
+    perlin,
+    resolved,
+    spectrum_of,
+    summed,
+    tiled_perlin,
+)  # fmt: skip
 
-FOAM = "foam"
-"""The attribute, from 0 to 1 on each vertex."""
 MAX_CORNERS = 1 << 24
 
-_GOLDEN = (root(5) - 1) / 2  # Its multiples fill 0 to 1 evenly, however many are taken.
-_LONGEST, _SHORTEST = 0.6, -2.6  # In octaves from the main wavelength.
 _MAX_SQUEEZE = 0.9  # At 1, a crest would fold over.
 _DRIFT = 0.35  # The noise's speed, as a part of that of a wave of its size.
 
 
-class Inputs(SimpleNamespace):
-    """The modifier's inputs, as sockets, under the names of the settings."""
-
-    tile: Float | None
-    """The length over which the waves repeat, in the group for a tileable sea."""
-
-
-def water(mesh: Geometry, given: Inputs) -> Geometry:
+def water(mesh: Geometry, given: Inputs, features: Collection[Feature]) -> Geometry:
     tree = mesh.tree
+    tree.section("Mesh")
     mesh = m.switch(given.subdivisions > 0, _subdivided(mesh, given.subdivisions), mesh)
     shore = tree.node("GeometryNodeInputNamedAttribute", name=given.shore, data_type="FLOAT")
     has_shore = tree.node("FunctionNodeStringLength", given.shore).out(Integer) > 0
     freedom = m.switch(has_shore, 1 - m.clamp(shore.out(Float)), tree.constant(1))
-    moved = m.switch(given.mode, _classic(mesh, given, freedom), _sea(mesh, given, freedom, has_shore))
+    sea = _Sea(mesh, given, features, freedom, has_shore).surface()
+    tree.section("Classic")
+    classic = _classic(mesh, given, freedom)
+    tree.section(None)
+    moved = m.switch(given.mode, classic, sea)
     return tree.node("GeometryNodeSetShadeSmooth", moved).out(Geometry)
 
 
@@ -46,175 +58,145 @@ def _subdivided(mesh: Geometry, levels: Float) -> Geometry:
     return tree.node("GeometryNodeSubdivideMesh", convex, m.minimum(levels, affordable)).out(Geometry)
 
 
-def _perlin(at: Vector) -> Float:
-    """One octave in two dimensions, from 0 to 1."""
-    return at.tree.node("ShaderNodeTexNoise", at, noise_dimensions="2D", scale=1, detail=0).out(Float, "fac")
-
-
-def _heading(angle: Float) -> Vector:
-    return m.vector(m.cos(angle), m.sin(angle), 0)
-
-
 def _classic(mesh: Geometry, given: Inputs, freedom: Float) -> Geometry:
     tree = mesh.tree
     time = tree.node("GeometryNodeInputSceneTime").out(Float, "seconds")
     p = tree.position()
     d = tree.node("ShaderNodeVectorRotate", p, rotation_type="Z_AXIS", angle=given.direction).out(Vector)
     wave = m.sin(time * given.speed + d.x + d.z + d.y * given.frequency) * given.height
-    noise = _perlin(m.vector(p.x + given.noise_walk, p.z + m.sin(0.1 * time), 0)) * given.noise_strength
+    noise = perlin(m.vector(p.x + given.noise_walk, p.z + m.sin(0.1 * time), 0)) * given.noise_strength
     rise = m.switch(given.noise_strength > 0, wave + noise, wave)
     return m.displace(mesh, m.vector(0, 0, rise * freedom))
 
 
-class _Clock:
-    def __init__(self, tree: Tree, loop: Float) -> None:
-        now = tree.node("GeometryNodeInputSceneTime")
-        frame, self.seconds = now.out(Float, "frame"), now.out(Float, "seconds")
-        # Nodes cannot read the frame rate. Rounded, this is the same on all frames but 0, where every
-        # phase is 0 at any rate.
-        rate = m.rounded(frame / self.seconds * 1000) / 1000
-        self.loops = loop > 0
-        self.period = m.switch(abs(frame) > 0, loop / rate, loop)
-        self.progress = frame % loop / loop
+class _Sea:
+    def __init__(
+        self, mesh: Geometry, given: Inputs, features: Collection[Feature], freedom: Float, has_shore: Float
+    ) -> None:
+        self.tree = tree = mesh.tree
+        self.given, self.freedom = given, freedom
+        itself = tree.node("GeometryNodeSelfObject").out(Object)
+        self.to_world = to_world = tree.node("GeometryNodeObjectInfo", itself).out(Matrix, "transform")
+        self.tree.section("Clock")
+        self.clock = clock = Clock(tree, given, Feature.KEYED in features)
+        self.tree.section("Cells")
+        self.p = p = to_world @ tree.position()
+        if Feature.HORIZON in features:
+            mesh, self.cells = rings_round_camera(tree, to_world)
+            origin = to_world @ (0, 0, 0)
+            self.lattice = Lattice(tree.constant(0), origin, origin, origin)
+        else:
+            self.lattice = lattice_of(mesh, to_world)
+            mesh, self.cells = cells_of(mesh, to_world, self.lattice)
+        self.river = river = River(tree, mesh, p, given, clock) if Feature.FLOW in features else None
+        self.mesh = river.mesh if river else mesh
+        self.bed = bed = Bed(tree, p) if Feature.GROUND in features else None
+        self.shoal = Shoal(bed, given.height, clock.wavelength) if bed and not river else None
+        self.tree.section("Spectrum")
+        self.waves = waves = spectrum_of(tree, given, clock, river.course if river else None)
 
-    def phase(self, omega: Float) -> Float:
-        """In a loop, the speed is rounded to whole cycles, and at least one."""
-        cycles = m.sign(omega) * m.maximum(m.rounded(abs(omega) * self.period / tau), 1)
-        return m.switch(self.loops, cycles * self.progress % 1 * tau, omega * self.seconds % tau)
+        self.tree.section("Choppiness")
+        # The surface cannot fold while the sideways motion has a slope under 1, that of the shore included.
+        shore_slope = m.switch(has_shore, steepest(mesh, freedom, to_world), tree.constant(0))
+        slope = waves.k + abs(waves.bend) * (MEANDER_SLOPE / clock.wavelength) + shore_slope
+        self.q = m.clamp(given.choppiness) * m.minimum(_MAX_SQUEEZE / waves.total(waves.amplitude * slope), 1)
+        speed = _DRIFT * clock.speed * m.sqrt(given.gravity * clock.noise_size * (2 / tau))
+        drift = clock.drift(speed) * (given.noise_size / clock.noise_size)
+        self.noise_origin = drift - m.vector(given.noise_walk, 0, 0)
 
-    def drift(self, speed: Float, direction: Float) -> Vector:
-        """Along a line, or at the same speed once round a circle in a loop."""
-        turn, radius = tau * self.progress, speed * self.period / tau
-        circled = _heading(direction) * (radius * m.sin(turn))
-        circled += _heading(direction + tau / 4) * (radius * (1 - m.cos(turn)))
-        return m.switch(self.loops, circled, _heading(direction) * (speed * self.seconds))
+    def surface(self) -> Geometry:
+        given, river, shoal = self.given, self.river, self.shoal
+        self.tree.section("Waves")
+        spacing = shoal.spacing(self.cells) if shoal else self.cells
+        sway, rise, crest = self._swell(spacing / m.minimum(river.pace, 1) if river else spacing)
+        rise = m.switch(given.noise_strength > 0, rise + self._noise(spacing), rise)
+        self.tree.section("Foam")
+        # The crest now and a quarter of a period ago tell how high the last one was, and when it passed.
+        envelope, age = m.sqrt(crest * crest + sway.z * sway.z), m.atan2(sway.z, crest) / tau % 1
+        age = m.switch(self.clock.speed < 0, 1 - age, age)
+        foam = self._foam(crest)
+        trail = self._foam(envelope) * 0.75 * m.smoothstep(given.foam_trail, 0, age)
+        foam = m.switch(given.foam_trail > 0, m.maximum(foam, trail), foam)
+        offset = river.offset(sway, rise) if river else m.vector(sway.x, sway.y, rise)
+        if shoal:
+            offset, white = shoal.surf(sway, rise, crest, envelope, age)
+            foam = m.maximum(foam, m.clamp(white * self.freedom))
+        if river:
+            foam = m.maximum(foam, river.white_water(crest) * self.freedom * m.clamp(given.foam * 10))
+        mesh, (offset, foam) = m.capture_all(self.mesh, offset * self.freedom, foam)
+        mesh = self._published(self._for_material(m.store(mesh, attributes.FOAM, foam), offset))
+        return m.displace(mesh, self.to_world.inverted().direction(offset))
 
-
-@dataclass(frozen=True)
-class _Spectrum:
-    """Fields on a cloud with one point for each wave."""
-
-    points: Geometry
-    amplitude: Float
-    k: Float
-    heading: Vector
-    phase: Float
-
-    def total(self, field: Float) -> Float:
-        return m.statistic(self.points, field, "sum")
-
-
-def _spectrum(tree: Tree, given: Inputs, clock: _Clock) -> _Spectrum:
-    """Wave 0 is the main one. The others share out the octaves round it, and the spread."""
-    points = tree.node("GeometryNodePoints", count=given.waves).out(Geometry)
-    i = tree.index()
-    lesser = i > 0
-    dice = tree.node("ShaderNodeTexWhiteNoise", m.vector(i, given.seed, 0), noise_dimensions="2D")
-    random = dice.out(Vector, "color")
-    ratio = 2 ** (lesser * (_LONGEST + (_SHORTEST - _LONGEST) * (i - random.x) / (given.waves - 1)))
-    side = lesser * (2 * ((0.5 + i * _GOLDEN + 0.25 * (random.y - 0.5)) % 1) - 1)
-    # Shorter waves are all equally steep, and longer ones die away fast, as under a steady wind.
-    weight = m.minimum(ratio, ratio**-2) * (1 - 0.25 * lesser)
-    amplitude = given.height * weight / m.sqrt(m.statistic(points, weight * weight, "sum"))
-    k = tau / (given.wavelength * ratio)
-    heading = _heading(given.direction + given.spread * side)
-    if given.tile is not None:
-        k, heading = _fitted(k, heading, given.tile)
-    phase = lesser * tau * random.z - clock.phase(m.sqrt(given.gravity * k) * given.speed)
-    return _Spectrum(points, amplitude, k, heading, phase)
-
-
-def _fitted(k: Float, heading: Vector, tile: Float) -> tuple[Float, Vector]:
-    """The nearest wave with whole cycles along each side of the tile, and at least one."""
-    wanted = heading * m.maximum(k * tile / tau, 1)
-    cycles = m.vector(m.rounded(wanted.x), m.rounded(wanted.y), 0)
-    return m.length(cycles) * tau / tile, m.unit(cycles)
-
-
-def _spacing(mesh: Geometry, to_world: Matrix) -> Float:
-    """The length of the mesh's longer edges, from a sample: measuring them all would slow every frame."""
-    tree = mesh.tree
-    count = tree.node("GeometryNodeAttributeDomainSize", mesh).out(Integer, "edge_count")
-    edge, ends = m.floor(tree.index() * _GOLDEN % 1 * count), tree.node("GeometryNodeInputMeshEdgeVertices")
-    a, b = (
-        m.sample(mesh, tree.position(), m.sample(mesh, ends.out(Integer, end), edge, "EDGE"))
-        for end in ("vertex_index_1", "vertex_index_2")
-    )
-    picks = tree.node("GeometryNodePoints", count=233).out(Geometry)
-    lengths = tree.node(
-        "GeometryNodeAttributeStatistic", picks, attribute=m.length(to_world.direction(b - a))
-    )
-    return lengths.out(Float, "mean") + lengths.out(Float, "standard_deviation")
-
-
-def _resolved(wavelength: Float, spacing: Float) -> Float:
-    """1 from four vertices a wave, and 0 at two, below which it would alias."""
-    return m.smoothstep(2, 4, wavelength / m.maximum(spacing, 1e-9))
-
-
-def _steepest(mesh: Geometry, field: Float, to_world: Matrix) -> Float:
-    """A bound on the slope of a field on the vertices."""
-    ends = mesh.tree.node("GeometryNodeInputMeshEdgeVertices")
-    a, b = (m.sample(mesh, field, ends.out(Integer, f"vertex_index_{end}")) for end in (1, 2))
-    run = m.length(to_world.direction(ends.out(Vector, "position_2") - ends.out(Vector, "position_1")))
-    return root(2) * m.statistic(mesh, abs(b - a) / run, "max", "EDGE")
-
-
-def _noise(p: Vector, given: Inputs, clock: _Clock, spacing: Float) -> Float:
-    speed = _DRIFT * given.speed * m.sqrt(given.gravity * given.noise_size * (2 / tau))
-    origin = clock.drift(speed, given.direction) - m.vector(given.noise_walk, 0, 0)
-    strength: Float = given.noise_strength * _resolved(2 * given.noise_size, spacing)
-    at = (p - origin) / given.noise_size
-    noise = _perlin(at) if given.tile is None else _tiled_perlin(at, given.tile / given.noise_size)
-    return (noise - 0.5) * (2 * strength)
-
-
-def _tiled_perlin(at: Vector, period: Float) -> Float:
-    """X and Y each go round a circle of that length. The two circles make a flat torus in 4D."""
-    radius = period / tau
-    u, v = (_heading(each / radius) * radius for each in (at.x, at.y))
-    noise = at.tree.node(
-        "ShaderNodeTexNoise", m.vector(u.x, u.y, v.x), noise_dimensions="4D", w=v.y, scale=1, detail=0
-    )
-    return noise.out(Float, "fac")
-
-
-def _sea(mesh: Geometry, given: Inputs, freedom: Float, has_shore: Float) -> Geometry:
-    """Gerstner waves: each lifts a point by a sin(theta), and moves it along by q a cos(theta)."""
-    tree = mesh.tree
-    itself = tree.node("GeometryNodeSelfObject").out(Object)
-    to_world = tree.node("GeometryNodeObjectInfo", itself).out(Matrix, "transform")
-    clock, spacing = _Clock(tree, given.loop), _spacing(mesh, to_world)
-    waves = _spectrum(tree, given, clock)
-
-    # The surface cannot fold while the sideways motion has a slope under 1, that of the shore included.
-    shore_slope = m.switch(has_shore, _steepest(mesh, freedom, to_world), tree.constant(0))
-    squeeze = waves.total(waves.amplitude * (waves.k + shore_slope))
-    q = m.clamp(given.choppiness) * m.minimum(_MAX_SQUEEZE / squeeze, 1)
-    a = waves.amplitude * _resolved(tau / waves.k, spacing)
-    # Foam favours short waves more than height does, which draws it out into streaks along the crests.
-    peak = m.sqrt(waves.k) / m.sqrt(waves.total(waves.amplitude**2 * waves.k))
-    table, wave_vectors = m.capture(waves.points, waves.heading * waves.k + m.vector(0, 0, waves.phase))
-    table, sways = m.capture(table, waves.heading * (q * a))
-    table, lifts = m.capture(table, m.vector(a, a * peak, 0))
-
-    p = to_world @ tree.position()
-    xy1 = vector_math("MULTIPLY_ADD", p, (1, 1, 0), (0, 0, 1)).out(Vector)
-
-    def add_wave(i: Integer, sway: Vector, rise: Float, crest: Float) -> tuple[Vector, Float, Float]:
-        theta, lift = m.dot(xy1, m.sample(table, wave_vectors, i)), m.sample(table, lifts, i)
-        sine = m.sin(theta)
-        return (
-            sway + m.sample(table, sways, i) * m.cos(theta),
-            math("MULTIPLY_ADD", sine, lift.x, rise),
-            math("MULTIPLY_ADD", sine, lift.y, crest),
+    def _swell(self, spacing: Float) -> Swell:
+        waves = self.waves
+        # Foam favours short waves more than height does, which draws it out into streaks along the crests.
+        peak = m.sqrt(waves.k) / m.sqrt(waves.total(waves.amplitude**2 * waves.k))
+        table, (slopes, sways, sizes) = m.capture_all(
+            waves.points,
+            waves.heading * waves.k + m.vector(0, 0, waves.bend),
+            (waves.heading * self.q + m.vector(0, 0, peak)) * waves.amplitude,
+            m.vector(waves.phase, tau / waves.k, waves.amplitude),
         )
 
-    zero = tree.constant(0)
-    sway, rise, crest = tree.repeat(given.waves, add_wave, m.vector(zero, 0, 0), zero, zero)
-    rise = m.switch(given.noise_strength > 0, rise + _noise(p, given, clock, spacing), rise)
-    offset = to_world.inverted().direction((sway + m.vector(0, 0, rise)) * freedom)
-    onset = 1.3 * (1 - given.foam)
-    foam = m.smoothstep(onset, onset + 1, crest * freedom) * m.clamp(given.foam * 10)
-    mesh, (offset, foam) = m.capture_all(mesh, offset, foam)
-    return m.displace(m.store(mesh, FOAM, foam), offset)
+        def wave_at(i: Integer) -> Wave:
+            slope, sway, size = (m.sample(table, each, i) for each in (slopes, sways, sizes))
+            phase = size.x
+            if self.bed and self.shoal:
+                phase += m.dot(self.bed.lags, lag_shares(size.y / self.clock.wavelength))
+            return Wave(slope, phase, size.y, sway, size.z)
+
+        at = self.river.place if self.river else self.p
+        if not self.river and self.given.tile is None:
+            at = m.switch(self.given.irregularity > 0, meandered(at, self.clock.wavelength), at)
+        return summed(waves.count, wave_at, at, spacing)
+
+    def _noise(self, spacing: Float) -> Float:
+        given, size = self.given, self.given.noise_size
+        if self.river:
+            noise = perlin((self.river.carried + m.vector(given.noise_walk, 0, 0)) / size, "3D")
+        else:
+            at = (self.p - self.noise_origin) / size
+            noise = perlin(at) if given.tile is None else tiled_perlin(at, given.tile / size)
+        strength: Float = resolved(2 * size, spacing) * given.noise_strength
+        return (noise - 0.5) * (strength * 2)
+
+    def _foam(self, crest: Float) -> Float:
+        onset: Float = 1.3 * (1 - self.given.foam)
+        return m.smoothstep(onset, onset + 1, crest * self.freedom) * m.clamp(self.given.foam * 10)
+
+    def _for_material(self, mesh: Geometry, offset: Vector) -> Geometry:
+        given, clock, waves = self.given, self.clock, self.waves
+        self.tree.section("For the Material")
+        metres = GRAVITY / given.gravity
+        shallowness = 1 / m.maximum(1 + (self.bed.depth + offset.z) * metres, 0.5) if self.bed else 0.0
+        mesh = m.store(mesh, attributes.CELL, m.vector(self.cells, shallowness, metres - 1))
+        if self.river:
+            return m.store(mesh, attributes.REST, self.river.carried - self.p - offset)
+        slope = m.sqrt(waves.total((waves.amplitude * waves.k) ** 2) / (2 * OCTAVES))
+        mesh = m.store(mesh, attributes.REST, offset * (-1, -1, 0))
+        mesh = m.store(
+            mesh, attributes.WIND, m.vector(clock.wavelength, clock.direction, slope * self.freedom)
+        )
+        omega = m.sqrt(given.gravity * tau / clock.wavelength) * clock.speed
+        bands = self.tree.node("GeometryNodePoints", count=len(attributes.BANDS)).out(Geometry)
+        bands, phase = m.capture(bands, clock.phase(omega * attributes.BAND ** (self.tree.index() * -0.5)))
+        values = [*(m.sample(bands, phase, band) for band in range(len(attributes.BANDS))), given.foam]
+        for name, three in zip(attributes.PHASES, (values[:3], values[3:]), strict=True):
+            mesh = m.store(mesh, name, m.vector(*three))
+        return mesh
+
+    def _published(self, mesh: Geometry) -> Geometry:
+        """A river has no waves beyond its banks."""
+        self.tree.section("For Floating")
+        given, lattice, waves = self.given, self.lattice, self.waves
+        spacing = m.maximum(m.length(lattice.along), m.length(lattice.across)) * (lattice.side > 0) + 1e-9
+        amplitude = waves.amplitude * resolved(tau / waves.k, spacing)
+        strength = given.noise_strength * resolved(2 * given.noise_size, spacing)
+        header = published.Header(
+            published.sizes_of(waves.count * (self.river is None)),
+            m.vector(lattice.corner.z, self.clock.wavelength, 0 if given.tile is None else given.tile),
+            m.vector(self.noise_origin.x, self.noise_origin.y, given.noise_size),
+            m.vector(strength, given.height * self.q * 2, 0),
+            *published.grid_of(lattice),
+        )
+        return published.publish(mesh, header, waves, amplitude, self.q)

@@ -8,8 +8,9 @@ from ...core.errors import SplineToolsError
 from ...engine import live
 from ...engine.recipe import AnyRecipe
 from ...engine.settings import Setting
-from ...tools.ocean import add_float, add_ocean
-from ...tools.ocean.modifier import input_for, ocean_modifier
+from ...tools.ocean import add_float, add_ocean, add_wake
+from ...tools.ocean.inputs import input_for
+from ...tools.ocean.modifier import ocean_modifier
 from ...tools.ocean.settings import INPUTS, PRESETS
 from ...tools.ocean.tool import is_grid
 from ..fields import Drawer, property_of
@@ -44,7 +45,11 @@ class AddOcean(CommandOperator, calls=add_ocean):
             for name, value in PRESETS[holder.preset].items():
                 setattr(holder, name, value)
 
-        return apply_preset if setting.name == "preset" else None
+        def choose_river(holder: Properties) -> None:
+            if holder.flow and holder.preset == "BREEZE":
+                holder.preset = "RIVER"
+
+        return {"preset": apply_preset, "flow": choose_river}.get(setting.name)
 
     def unused(self, selection: Selection) -> set[str]:
         return _GRID if self.properties.object else {"shore", "subdivisions"}
@@ -52,7 +57,11 @@ class AddOcean(CommandOperator, calls=add_ocean):
 
 def _dry_mesh(selection: Selection) -> Object | None:
     mesh = next((each for each in selection.objects if each.type == "MESH"), None)
-    return mesh if mesh and objects.is_editable(mesh) and not holds(mesh, "add_ocean", "add_float") else None
+    return (
+        mesh
+        if mesh and objects.is_editable(mesh) and not holds(mesh, "add_ocean", "add_float", "add_wake")
+        else None
+    )
 
 
 class AddFloat(CommandOperator, calls=add_float):
@@ -61,17 +70,30 @@ class AddFloat(CommandOperator, calls=add_float):
 
     @classmethod
     def gather(cls, selection: Selection) -> list[Arguments]:
-        """The scene's only ocean need not be selected. A path that is selected with its boat stays dry."""
-        seas = _seas(selection.objects) or _seas(live.owners())
-        sea = selection.named.get("sea") or (seas[0] if len(seas) == 1 else None)
-        dry = [each for each in selection.besides(seas) if not holds(each, *PATH_TOOLS)]
-        riders = selection.riders(selection.path) if selection.path else dry
-        bodies = outermost([each for each in dry if each in riders] or dry)
-        if "object" in selection.named:
-            bodies = [selection.named["object"]]
-        if not bodies or not sea:
-            raise SplineToolsError("To float something, select it and one ocean")
-        return [{"object": each, "sea": sea} for each in bodies]
+        return _boats(selection, "To float something, select it and one ocean")
+
+
+class AddWake(CommandOperator, calls=add_wake):
+    icon = "FORCE_WIND"
+
+    @classmethod
+    def gather(cls, selection: Selection) -> list[Arguments]:
+        return _boats(selection, "To give a boat a wake, select it and one ocean")
+
+
+def _boats(selection: Selection, otherwise: str) -> list[Arguments]:
+    """The scene's only ocean need not be selected. A path that is selected with its boat stays dry."""
+    ridden = {e.stored.sea for e in selection.recipes("add_float") if e.stored.sea}
+    seas = _seas(selection.objects) or list(ridden) or _seas(live.owners())
+    sea = selection.named.get("sea") or (seas[0] if len(seas) == 1 else None)
+    dry = [each for each in selection.besides(seas) if not holds(each, *PATH_TOOLS)]
+    riders = selection.riders(selection.path) if selection.path else dry
+    bodies = outermost([each for each in dry if each in riders] or dry)
+    if "object" in selection.named:
+        bodies = [selection.named["object"]]
+    if not bodies or not sea:
+        raise SplineToolsError(otherwise)
+    return [{"object": each, "sea": sea} for each in bodies]
 
 
 def _seas(candidates: list[Object]) -> list[Object]:
@@ -89,10 +111,14 @@ class OceanPanel(ToolPanel):
         row.scale_y = 1.3
         AddOcean.button(row, object="")
         guarded_button(row, selection, AddFloat)
+        guarded_button(layout, selection, AddWake)
         if (mesh := _dry_mesh(selection)) and not holds(mesh, "bake_follow", "place"):
             AddOcean.button(layout, "Turn Mesh into Water", "MOD_FLUIDSIM", object=mesh.name)
         for recipe in selection.recipes("add_float"):
             if body := result_panel(layout, recipe, recipe.owner.name, AddFloat.icon):
+                draw_settings(body, recipe)
+        for recipe in selection.recipes("add_wake"):
+            if body := result_panel(layout, recipe, f"Wake of {recipe.owner.name}", AddWake.icon):
                 draw_settings(body, recipe)
         for recipe in selection.recipes("add_ocean"):
             if body := result_panel(layout, recipe, recipe.owner.name, AddOcean.icon):
@@ -113,4 +139,4 @@ def _modifier_fields(recipe: AnyRecipe) -> dict[str, Drawer]:
     return {name: property_of(*input_for(modifier, name).field) for name in INPUTS} | {"shore": shore}
 
 
-CLASSES = (AddOcean, AddFloat, OceanPanel)
+CLASSES = (AddOcean, AddFloat, AddWake, OceanPanel)

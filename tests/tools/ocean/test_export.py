@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 import splinetools as st
-from splinetools.tools.ocean.modifier import input_for
+from splinetools.tools.ocean.inputs import input_for
 from tests.support import ROOT, add_object, positions, snapshot, vertices
 
 
@@ -94,14 +94,14 @@ def test_a_sea_from_the_first_release_can_be_made_tileable_and_back_with_its_key
     for frame, value in ((1, 0.4), (20, 1.5)):
         height.set(value)
         sea.keyframe_insert(height.data_path(), frame=frame)
-    before, groups = surfaces(sea, [1, 20]), len(bpy.data.node_groups)
+    before = surfaces(sea, [1, 20])
     assert seam(sea, 20)[0] > 0.1
     st.edit(sea, tileable=True)
     assert seam(sea, 20)[0] < 1e-4
     assert seam(sea, 20)[1] > 2 * seam(sea, 1)[1]
     st.edit(sea, tileable=False)
     assert surfaces(sea, [1, 20]) == pytest.approx(before, abs=1e-6)
-    assert len(bpy.data.node_groups) == groups
+    assert not any("Tileable" in each.name or not each.users for each in bpy.data.node_groups)
 
 
 def test_crests_travel_and_the_boat_bobs_after_gltf(tmp_path):

@@ -9,7 +9,8 @@ import splinetools as st
 from splinetools.blender.nodes import Float, Geometry, Tree
 from splinetools.blender.nodes import maths as m
 from splinetools.blender.nodes.modifiers import add_modifier
-from splinetools.tools.ocean.modifier import input_for, ocean_modifier
+from splinetools.tools.ocean.inputs import input_for
+from splinetools.tools.ocean.modifier import ocean_modifier
 from splinetools.tools.ocean.settings import INPUTS, PRESETS
 from tests.support import add_empties, add_object, evaluated, select, snapshot, update, vertices
 
@@ -115,7 +116,7 @@ def test_full_choppiness_never_folds_even_at_a_hard_shore(waves):
 
 
 def test_choppiness_sharpens_crests_and_foam_lies_on_them():
-    sea = st.add_ocean(**{**PLAIN, "choppiness": 1}, height=1, wavelength=10)
+    sea = st.add_ocean(**{**PLAIN, "choppiness": 1}, height=1, wavelength=10, foam_trail=0)
     x, _, z = surface(sea, 3)[:41].T
     assert np.diff(x)[z[:40].argmax()] < 0.25 < 0.75 < np.diff(x)[z[:40].argmin()]
     foam = np.array([each.value for each in evaluated(sea).data.attributes["foam"].data])[:41]

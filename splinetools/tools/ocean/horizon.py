@@ -1,0 +1,126 @@
+"""A sea to the horizon: rings that follow the camera.
+
+The camera's way is kept in a table. To read the camera itself would be a cycle as soon as it looks at a
+floating boat, or rides on one.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+from bpy.types import Object
+
+from ...blender import context, nodes, objects, rollback
+from ...blender.nodes import Float, Geometry, Matrix, Tree, Vector
+from ...blender.nodes import maths as m
+from ...blender.nodes.sockets import vector_math
+from ...blender.types import Struct
+from ...core.arrays import Floats
+from ...core.errors import warn
+from ...core.water.rings import EVEN_REACH, HALF, REACH, rings
+from ...engine.memory import Memory
+from ...engine.recipe import AnyRecipe
+from .dry import dry_matrices, dry_period, dry_state
+from .tables import Rows, Table
+
+RINGS, EYE = "Rings", "Eye"
+_FAR = 60_000.0  # Metres. From 100 m up, the edge is then a tenth of a degree under eye level.
+
+
+def rings_round_camera(tree: Tree, to_world: Matrix) -> tuple[Geometry, Float]:
+    """The mesh at rest, in the sea's own space, and the size of its cells."""
+    material = tree.input(nodes.Material, "Material", hide_in_modifier=True)
+    held = tree.input(
+        Vector, "Held", description="If X is 1, the rings stay as on the frame Y", hide_in_modifier=True
+    )
+    table = Table(tree, EYE)
+    first, length, repeats, finest, far = table.facts(5)
+    frame = m.switch(held.x > 0, held.y, tree.node("GeometryNodeInputSceneTime").out(Float, "frame")) - first
+    (eye,) = table.between(m.switch(repeats > 0, frame % length, m.clamp(frame, 0, length)), "position")
+    level = (to_world @ (0, 0, 0)).z
+    # From high up, the finest cells would be lost on the eye. Doubled, they stay on the same lattice.
+    nearest = m.maximum(abs(eye.z - level) * 0.7, finest * (HALF / 1.5))
+    scale = finest * 2 ** m.maximum(m.floor(m.log2(nearest / (finest * HALF / 1.5))), 0)
+
+    p = tree.position()
+    cell = p.z * scale
+    is_rim = m.maximum(abs(p.x), abs(p.y)) > REACH - 1
+    place = (
+        p * m.maximum(scale, is_rim * (far / REACH))
+        + m.vector(m.rounded(eye.x / cell), m.rounded(eye.y / cell), 0) * cell
+    )
+    mesh = m.set_position(Table(tree, RINGS).mesh, to_world.inverted() @ m.vector(place.x, place.y, level))
+    mesh = tree.node("GeometryNodeSetMaterial", mesh, material=material).out(Geometry)
+    # By the distance, and not by the ring, so that no wave appears in one frame when a ring moves on.
+    gap = vector_math("ABSOLUTE", to_world @ tree.position() - eye).out(Vector)
+    distance = m.maximum(m.maximum(gap.x, gap.y), nearest)
+    return m.capture(mesh, distance * (1.5 / HALF) * m.maximum(distance / (scale * (0.75 * EVEN_REACH)), 1))
+
+
+def ring_rows() -> Rows:
+    points, *faces = rings()
+    return Rows({"position": points}, faces=faces)
+
+
+def _cuts() -> list[tuple[int, Object]]:
+    """From which frame on each camera is the scene's."""
+    scene: Struct = context.scene()
+    marked = sorted(((e.frame, e.camera) for e in scene.timeline_markers if e.camera), key=lambda e: e[0])
+    return marked or ([(0, scene.camera)] if scene.camera else [])
+
+
+def cameras() -> list[Object]:
+    return list(dict.fromkeys(camera for _, camera in _cuts()))
+
+
+def eye_state() -> Iterator[object]:
+    yield [(frame, cameras().index(camera)) for frame, camera in _cuts()]
+    yield dry_state(cameras())
+    yield context.scene().frame_start, context.scene().frame_end
+
+
+def eye_rows(finest: float) -> Rows:
+    """With no camera, the rings lie round the world's origin."""
+    cuts, shown = _cuts(), cameras()
+    first, last, repeats = dry_period(shown)
+    if len(shown) > 1:
+        scene = context.scene()
+        first, last = min(first, cuts[0][0], scene.frame_start), max(last, cuts[-1][0], scene.frame_end)
+        repeats = False
+    frames = range(first, last + 1)
+    places: Floats = np.zeros((1, 3))
+    if shown:
+        cut = np.maximum(np.searchsorted([frame for frame, _ in cuts], frames, "right") - 1, 0)
+        chosen = np.array([shown.index(camera) for _, camera in cuts])[cut]
+        places = dry_matrices(shown, frames)[np.arange(len(frames)), chosen, :3, 3]
+    return Rows(
+        {"position": places}, [first, last - first, repeats, finest, _FAR / context.metres_per_unit()]
+    )
+
+
+class Sight(Memory):
+    clip_ends: list[float] | None = None
+    """What the cameras had, each linked as "Lens" and its number."""
+
+
+def extend_sight(recipe: AnyRecipe) -> None:
+    """A camera would clip the sea long before the horizon. One that the user sets back stays."""
+    far, ends = 2 * _FAR / context.metres_per_unit(), Sight.of(recipe).clip_ends or []
+    known = [recipe.linked(f"Lens {number}") for number in range(len(ends))]
+    lenses: list[Struct] = [each.data for each in cameras() if each.type == "CAMERA"]
+    for lens in dict.fromkeys(each for each in lenses if each.clip_end < far and each not in known):
+        if not objects.is_local(lens):
+            warn(f'The camera "{lens.name}" is linked, and clips the sea. Set its Clip End to {far:,.0f}.')
+            continue
+        recipe.link(f"Lens {len(ends)}", lens)
+        Sight.of(recipe).clip_ends = ends = [*ends, lens.clip_end]
+        rollback.assign(lens, "clip_end", far)
+
+
+def restore_sight(recipe: AnyRecipe) -> None:
+    for number, end in enumerate(Sight.of(recipe).clip_ends or []):
+        lens = recipe.linked(f"Lens {number}")
+        if lens and np.isclose(lens.clip_end, 2 * _FAR / context.metres_per_unit()):
+            rollback.assign(lens, "clip_end", end)
+        recipe.link(f"Lens {number}", None)
+    if Sight.of(recipe).clip_ends:
+        Sight.of(recipe).clip_ends = None

@@ -1,0 +1,99 @@
+"""Tables: numbers that the add-on works out on an edit, and that nodes look up as the scene plays.
+
+A table is the mesh of a hidden helper, with a row on each vertex. Its few facts fill one column more.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import cast
+
+import bpy
+import numpy as np
+from bpy.types import Mesh, Object
+
+from ...blender import nodes, objects, rollback
+from ...blender.meshes import write_attribute
+from ...blender.nodes import Float, Geometry, Tree, Vector
+from ...blender.nodes import maths as m
+from ...blender.nodes.sockets import FloatLike
+from ...blender.types import Struct
+from ...core.arrays import Floats, Ints
+from ...engine.recipe import AnyRecipe
+
+_FACTS = "facts"
+_SOURCE = "splinetools_source"
+
+
+@dataclass(frozen=True)
+class Rows:
+    columns: Mapping[str, Floats]
+    """Each up to three numbers wide. One is called "position"."""
+    facts: Sequence[float] = ()
+    faces: Sequence[Ints] = field(default_factory=list)
+    """An array for each number of corners."""
+
+
+def write_table(recipe: AnyRecipe, role: str, source: str, make: Callable[[], Rows]) -> Object:
+    """`source` is a digest of all that it is made from. While that stays, so does the table."""
+    helper: Struct = recipe.linked(role)
+    if helper and helper.data.get(_SOURCE) == source:
+        return cast("Object", helper)
+    rows, name = make(), f"{recipe.owner.name[:40]} {role}"
+    mesh = rollback.created(bpy.data.meshes.new(name))
+    _fill(mesh, rows)
+    mesh[_SOURCE] = source
+    if helper and objects.is_local(helper):
+        objects.discard_if_unused(helper.data)
+        rollback.assign(helper, "data", mesh)
+        rollback.on_success(lambda: setattr(mesh, "name", helper.name))
+    else:  # In no collection, it is evaluated for the modifier all the same, and no exporter sees it.
+        helper = rollback.created(bpy.data.objects.new(name, mesh))
+        helper.hide_viewport = helper.hide_render = helper.hide_select = True
+        objects.mark_as_helper(helper)
+        recipe.link(role, helper)
+    return cast("Object", helper)
+
+
+def drop_table(recipe: AnyRecipe, role: str) -> None:
+    if helper := recipe.linked(role):
+        recipe.link(role, None)
+        objects.delete(helper if objects.is_local(helper) else None)
+
+
+def _fill(mesh: Mesh, rows: Rows) -> None:
+    count = max(len(rows.facts), *map(len, rows.columns.values()))
+    mesh.vertices.add(count)
+    for name, values in rows.columns.items():
+        wide = np.pad(values, ((0, 0), (0, 3 - values.shape[1])))
+        write_attribute(mesh, name, np.pad(wide, ((0, count - len(wide)), (0, 0)), "edge"), "FLOAT_VECTOR")
+    if rows.facts:
+        write_attribute(mesh, _FACTS, np.pad(rows.facts, (0, count - len(rows.facts))), "FLOAT")
+    if rows.faces:
+        sizes = np.concatenate([np.full(*each.shape) for each in rows.faces])
+        mesh.loops.add(int(sizes.sum()))
+        mesh.polygons.add(len(sizes))
+        corners = np.concatenate([each.ravel() for each in rows.faces])
+        write_attribute(mesh, ".corner_vert", corners, "INT", "CORNER")
+        mesh.polygons.foreach_set("loop_start", (sizes.cumsum() - sizes).astype(np.uint32))
+    mesh.update(calc_edges=bool(rows.faces))
+
+
+class Table:
+    """The nodes' side. It adds a hidden input, named after the role, for the helper."""
+
+    def __init__(self, tree: Tree, role: str) -> None:
+        helper = tree.input(nodes.Object, role, hide_in_modifier=True)
+        self.tree, self.mesh = tree, tree.node("GeometryNodeObjectInfo", helper).out(Geometry, "geometry")
+
+    def facts(self, count: int) -> list[Float]:
+        column = self.tree.attribute(Float, _FACTS)
+        return [m.sample(self.mesh, column, index) for index in range(count)]
+
+    def row(self, column: str, index: FloatLike) -> Vector:
+        return m.sample(self.mesh, self.tree.attribute(Vector, column), index, clamp=True)
+
+    def between(self, index: Float, *columns: str) -> list[Vector]:
+        """Straight from row to row."""
+        low = m.floor(index)
+        high, share = low + 1, index - low
+        return [m.lerp(self.row(each, low), self.row(each, high), share) for each in columns]
