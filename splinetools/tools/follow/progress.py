@@ -80,6 +80,19 @@ def _fcurve(recipe: AnyRecipe) -> FCurve | None:
     return keys.find_fcurve(holder, _PATH) if holder else None
 
 
+def _own_fcurve(recipe: AnyRecipe) -> FCurve:
+    """An override's is its library's, until it is changed."""
+    holder: Struct = holder_of(recipe)
+    if not objects.is_editable(holder):
+        separate(recipe)
+        holder = holder_of(recipe)
+    objects.unlock(holder)
+    keys.own_action(holder)
+    fcurve = _fcurve(recipe)
+    assert fcurve
+    return fcurve
+
+
 def progress_of(recipe: AnyRecipe) -> Progress | None:
     """None while it has another timing."""
     if recipe.values["timing"] != CURVE:
@@ -137,7 +150,7 @@ def _refit(recipe: AnyRecipe, timing: str) -> None:
 
 def _write(recipe: AnyRecipe, new: Keys) -> None:
     holder = holder_of(recipe)
-    if holder is None or not objects.is_local(holder):
+    if holder is None or not objects.is_editable(holder):
         holder = objects.new_object(f"{recipe.owner.name[:50]} Timing", None, recipe.owner)
         holder.empty_display_size, holder.hide_render = 0.0, True
         holder[_PROPERTY] = 0.0
@@ -145,16 +158,18 @@ def _write(recipe: AnyRecipe, new: Keys) -> None:
         field.id_properties_ui(_PROPERTY).update(min=0.0, max=1.0, description="The share of the way")
         objects.mark_as_helper(holder)
         recipe.link(HOLDER, holder)
+    objects.unlock(holder)
     keys.set_keys(holder, _PATH, 0, new)
-    _note_ties(holder, np.empty(0))
+    _note_ties(recipe, np.empty(0))
 
 
 def separate(recipe: AnyRecipe) -> None:
-    """Gives a duplicate a curve of its own."""
+    """Gives a duplicate, or an override, a curve of its own."""
     if original := holder_of(recipe):
         copy = rollback.created(original.copy())
         objects.home_of(recipe.owner).objects.link(copy)
-        keys.assign_action(copy, rollback.created(keys.own_action(original).copy()), keys.slot_of(original))
+        if action := keys.action_of(original):
+            keys.assign_action(copy, rollback.created(action.copy()), keys.slot_of(original))
         recipe.link(HOLDER, copy)
 
 
@@ -181,19 +196,20 @@ def keep_on_waypoints(recipe: AnyRecipe, route: Route, path: Path) -> None:
     """
     holder, fcurve = holder_of(recipe), _fcurve(recipe)
     action = holder and keys.action_of(holder)
-    if not (holder and fcurve and action and objects.is_local(action)):
+    if not (holder and fcurve and action):
         return
     present, places = Keys.of(fcurve), path.positions(path.waypoints)
     old, new = _moves(np.array(action.get(_TIES, ())).reshape(-1, 6), present, route, places)
     if len(old) and np.abs(new - old).max() > 1e-7 and (np.diff([0, *new, 1]) > 0).all():
         shares, growth = shaping.moved(present.values.astype(float), old, new)
         present = present.revalued(shares, growth)
-        rollback.on_failure(partial(keys.set_keys, holder, _PATH, 0, Keys.of(fcurve)))
+        fcurve = _own_fcurve(recipe)
+        rollback.on_failure(partial(keys.set_keys, recipe.linked(HOLDER), _PATH, 0, Keys.of(fcurve)))
         present.move(fcurve)
     shares = np.unique(present.values.astype(float))
     rows = shaping.waypoints_at(route, shares)
     shares, rows = shares[rows >= 0], rows[rows >= 0]
-    _note_ties(holder, np.column_stack([shares, rows, np.full(len(rows), len(places)), places[rows]]).ravel())
+    _note_ties(recipe, np.column_stack([shares, rows, np.full(len(rows), len(places)), places[rows]]).ravel())
 
 
 def _moves(ties: Floats, present: Keys, route: Route, places: Floats) -> tuple[Floats, Floats]:
@@ -209,11 +225,12 @@ def _moves(ties: Floats, present: Keys, route: Route, places: Floats) -> tuple[F
     return old[distinct], new[distinct]
 
 
-def _note_ties(holder: Object, ties: Floats) -> None:
-    action = keys.own_action(holder)
+def _note_ties(recipe: AnyRecipe, ties: Floats) -> None:
+    action: Struct = keys.action_of(recipe.linked(HOLDER))
     before = list(action.get(_TIES, ()))
     if before != ties.tolist():
-        rollback.on_failure(lambda: _note_ties(holder, np.array(before)))
+        action = _own_fcurve(recipe).id_data
+        rollback.on_failure(lambda: _note_ties(recipe, np.array(before)))
         action.pop(_TIES, None)
         if ties.size:
             action[_TIES] = ties.tolist()
@@ -269,7 +286,6 @@ def to_curve(recipe: AnyRecipe, given: Keys | None = None) -> FCurve:
         recipe.build()
         if fcurve := _fcurve(recipe):
             fcurve.update()
+    fcurve = _own_fcurve(recipe)
     show(recipe)
-    fcurve = _fcurve(recipe)
-    assert fcurve
     return fcurve

@@ -221,6 +221,8 @@ def _planned(recipe: Recipe[BakeFollow], train: float) -> Journey:
     journey = Journey(recipe.settings, train, curve)
     if curve:
         progress.keep_on_waypoints(recipe, journey.timed_route, journey.route.path)
+        if (own := progress.progress_of(recipe)) != curve:  # It was a library's.
+            journey = Journey(recipe.settings, train, own)
     retiming.scale_switches(recipe, journey.first_frame, journey.timing.seconds)
     return journey
 

@@ -61,10 +61,14 @@ def write(recipe: AnyRecipe, curves: list[Curve], repeat: bool = False) -> None:
     rollback.on_failure(partial(set_values, armature, before))
     _put_back(armature, {path: value for path, value in facts.rest.items() if path not in paths})
     facts.rest = {path: facts.rest.get(path, value) for path, value in before.items()}
+    kept = _curves_of(
+        each for each in keys.fcurves_of(armature) if _is_influence(each) and each.data_path not in paths
+    )
     _take_over(recipe)
-    keys.fill_action(armature, curves)
+    keys.fill_action(armature, [*curves, *kept])
     for fcurve in keys.fcurves_of(armature) if repeat else ():
-        fcurve.modifiers.new("CYCLES")
+        if fcurve.data_path in paths:
+            fcurve.modifiers.new("CYCLES")
     facts.keys = _digest(keys.fcurves_of(armature))
     mixing.warn_if_overridden(armature, paths)
 
@@ -116,9 +120,15 @@ def _put_back(armature: Object, rest: Rest) -> None:
     set_values(armature, rest)
 
 
+def _is_influence(fcurve: FCurve) -> bool:
+    """Keys on a gaze's or an IK's are the user's, though Blender puts them into the walk's action."""
+    return '.constraints["Spline Tools ' in fcurve.data_path
+
+
 def _digest(fcurves: Iterable[FCurve]) -> str:
     """Not of their data paths, which change when a bone is renamed."""
-    return digest((keys.read_column(each, "co"), len(each.modifiers)) for each in fcurves)
+    own = (each for each in fcurves if not _is_influence(each))
+    return digest((keys.read_column(each, "co"), len(each.modifiers)) for each in own)
 
 
 def is_edited(recipe: AnyRecipe) -> bool:

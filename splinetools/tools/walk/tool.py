@@ -61,7 +61,7 @@ class WalkTool(WalkKeys[BakeWalk], Retimable):
         if curve := progress.progress_of(recipe):
             path = path_of(recipe.settings)
             progress.keep_on_waypoints(recipe, Route.along(path, laps=recipe.settings.laps), path)
-        made = plan(recipe.settings, curve=curve)
+        made = plan(recipe.settings, curve=progress.progress_of(recipe))
         frames = made.progress.first_frame + np.arange(len(made.progress.distances), dtype=float)
         action.write(
             recipe, list(made.puppet.channels.curves(made.walk.motion, frames)), recipe.settings.repeat

@@ -160,6 +160,30 @@ def test_deleting_the_curves_empty_loses_nothing(in_window):
     assert "Body Timing" in bpy.context.scene.objects
 
 
+def test_on_an_override_a_hold_stays_on_its_mark_and_the_curve_can_be_edited(tmp_path):
+    st.timing_curve(shot())
+    asset = bpy.data.collections.new("Asset")
+    for each in bpy.context.scene.objects:
+        asset.objects.link(each)
+    bpy.data.libraries.write(str(tmp_path / "library.blend"), {asset})
+    bpy.ops.wm.read_homefile(use_empty=True)
+    with bpy.data.libraries.load(str(tmp_path / "library.blend"), link=True) as (_, loaded):
+        loaded.collections = ["Asset"]
+    scene = bpy.context.scene
+    scene.collection.children.link(linked := loaded.collections[0])
+    linked.override_hierarchy_create(scene, bpy.context.view_layer, do_fully_editable=True)
+    if linked in scene.collection.children[:]:
+        scene.collection.children.unlink(linked)
+    update()
+    scene.objects["Mark 3"].location.z = 8
+    update()
+    assert_allclose(positions(scene.objects["Camera"], [95])[0], (7.4, -7.6, 8), atol=1e-4)
+    scale_keys(st.timing_curve(scene.objects["Camera"]), 2)
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "shot.blend"))
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "shot.blend"))
+    assert keyed_frames(bpy.context.scene.objects["Camera"])[-1] == 479
+
+
 def test_what_cannot_be_a_curve_says_why():
     body = add_object()
     with pytest.raises(st.SplineToolsError, match="no timing of its own"):

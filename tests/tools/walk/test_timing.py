@@ -7,10 +7,12 @@ from numpy.testing import assert_allclose
 
 import splinetools as st
 from splinetools.engine.recipe import recipes_of
+from splinetools.tools.rig.tool import influence_holder
 from splinetools.ui.tools.walk import WalkPanel
 from tests.support import add_object, positions, select, snapshot, update
 from tests.tools.follow.test_retiming import scale_keys
 from tests.tools.follow.tracks import degrees_between
+from tests.tools.rig.rigs import key
 from tests.tools.walk.walkers import bends, character, cycle_of, feet_of, figures, line, played, stairs
 from tests.ui.layouts import buttons, drawn
 
@@ -76,6 +78,18 @@ def test_a_start_frame_shifts_the_timetable_and_a_hold_pushes_it():
     update()
     assert st.settings_of(rig)["arrivals"] == (11, 91, 221)
     assert figures(rig)["frame_end"] == 221
+
+
+def test_influence_keys_are_no_edit_of_the_walk_and_outlast_its_rebuilds():
+    rig = walker(path := line(8))
+    st.add_ik(rig, "Hand.L")
+    key(influence_holder(recipes_of(rig)[1]), "influence", {1: 0, 30: 1})
+    st.waypoints_of(path)[2].location.y = 2
+    update()
+    assert_allclose(positions(rig, [figures(rig)["frame_end"]])[0, :2], (8, 2), atol=0.02)
+    for frame, influence in ((1, 0), (30, 1)):
+        bpy.context.scene.frame_set(frame)
+        assert st.settings_of(rig, "add_ik")["influence"] == influence
 
 
 def test_a_walker_looks_at_one_thing_then_another_then_ahead():
