@@ -83,7 +83,7 @@ def _room(
 ) -> Floats:
     """The shift that best gets each sole, with a margin at both ends, onto one plane."""
     reaches = (prints @ ahead[..., None])[..., 0]
-    line = np.linspace(reaches.min(axis=1) - 0.03 * length, reaches.max(axis=1) + 0.05 * length, 9, axis=1)
+    line = np.linspace(reaches.min(axis=1) - 0.05 * length, reaches.max(axis=1) + 0.05 * length, 9, axis=1)
 
     def gaps(rows: Ints, shifts: Floats) -> Floats:
         offsets = (line[rows, None] + shifts[:, None])[..., None] * ahead[rows, None, None]

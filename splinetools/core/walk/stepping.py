@@ -10,7 +10,7 @@ from .course import Course
 from .footfalls import Footfalls, planted
 from .gait import Foot, FootPose
 from .rig import Matrices
-from .steps import Stances
+from .steps import Stances, Steps
 from .swings import cleared, levelled, swung, timed_for_steps, within_reach
 
 
@@ -24,6 +24,8 @@ class Stepping:
     base: FootPose
     """As the clip has it."""
     goal: FootPose
+    reaches: Floats
+    """How far the ankle may be from the hip."""
 
     @classmethod
     def planted(
@@ -32,16 +34,18 @@ class Stepping:
         world: Matrices,
         footfalls: Footfalls,
         stances: Stances,
-        phases: Floats,
+        steps: Steps,
         rolls: Floats,
     ) -> Self:
         """Its goal is right only while it is down, until it is `swinging`."""
         base, hips = FootPose.of(foot.leg, world), world[foot.leg.bones[0]][:, :3, 3]
-        return cls(foot, stances, hips, base, planted(foot, footfalls, stances, phases, rolls, base))
-
-    @property
-    def _reaches(self) -> Floats:
-        return np.maximum(norm(self.hips - self.base.joints[:, 0]), self.foot.reach)
+        # Only a leg that stands may be as straight as the clip has it.
+        reaches = foot.reach + np.maximum(norm(hips - base.joints[:, 0]) - foot.reach, 0) * (
+            1 - steps.weights
+        )
+        return cls(
+            foot, stances, hips, base, planted(foot, footfalls, stances, steps.phases, rolls, base), reaches
+        )
 
     @property
     def _tightest(self) -> float:
@@ -51,7 +55,7 @@ class Stepping:
         """How far the hips must come down for the leg to reach."""
         gaps = self.hips - self.goal.joints[:, 0]
         return np.asarray(
-            gaps[:, 2] + rises - np.sqrt(np.maximum(self._reaches**2 - norm(gaps[:, :2]) ** 2, 0))
+            gaps[:, 2] + rises - np.sqrt(np.maximum(self.reaches**2 - norm(gaps[:, :2]) ** 2, 0))
         )
 
     def lifts(self, rises: Floats) -> Floats:
@@ -61,7 +65,7 @@ class Stepping:
         return np.asarray((room - gaps[:, 2] - rises) * self.stances.of_frames()[1])
 
     def released(self, rises: Floats, deepest: float) -> Self:
-        is_near = norm((self.hips - self.goal.joints[:, 0])[:, :2]) < 0.9 * self._reaches
+        is_near = norm((self.hips - self.goal.joints[:, 0])[:, :2]) < 0.9 * self.reaches
         return replace(self, stances=self.stances.within(is_near & (self.drops(rises) < deepest)))
 
     def swinging(
@@ -72,7 +76,7 @@ class Stepping:
         free = timed_for_steps(
             foot, swung(base, self.goal, stances, bodies), stances, course, distances, length
         )
-        free = within_reach(foot, free, hips, self._reaches, stances)
+        free = within_reach(foot, free, hips, self.reaches, stances)
         goal = cleared(foot, free, stances, course, distances, length)
         cramps = self._tightest - norm(goal.joints[:, 0] - hips)
         if (cramps > 0).any():

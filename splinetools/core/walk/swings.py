@@ -63,9 +63,12 @@ def timed_for_steps(
     """Before a riser, the foot goes up first and then forward. Coming down, it is the other way round."""
     joints = pose.joints.copy()
     for rows, depths in _depths(foot, pose, stances, course, distances):
-        t, chord = np.linspace(0, 1, len(rows)), joints[rows[-1], 0] - joints[rows[0], 0]
-        blocked = np.clip((depths.max() - 0.04 * length) / (0.1 * length), 0, 1) * np.sign(chord[2])
-        joints[rows] -= np.outer(2.4 * blocked * (t * (1 - t)) ** 2, chord * (1, 1, 0))[:, None]
+        t, ankles = np.linspace(0, 1, len(rows)), pose.joints[rows, 0]
+        rise = ankles[-1, 2] - ankles[0, 2]
+        blocked = np.clip((min(depths.max(), abs(rise)) - 0.04 * length) / (0.08 * length), 0, 1)
+        done = t ** (1 + 0.4 * blocked) if rise > 0 else t + 1.2 * blocked * t * t * (1 - t) * (3 - 2 * t)
+        for axis in (0, 1):
+            joints[rows, :, axis] += (np.interp(done, t, ankles[:, axis]) - ankles[:, axis])[:, None]
     return FootPose(joints, pose.turns)
 
 
@@ -99,7 +102,7 @@ def _depths(
     rows = np.concatenate(swings)
     points = foot.sole.points(pose.on(rows))
     # A little wider, since the points are few, and a riser's edge could pass between them.
-    wider = points + unit((points - points.mean(axis=1, keepdims=True)) * (1, 1, 0)) * 0.03 * foot.reach
+    wider = points + unit((points - points.mean(axis=1, keepdims=True)) * (1, 1, 0)) * 0.018 * foot.reach
     depths = (
         course.under(np.stack([points, wider], axis=1), distances[rows]).height.max(axis=1) - points[..., 2]
     )

@@ -131,9 +131,7 @@ class Walker:
         rolls = steps.weights * np.minimum(self.course.freedom(distances), 1) ** 0.7
         rises = self.standing.rise * (1 - steps.weights) + self._support(steps, footfalls)
         legs = [
-            Stepping.planted(foot, world, fall, stances, steps.phases, rolls).released(
-                rises, _CROUCH * gait.length
-            )
+            Stepping.planted(foot, world, fall, stances, steps, rolls).released(rises, _CROUCH * gait.length)
             for foot, fall, stances in zip(gait.feet, footfalls, steps.stances, strict=True)
         ]
 

@@ -48,18 +48,27 @@ def imported(name, clip):
     return rig, clip and (bpy.data.actions.get(clip) or bpy.data.actions[f"{clip}_{rig.name}"])
 
 
+def fastest_knee(rig, feet, poses):
+    legs = ([each.name for each in rig.data.bones[foot].parent_recursive[1::-1]] + [foot] for foot in feet)
+    return max(np.abs(np.diff(knee_angles(poses, *leg))).max() for leg in legs)
+
+
 @pytest.mark.parametrize(("name", "clip", "feet", "leg"), WALKERS, ids=lambda each: str(each)[:12])
 def test_every_walker_is_planted_through_bends_on_a_slope_and_on_stairs(name, clip, feet, leg):
     rig, cycle = imported(name, clip)
     walks, path = not any(word in (clip or "") for word in ("Jog", "Run")), bends(leg)
     found = figures(st.bake_walk(rig, path, cycle))
     assert sorted(each[0] for each in found["contacts"]) == feet
+    usual = fastest_knee(rig, feet, played(rig))
     for share in (0.75, 1, 1.3):
         st.edit(rig, speed=share * found["cycle_speed"])
         feet_of(rig, feet, leg=leg).check(walks)
     for (land, height), length in [(slope(), 12), (stairs(), 8)][: 1 + ("Back_Leg_Foot_L" not in feet)]:
         st.bake_walk(rig, line(length), cycle, ground=land)
-        feet_of(rig, feet, height, leg).check(walks)
+        poses = played(rig)
+        feet_of(rig, feet, height, leg, poses).check(walks)
+        # No knee snaps, as one would if its foot came down a riser in one frame.
+        assert fastest_knee(rig, feet, poses) < 1.6 * usual
 
 
 @pytest.mark.parametrize(("name", "clip"), [("shark.glb", "Swim Vertical"), ("knight.glb", "Idle")])
