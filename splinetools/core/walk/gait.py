@@ -19,7 +19,9 @@ from .legs import Leg, NoSteps, find_legs
 from .rig import Matrices, Rig, apply, composed, inverse
 from .signals import cyclic_runs
 
-_OUTWARDS = np.array([each for each in product((-1, 0, 1), (-1, 0, 1), (-2, 0)) if any(each)], float)
+_OUTWARDS = np.array(
+    [*product((-1, 1), (-1, 1), (-2, 0)), (0, -1, 0), (0, 1, 0), *product([0], (-1, 1), (-1, -9))]
+)
 """The skin's furthest points these ways stand for the sole."""
 
 
@@ -286,12 +288,19 @@ def _sole(flat: FootPose, skin: list[Floats]) -> Sole:
         groups = [
             each[np.unique((each @ _OUTWARDS.T).argmax(axis=0))] if len(each) else each for each in skin
         ]
+        # An edge must not slip in between the heel and the toes.
+        groups = [np.vstack([each, _along_bottom(each)]) if len(each) else each for each in groups]
     else:
         groups = list((flat.joints * (1, 1, 0))[:, None])
         groups[0] = groups[0] - np.outer([0, 0.25], (flat.joints[-1] - flat.joints[0]) * (1, 1, 0))
     joints = np.concatenate([np.arange(count), np.repeat(np.arange(len(groups)), list(map(len, groups)))])
     points = np.vstack([flat.joints, *groups])
     return Sole(joints, apply(inverse(flat.turns[joints]), points - flat.joints[joints]))
+
+
+def _along_bottom(points: Floats) -> Floats:
+    heel, toe = points[(points @ _OUTWARDS[[-3, -1]].T).argmax(axis=0)]
+    return np.linspace(heel, toe, 5)[1:-1]
 
 
 def pointing(joints: Floats) -> Floats:

@@ -130,8 +130,9 @@ class Walker:
         gait = self.gait
         rolls = steps.weights * np.minimum(self.course.freedom(distances), 1) ** 0.7
         rises = self.standing.rise * (1 - steps.weights) + self._support(steps, footfalls)
+        deepest = _CROUCH * gait.length * min(2 * gait.duty, 1)  # A runner takes to the air sooner.
         legs = [
-            Stepping.planted(foot, world, fall, stances, steps, rolls).released(rises, _CROUCH * gait.length)
+            Stepping.planted(foot, world, fall, stances, steps, rolls).released(rises, deepest)
             for foot, fall, stances in zip(gait.feet, footfalls, steps.stances, strict=True)
         ]
 
