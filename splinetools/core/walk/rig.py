@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
@@ -81,6 +82,10 @@ class Rig:
         while self.parents[chain[-1]] >= 0:
             chain.append(self.parents[chain[-1]])
         return chain
+
+    def unposed(self, bones: Iterable[int]) -> Matrices:
+        """As the armature was modelled."""
+        return {bone: reduce(np.matmul, self.offsets[self.ancestors(bone)[::-1]])[None] for bone in bones}
 
     def pose(self, motion: Motion, count: int, bones: Iterable[int]) -> Matrices:
         """In the armature's space."""

@@ -10,6 +10,9 @@ from .clip import Clip, Motion
 from .gait import FootPose, Gait, in_world
 from .rig import Rig
 
+_RUNNING = 0.35
+"""A foot that is down for less of the time is a runner's."""
+
 
 @dataclass(frozen=True)
 class Standing:
@@ -43,15 +46,24 @@ def find_standing(rig: Rig, gait: Gait, idle: Clip | None) -> Standing:
         return Standing(
             idle, [foot.sole.grounded(FootPose.of(foot.leg, world).on(0)) for foot in gait.feet], shift
         )
-    feet, rises = [], []
+    feet, rises, unposed = [], [], in_world(gait.frame @ rig.place(motion, 1), rig.unposed(bones))
     for foot in gait.feet:
-        hip, joints = world[foot.leg.bones[0]][0, :3, 3], foot.flat.joints + foot.spots.mean(axis=0)
+        hip, flat = world[foot.leg.bones[0]][0, :3, 3], foot.flat
+        if (
+            gait.duty < _RUNNING
+        ):  # Its heel may never come down, so the foot as it was modelled can be flatter.
+            modelled = foot.sole.grounded(FootPose.of(foot.leg, unposed).on(0))
+            if modelled.joints[0, 2] < flat.joints[0, 2]:
+                flat = FootPose(
+                    modelled.joints + (flat.joints[0] - modelled.joints[0]) * (1, 1, 0), modelled.turns
+                )
+        joints = flat.joints + foot.spots.mean(axis=0)
         # A walk puts the feet nearly in one line, and standing sets them under the hips.
         side = np.sign(hip[0] - np.mean([each.hip[0] for each in gait.feet]))
         joints = joints + X * side * max(side * (hip[0] - joints[0, 0]), 0)
         arch = 0.7 * joints[0, 1] + 0.3 * joints[-1, 1]
         joints = joints + Y * (hip[1] - arch) * (1 - gait.pitching[1])
-        feet.append(FootPose(joints, foot.flat.turns))
+        feet.append(FootPose(joints, flat.turns))
         gap = hip - joints[0]
         rises.append(np.sqrt(max(min(foot.extension, foot.reach) ** 2 - gap[:2] @ gap[:2], 0)) - gap[2])
     rise = float(np.clip(min(rises), 0, 0.06 * gait.length)) * (1 - gait.pitching[1])

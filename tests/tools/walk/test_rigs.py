@@ -71,6 +71,12 @@ def test_every_walker_is_planted_through_bends_on_a_slope_and_on_stairs(name, cl
         assert fastest_knee(rig, feet, poses) < 1.6 * usual
 
 
+def test_a_runner_on_its_toes_stands_on_its_heels():
+    rig, cycle = imported(MANNEQUIN, "Jog_Fwd_Loop")
+    ankle = played(st.bake_walk(rig, line(9), cycle), [1])["DEF-foot.L"][0, 2, 3]
+    assert ankle == pytest.approx(rig.data.bones["DEF-foot.L"].head_local.z, abs=0.005)
+
+
 @pytest.mark.parametrize(("name", "clip"), [("shark.glb", "Swim Vertical"), ("knight.glb", "Idle")])
 def test_a_swim_and_an_idle_are_refused(name, clip):
     rig, cycle = imported(name, clip)
