@@ -12,6 +12,7 @@ from ..panels import ToolPanel, main_buttons, result_panel
 from ..recipes import RecipeOperator, SelectObject
 from ..selection import Selection
 from .along import AlongPath, draw_along_path
+from .shots import ShotPanel, draw_add_mark
 from .switches import draw_switches
 from .timing import draw_edit_timing, draw_timetable, timed_by
 
@@ -95,6 +96,8 @@ class FollowPanel(ToolPanel):
     def fill(layout: Layout, selection: Selection) -> None:
         recipes = selection.recipes("bake_follow", "bake") or _retimed(selection)
         main_buttons(layout, selection, BakeFollow, explain=not recipes)
+        if (not recipes or recipes[0].owner.type == "CAMERA") and not ShotPanel.fits(selection):
+            draw_add_mark(layout)
         for recipe in recipes:
             figures = recipe.tool.figures(recipe)
             title = f"Frames {figures.get('frame_start', '?')} to {figures.get('frame_end', '?')}"

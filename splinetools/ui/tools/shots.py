@@ -108,6 +108,12 @@ def _chosen_mark(selection: Selection) -> Struct:
     return mark if shots.is_mark(mark) or (selection.path and mark in waypoints_of(selection.path)) else None
 
 
+def draw_add_mark(layout: Layout) -> None:
+    row = layout.row(align=True)
+    row.operator(AddMark.bl_idname, icon=AddMark.icon)
+    row.operator(AddMark.bl_idname, text="", icon="FILE_NEW").new = True
+
+
 class ShotPanel(ToolPanel):
     bl_idname = "SPLINETOOLS_PT_shot"
     bl_label = "Camera Marks"
@@ -117,12 +123,14 @@ class ShotPanel(ToolPanel):
     def fits(cls, selection: Selection) -> bool:
         return bool(_chosen_mark(selection) or shots.has_marks(selection.path))
 
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        """Only its twin at the top is ever shown. Otherwise the Follow panel has the button."""
+        return False
+
     @staticmethod
     def fill(layout: Layout, selection: Selection) -> None:
-        row = layout.row(align=True)
-        row.scale_y = 1.3
-        row.operator(AddMark.bl_idname, icon=AddMark.icon)
-        row.operator(AddMark.bl_idname, text="", icon="FILE_NEW").new = True
+        draw_add_mark(layout)
         if (path := selection.path) and shots.has_marks(path):
             riders = [each.owner for each in results_on(path) if each.owner.type == "CAMERA"]
             if riders:

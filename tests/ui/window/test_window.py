@@ -31,7 +31,7 @@ def test_a_path_is_drawn_and_shaped_with_the_mouse(tmp_path):
 
 def test_an_export_leaves_the_window_as_it_was(tmp_path):
     try:
-        output = program.play(program.HERE / "exporting.py", tmp_path, size=(1200, 1400))
+        output = program.play(program.HERE / "exporting.py", tmp_path, size=(1200, 1600))
     except program.NoWindow as reason:
         pytest.skip(str(reason))
     assert "splinetools/" not in output, output
