@@ -17,7 +17,7 @@ from splinetools.tools.path import build_path, waypoints_of
 from .case import Case
 
 
-def _hills(vertices: int) -> Object:
+def hills(vertices: int) -> Object:
     side = round(math.sqrt(vertices))
     x, y = np.meshgrid(*[np.linspace(0, 1000, side)] * 2)
     z = (
@@ -41,9 +41,9 @@ def _hills(vertices: int) -> Object:
 
 
 def _scene(vertices: int) -> tuple[Object, Object]:
-    hills = _hills(vertices)
+    land = hills(vertices)
     points = [(60 + 44 * step, 500 + 195 * math.sin(0.7 * step), 30) for step in range(21)]
-    return hills, build_path(points, ground=hills, max_grade=0.08)
+    return land, build_path(points, ground=land, max_grade=0.08)
 
 
 def _nudging(moved: Object) -> Callable[[], None]:

@@ -15,7 +15,7 @@ _KEYS = ("version", "variables", "step", "export_step", "export_collision", "exp
 _OLD_DEFAULTS: dict[int, dict[str, dict[str, object]]] = {
     1: {
         "add_ocean": {"irregularity": 0, "foam_trail": 0},
-        "bake_follow": {"frame_start": 1, "lens": False, "retime": False},
+        "bake_follow": {"frame_start": 1, "lens": False, "retime": False, "steer": False},
         "extrude": {"spline": 0},
         "place": {"spline": 0, "along_path": True},
     },

@@ -137,6 +137,8 @@ CHANGES = {
     "edit a path": lambda s: st.edit(s.path, kind="LINEAR"),
     "reverse_path": lambda s: st.reverse_path(s.path),
     "edit a follower": lambda s: st.edit(s.car, duration=2),
+    "drive over a ground": lambda s: st.edit(s.car, ground=s.land, suspension=1),
+    "bend a flock": lambda s: st.edit(s.car, bend=True, copies=2, spread=3),
     "follow again": lambda s: st.bake_follow(s.car, s.path, frame_start=10),
     "retime a camera": lambda s: st.edit(s.camera, timing="WAYPOINTS", holds=[0, 4, 0], frame_start=3),
     "remove a camera's move": lambda s: st.remove(s.camera),

@@ -35,6 +35,10 @@ EDITS = {
     },
     "import_path": {"closed": (True, False), "kind": ("LINEAR", "CUBIC")},
     "bake_follow": {
+        "suspension": (0, 1),
+        "bend": (True, False),
+        "spread": (0, 4),
+        "copies": (0, 2),
         "timing": ("CONSTANT", "SEGMENTS", "WAYPOINTS", "CURVE"),
         "bank": (0, 1),
         "offset_up": (0, 2),

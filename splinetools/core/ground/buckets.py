@@ -27,7 +27,8 @@ class Buckets:
         boxes, nth = ranges(sizes.prod(axis=1))
         keys = self._keys(first[boxes] + np.column_stack(np.divmod(nth, sizes[boxes, 1])))
         order = np.argsort(keys)
-        self._sorted, self._boxes = keys[order], boxes[order]
+        self._boxes, self._firsts = boxes[order], np.flatnonzero(np.diff(keys[order], prepend=-(2**40)))
+        self._filled, self._counts = keys[order][self._firsts], np.diff(self._firsts, append=len(keys))
 
     def _cells(self, points: Floats) -> Ints:
         return np.asarray(np.floor((points - self._origin) / self._cell).clip(-1, 2**21), np.int64)
@@ -36,12 +37,21 @@ class Buckets:
     def _keys(cells: Ints) -> Ints:
         return cells[:, 0] * 2**22 + cells[:, 1]
 
-    def pairs(self, points: Floats) -> tuple[Ints, Ints]:
-        """Rows of points, ascending, each with a box that holds it."""
+    def candidates(self, points: Floats) -> tuple[Ints, Ints]:
+        """Rows of points, ascending, each with a box that reaches into its cell."""
         keys = self._keys(self._cells(points))
-        first = np.searchsorted(self._sorted, keys)
-        rows, nth = ranges(np.searchsorted(self._sorted, keys, "right") - first)
-        boxes, at = self._boxes[first[rows] + nth], points[rows]
-        within = (at >= self._low[boxes]) & (at <= self._high[boxes])
+        cells = np.searchsorted(self._filled, keys).clip(0, len(self._filled) - 1)
+        rows, nth = ranges(self._counts[cells] * (self._filled[cells] == keys))
+        return rows, self._boxes[self._firsts[cells][rows] + nth]
+
+    def pairs(self, points: Floats) -> tuple[Ints, Ints]:
+        """Those of the `candidates` whose box holds the point."""
+        rows, boxes = self.candidates(points)
+        at, low, high = (
+            points.take(rows, axis=0),
+            self._low.take(boxes, axis=0),
+            self._high.take(boxes, axis=0),
+        )
+        within = (at >= low) & (at <= high)
         holds = within[:, 0] & within[:, 1]
         return rows[holds], boxes[holds]

@@ -69,7 +69,8 @@ class Floors:
 
     def __init__(self, corners: Floats) -> None:
         self._corners = corners
-        low, high = corners[..., :2].min(axis=1), corners[..., :2].max(axis=1)
+        a, b, c = corners[..., :2].swapaxes(0, 1)
+        low, high = np.minimum(np.minimum(a, b), c), np.maximum(np.maximum(a, b), c)
         self._slack = 1e-6 * float(np.abs(corners).max(initial=1))
         self._buckets = Buckets(low - self._slack, high + self._slack) if len(corners) else None
         self.resolution = float(np.median((high - low).max(axis=1))) if len(corners) else np.inf
@@ -79,19 +80,27 @@ class Floors:
         """Where plumb lines meet floors, ascending: the point's row, the height, the normal and the floor."""
         if self._buckets is None:
             return np.empty(0, int), np.empty(0), np.empty((0, 3)), np.empty(0, int)
-        rows, triangles = self._buckets.pairs(points[:, :2])
-        a, b, c = self._corners[triangles].swapaxes(0, 1)
-        normals, offsets = cross(b - a, c - a), points[rows] - a
-        u, v = cross(offsets, c - a)[:, 2] / normals[:, 2], cross(b - a, offsets)[:, 2] / normals[:, 2]
+        rows, triangles = self._buckets.candidates(points[:, :2])
+        start_x, start_y, ux, uy, vx, vy = self._terms[:6].take(triangles, axis=1)
+        x, y = points[:, 0].take(rows) - start_x, points[:, 1].take(rows) - start_y
+        u, v = ux * x + uy * y, vx * x + vy * y
         hits = np.flatnonzero(np.minimum(np.minimum(u, v), 1 - u - v) >= -1e-5)
-        heights = (a[:, 2] + u * (b - a)[:, 2] + v * (c - a)[:, 2])[hits]
-        order = np.lexsort((heights, rows[hits]))
-        normals = normals[hits][order]
-        return (
-            rows[hits][order],
-            heights[order],
-            unit(normals * np.sign(normals[:, 2:])),
-            triangles[hits][order],
+        rows, triangles = rows[hits], triangles[hits]
+        start, rise_u, rise_v = self._terms[6:9].take(triangles, axis=1)
+        heights = start + u[hits] * rise_u + v[hits] * rise_v
+        if (shared := np.flatnonzero(np.bincount(rows)[rows] > 1)).size:
+            order = shared[np.lexsort((heights[shared], rows[shared]))]
+            heights[shared], triangles[shared] = heights[order], triangles[order]
+        return rows, heights, self._terms[9:].take(triangles, axis=1).T, triangles
+
+    @cached_property
+    def _terms(self) -> Floats:
+        """A column a triangle: a corner in plan, what gives u and v from that, heights, and a normal."""
+        a, b, c = self._corners.swapaxes(0, 1)
+        first, second, normals = (b - a).T, (c - a).T, cross(b - a, c - a)
+        plan = np.array([second[1], -second[0], -first[1], first[0]]) / normals[:, 2]
+        return np.vstack(
+            [a[:, :2].T, plan, a[:, 2], first[2], second[2], unit(normals * np.sign(normals[:, 2:])).T]
         )
 
     def under(self, points: Floats, step: float = 0.0) -> Footing:

@@ -19,12 +19,12 @@ from ...core.ground.bed import BRIDGE, TUNNEL, Bed
 from ...core.ground.earthworks import Earthworks
 from ...core.ground.runs import Runs
 from ...engine.commands import command
+from ...engine.hidden import drop_helper, helper_object, release_helpers
 from ...engine.inputs import Input, Measured, Result, Sampled, digest_of
 from ...engine.memory import Memory, Report
 from ...engine.recipe import Recipe, recipes_of
 from ...engine.settings import REQUIRED, Settings, Unit, Values, number, owner, reference
 from ...engine.tool import Tool
-from ..extrude.helpers import drop_helper, helper_object, release_helpers
 from ..path import ground as paths
 from .beds import beds_of, is_river, road_of, surface_of
 from .modifier import PATCHES, replace_faces

@@ -6,8 +6,8 @@ from ...blender import objects
 from ...blender.nodes import Geometry, Tree, Vector, shared_group
 from ...blender.nodes import Object as ObjectSocket
 from ...blender.nodes.modifiers import ModifierInput, add_modifier, remove_modifier
+from ...engine.hidden import drop_helper, helper_object
 from ...engine.recipe import AnyRecipe, recipes_of
-from .helpers import drop_helper, helper_object
 
 _ROLE, _GROUP = "Family", "Add a Member"
 _SHOWN = ("MESH", "CURVE", "CURVES", "FONT", "SURFACE", "POINTCLOUD", "VOLUME", "LIGHT")

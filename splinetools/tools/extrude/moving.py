@@ -15,11 +15,11 @@ from ...core.errors import SplineToolsError
 from ...core.spline import Spline
 from ...core.sweep.limits import refuse_too_many_poses
 from ...core.sweep.motion import Anchored, motion_of
+from ...engine.hidden import drop_helper, helper_object
 from ...engine.inputs import Input, Measured
 from ...engine.recipe import AnyRecipe
 from ..path import all_splines_on_frames, control_points_of, path_moves, period_of_path
 from . import playback
-from .helpers import drop_helper, helper_object
 from .radius import unit_radius, with_unit_radius
 from .space import into_own_space
 

@@ -20,6 +20,7 @@ from ...core.sweep.motion import Anchored
 from ...core.sweep.path_range import PathRange
 from ...core.sweep.piece import Layer, Piece, Repeated
 from ...core.sweep.surface import MeshArrays
+from ...engine.hidden import release_helpers
 from ...engine.inputs import Input
 from ...engine.recipe import AnyRecipe, Recipe
 from ...engine.tool import S, Tool
@@ -27,7 +28,6 @@ from ..path import path_inputs, path_moves, read_paths
 from ..path.positions import position_inputs, share_of
 from ..path.stretches import stretch_inputs, stretches_of
 from . import instances, modifiers, moving, playback
-from .helpers import release_helpers
 from .radius import note_radii, unit_radius, with_unit_radius
 from .slots import Slots, fill_slots
 from .space import into_own_space, note_landmarks, note_move, note_path

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from bpy.types import ID, Object
 
-from ...blender import context, objects
+from ...blender import context, objects, rollback
 from ...blender.axes import axes_of
 from ...blender.dependencies import Part
 from ...blender.sampling import world_matrices
@@ -21,7 +21,7 @@ from ..path import path_inputs
 from . import group
 from .draining import Baking, drain
 from .keying import Reduction, keys_for
-from .layers import Layer, layers_of
+from .layers import Layer, Spun, layers_of
 from .standing import facing_of
 
 
@@ -75,6 +75,8 @@ class BakeTool(Tool[Baked]):
 
     def remove(self, recipe: Recipe[Baked]) -> None:
         Layer(recipe).clear()
+        if mode := Spun.of(recipe).rotation_mode:
+            rollback.assign(recipe.owner, "rotation_mode", mode)
 
     def figures(self, recipe: Recipe[Baked]) -> Values:
         first, last = Layer(recipe).span or (0, 0)

@@ -11,6 +11,8 @@ from ...engine.settings import Values
 from .settings import BakeFollow
 
 LEADER, _LED = "leader", "led "
+COPY = "splinetools_copy"
+"""Marks a member that the tool made."""
 _BAKE, _FOLLOW = "bake", "bake_follow"
 
 
@@ -97,7 +99,17 @@ def succeed(member: AnyRecipe) -> None:
     member.link(LEADER, None)
     facts = Led.of(member)
     facts.leader, facts.is_heir = None, False
-    heir = member.hand_to(_FOLLOW, {**values, "group": bodies[1:], "wheels": wheels})
+    heir = member.hand_to(
+        _FOLLOW,
+        {
+            **values,
+            "group": bodies[1:],
+            "wheels": wheels,
+            "trailers": None,
+            "parts": None,
+            "copies": sum(bool(each.get(COPY)) for each in bodies[1:]),
+        },
+    )
     for each in others:
         join(each, heir)
 

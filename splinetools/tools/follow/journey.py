@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Generator
 from dataclasses import dataclass, field
 from itertools import groupby
-from typing import cast
+from typing import NamedTuple, cast
 
 import numpy as np
 from bpy.types import Object
@@ -54,6 +54,15 @@ class Ride:
     @property
     def last_frame(self) -> int:
         return self.first_frame + len(self.rolled) - 1
+
+
+class Rider(NamedTuple):
+    """One body of a group. See `Journey.ride`."""
+
+    axes: Floats
+    lift: float
+    behind: float
+    later: float
 
 
 class Journey:
@@ -148,6 +157,17 @@ class Journey:
         shares = np.concatenate([share_on(frames[row : row + 1], each) for row, each in enumerate(routes)])
         return fitted_to_frames(first, shares, exact)
 
+    def moments(self, later: float) -> tuple[int, Floats, Floats]:
+        """For a body that goes some seconds later: its first frame, its times, and the frames gone by."""
+        repeats, seconds = self.settings.repeat, self.timing.seconds
+        whole_frames, fraction = divmod(round(later * self.rate, 4), 1)
+        first, count = self.first_frame + int(whole_frames), self.steps + 1 + (fraction > 0 and not repeats)
+        require_room(first + count - 1)
+        elapsed = np.arange(count) - fraction
+        if repeats:
+            return first, np.where(elapsed < 0, elapsed + self.steps, elapsed) * seconds / self.steps, elapsed
+        return first, np.clip(elapsed / self.rate, 0, seconds), elapsed
+
     def ride(
         self,
         axes: Floats,
@@ -157,23 +177,17 @@ class Journey:
         lift: float = 0.0,
         rider: Object | None = None,
         rank: int = 0,
+        displaced: Callable[[Stance, Floats], Stance] | None = None,
     ) -> Generator[Pose, None, Ride]:
         """The poses of a body with these `axes_of`, that comes some distance behind, or some seconds later.
 
-        It first stands at its start for `waiting` frames. Its origin is `lift` above its feet.
+        It first stands at its start for `waiting` frames. Its origin is `lift` above its feet. `displaced`
+        takes it off the path, by the distance covered.
         """
         settings, seconds = self.settings, self.timing.seconds
-        whole_frames, fraction = divmod(round(later * self.rate, 4), 1)
-        first, count = (
-            self.first_frame + int(whole_frames),
-            self.steps + 1 + (fraction > 0 and not settings.repeat),
-        )
-        require_room(first + count - 1)
-        frames, elapsed = first + np.arange(count, dtype=float), np.arange(count) - fraction
-        if settings.repeat:
-            times = np.where(elapsed < 0, elapsed + self.steps, elapsed) * seconds / self.steps
-        else:
-            times = np.clip(elapsed / self.rate, 0, seconds)
+        first, times, elapsed = self.moments(later)
+        count, whole_frames = len(times), first - self.first_frame
+        frames = first + np.arange(count, dtype=float)
         body = Chassis(
             settings.wheelbase,
             self.route.length / seconds * _TURN_SECONDS
@@ -184,8 +198,8 @@ class Journey:
             de_casteljau=settings.de_casteljau,
         )
         stance, covered, numbers, turns = self._stances(body, frames, times, behind)
-        locations, along = self._placed(stance, times, lift)
-        basis, jumps, loops = along, self._jumps(times), settings.repeat and self.route.is_loop
+        locations, along = self._placed(displaced(stance, covered) if displaced else stance, times, lift)
+        basis, jumps, loops = along, self.jumps(times), settings.repeat and self.route.is_loop
         seen: Optics = {}
         if self.uses_marks:
             passage = self._passage(numbers, times, jumps, loops, is_behind=behind > 0)
@@ -199,7 +213,7 @@ class Journey:
             basis = basis @ aiming.handheld(frames / self.rate, settings.shake, (settings.seed, rank), period)
         rotations = None if settings.rotation == "KEEP" else np.einsum("nij,kj->nik", basis, axes)
         rolled = covered - (elapsed < 0) * settings.repeat * self.route.length
-        exact = tuple(frame + int(whole_frames) for frame in self.timing.exact_frames)
+        exact = tuple(frame + whole_frames for frame in self.timing.exact_frames)
         poses = Poses(locations, rotations)
         cuts = [each.frame - first for each in settings.switches if not each.blend]
         jumps = np.union1d(jumps, [row for row in cuts if 0 < row < count]).astype(int)
@@ -215,7 +229,7 @@ class Journey:
             numbers = numbers + lap * np.cumsum(np.diff(times, prepend=0) < 0)
         return Passage(numbers, route.path, jumps, loops)
 
-    def _jumps(self, times: Floats) -> Ints:
+    def jumps(self, times: Floats) -> Ints:
         """The rows on which a lap of an open path has started again."""
         route = self.route
         if route.path.closed or route.ping_pong or not (route.legs > 1 or self.settings.repeat):

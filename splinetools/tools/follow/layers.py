@@ -39,6 +39,11 @@ class Keyed(Memory):
     """That of the object's action, before the bake changed it."""
 
 
+class Spun(Memory):
+    rotation_mode: str = ""
+    """A wheel's own, if it was given another."""
+
+
 def layers_of(owner: Object) -> "list[Layer]":
     return [layer for layer in map(Layer, recipes_of(owner)) if layer.span]
 

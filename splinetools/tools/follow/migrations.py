@@ -35,6 +35,13 @@ def keep_timing_and_lens(recipe: AnyRecipe) -> None:
 
 
 @migration("bake_follow", to=2)
+def keep_wheels_straight(recipe: AnyRecipe) -> None:
+    """In version 1, wheels only rolled."""
+    if recipe.settings.rolling:
+        recipe.amend(steer=False)
+
+
+@migration("bake_follow", to=2)
 def name_heir_and_check_path(recipe: AnyRecipe) -> None:
     """The length that was travelled shows whether the path was edited while the add-on was off."""
     group.name_heir(recipe)

@@ -1,10 +1,11 @@
 """What a follower is told."""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from bpy.types import Object
+from bpy.types import Collection, Object
 
 from ...blender import context
 from ...blender.axes import FORWARD_AXES
@@ -28,6 +29,7 @@ from ...engine.settings import (
     whole,
 )
 from ..path import spline_setting, waypoints_of
+from ..path.ground import ground_setting
 from ..path.positions import PathPosition, position
 from ..subjects.switches import Switching
 from .timings import TIMINGS
@@ -115,7 +117,9 @@ class _Travelling(Settings):
     laps: float = number(
         1.0, "How many times it takes the path", above=0, max=10_000, soft_max=10, group="Timing"
     )
-    wheelbase: float = _length(0.0, "From axle to axle. Both stay on the path", min=0, group="Vehicle")
+    wheelbase: float = _length(
+        0.0, "From axle to axle, for one that does not steer. Both stay on the path", min=0, group="Vehicle"
+    )
     bank: float = number(
         0.0,
         "How far it leans into bends: 1 is as far as speed and bend ask",
@@ -260,7 +264,9 @@ class _Directed(Settings):
         when=_TURNED,
         group="Camera",
     )
-    seed: int = whole(0, "Another number gives another shake", min=0, when=_TURNED, group="Camera")
+    seed: int = whole(
+        0, "Another number gives another shake, and another flock", min=0, when=_TURNED, group="Camera"
+    )
 
 
 class Following(Switching, _Directed, _Travelling):
@@ -290,7 +296,7 @@ class _Owned(Settings):
 class _Keyed(_Travelling, _Owned):
     wheels: Sequence[Object] | None = column(
         None,
-        "Children of the follower that roll as it goes",
+        "The parts of it and of its trailers that roll as it goes",
         Reference(None, "", name="wheel"),
         table="wheels",
     )
@@ -351,6 +357,63 @@ class BakeFollow(Following, _Keyed):
         stored=False,
         shown=False,
     )
+    ground: Object | Collection | None = ground_setting(
+        "What it stands on, such as a terrain or a road", "Vehicle"
+    )
+    suspension: float = number(
+        0.0,
+        "How soft its springs are: 0 is rigid, and 1 a family car",
+        min=0,
+        max=10,
+        soft_max=2,
+        group="Vehicle",
+    )
+    trailers: Sequence[Object] | None = column(
+        None,
+        "What it tows, in order. A trailer's origin is its hitch",
+        Reference(None, "", name="trailer"),
+        table="trailers",
+    )
+    lane: str = choice(
+        "MIDDLE",
+        "Where on the path's road it keeps",
+        {
+            "MIDDLE": "Middle: On the path",
+            "LEFT": "Left: In the lane furthest left",
+            "RIGHT": "Right: In the lane furthest right",
+        },
+        group="Vehicle",
+    )
+    steer: bool = flag(
+        True,
+        "With two axles or more, stand on the tyres and steer. Otherwise the wheels only roll",
+        group="Vehicle",
+    )
+    parts: Sequence[Object] | None = column(
+        None,
+        "Loose objects that go with the body. If not given, those within a vehicle whose wheels are loose",
+        Reference(None, "", name="part"),
+        table="parts",
+    )
+    bend: bool = flag(False, "Curve its mesh along the path, as a snake or a fish does", group="Pose")
+    spread: float = _length(
+        0.0, "How far the members of a group stray to the side and up", min=0, group="Group"
+    )
+    copies: int = whole(
+        0, "How many linked copies of it join its group", min=0, max=5000, soft_max=200, group="Group"
+    )
+
+    @property
+    def towed(self) -> list[Object]:
+        return [each for each in self.trailers or () if each]
+
+    @property
+    def carried(self) -> list[Object]:
+        return [each for each in self.parts or () if each]
+
+    @property
+    def moved(self) -> list[Object]:
+        return [*self.bodies, *self.towed, *self.carried, *self.rolling]
 
     @property
     def lens_marks(self) -> list[Object]:
@@ -365,11 +428,10 @@ class BakeFollow(Following, _Keyed):
         super().check()
         if self.spacing and self.delay:
             raise SplineToolsError("Both a spacing and a delay are given. Give only one of them.")
-        moved = [*self.bodies, *self.rolling]
-        for each in moved:
-            if moved.count(each) > 1:
+        for each, count in Counter(self.moved).items():
+            if count > 1:
                 raise SplineToolsError(
-                    f'"{each.name}" is listed twice. Take it out of the group or the wheels.'
+                    f'"{each.name}" is listed twice. Take it out of the group, the trailers or the wheels.'
                 )
 
     @property

@@ -9,31 +9,53 @@ from ...blender import channels, objects
 from ...blender.axes import axes_of
 from ...blender.bounds import parts_of
 from ...blender.dependencies import Aspect, Part, space_of
-from ...blender.types import Struct
+from ...blender.meshes import positions_of
+from ...blender.types import Struct, mesh_of
+from ...core.arrays import Floats
 from ...core.errors import warn
+from ...core.follow.flock import Flock
 from ...core.follow.poses import Recording
 from ...core.follow.progress import Fitted
 from ...core.rig.skeleton import Facing
 from ...engine.commands import command
+from ...engine.hidden import release_helper
 from ...engine.inputs import FRAME_RATE, UNIT_SCALE, Input, Measured, Sampled
 from ...engine.memory import Report
 from ...engine.recipe import AnyRecipe, Recipe
 from ...engine.settings import Values
 from ...engine.tool import Tool
 from ..path import path_inputs
+from ..path.ground import ground_inputs
 from ..path.positions import position_inputs
 from ..subjects import switches
-from . import group, optics, progress, retiming, standing, ticks, timetable, wheels
+from . import (
+    bending,
+    copies,
+    finding,
+    group,
+    lanes,
+    optics,
+    progress,
+    retiming,
+    spinning,
+    standing,
+    straying,
+    ticks,
+    timetable,
+    vehicle,
+    wheels,
+)
 from .aim import aim_inputs
 from .baking import BAKE, Baked, make_room
 from .draining import Baking, drain
-from .journey import Journey, Ride
+from .journey import Journey, Ride, Rider
 from .keying import KeysByPath, Reduction, keys_for, optics_keys
-from .layers import Layer
+from .layers import Layer, Spun
 from .progress import Retimable
 from .settings import BakeFollow
 
-_LISTS = ("group", "wheels")
+_LISTS = ("group", "wheels", "trailers", "parts")
+_Led = dict[Object, AnyRecipe]
 
 
 class FollowTool(Tool[BakeFollow], Retimable):
@@ -42,47 +64,35 @@ class FollowTool(Tool[BakeFollow], Retimable):
     settings = BakeFollow
 
     def build(self, recipe: Recipe[BakeFollow]) -> None:
+        copies.provide(recipe)
         switches.require_targets(recipe)
         progress.prepare(recipe, recipe.settings.plain_timing)
-        facings, holders = _facings(recipe), _holders(recipe)
-        spacing = _spacing(recipe.settings, facings)
+        facings, holders, flock = _facings(recipe), _holders(recipe), straying.flock_of(recipe.settings)
+        spacing = _spacing(recipe.settings, facings, flock)
         journey = _planned(recipe, train=spacing * (len(facings) - 1))
         settings = journey.settings = recipe.settings  # Its switches may have moved.
-        axes = {body: axes_of(body, settings.forward, facing) for body, facing in facings.items()}
-        rides: dict[Object, Ride] = {}
-        bakings = {body: Baking(body, Recording(journey.first_frame)) for body in settings.bodies}
-        for rank, (body, baking) in enumerate(bakings.items()):
-            lift = standing.lift_of(body, facings[body], holders.get(body))
-            poses = journey.ride(
-                axes[body], spacing * rank, (settings.delay or 0) * rank, lift=lift, rider=body, rank=rank
+        riders = {
+            body: Rider(
+                axes_of(body, settings.forward, facing),
+                standing.lift_of(body, facing, holders.get(body)),
+                spacing * rank,
+                (settings.delay or 0) * rank,
             )
-            rides[body] = drain(poses, baking)
-        radii = {wheel: settings.wheel_radius or wheels.radius_of(wheel) for wheel in settings.rolling}
-        for wheel, radius in radii.items():  # So that it is refused before any key is written.
-            wheels.samples_a_frame(wheel, rides[wheels.body_of(wheel, settings.bodies)], radius)
-        led = group.led_by(recipe)
-        for each in led.keys() - {*rides, *radii}:
+            for rank, (body, facing) in enumerate(facings.items())
+        }
+        led, kept = group.led_by(recipe), set(settings.moved)
+        drives = vehicle.drives(settings)
+        for each in [
+            each for each in led if each not in kept or (not drives and Spun.of(led[each]).rotation_mode)
+        ]:
             led.pop(each).remove()
-        for body, ride in rides.items():
-            layer = self._layer(recipe, led, body, ride)
-            angle = settings.angle_tolerance if settings.tolerance else 0.0
-            # The last key may go to a bake that starts there, so the one before it must stay.
-            handover = (ride.last_frame - 1,) if layer.others else ()
-            jumps = tuple(ride.first_frame + row for row in bakings[body].jumps)
-            reduction = Reduction(settings.tolerance, angle, ride.exact_frames + handover, jumps)
-            drained = bakings[body].recording.poses()
-            keys = keys_for(body, ride.first_frame, drained, axes[body], reduction)
-            self._write(recipe, layer, keys | optics_keys(ride.first_frame, ride.optics, reduction))
-            _warn_of_focus_object(body, ride)
-            if body == recipe.owner and drained.locations is not None:
-                ticks.note_ticks(recipe, ride.first_frame, drained.locations)
-            if settings.rotation != "KEEP":
-                standing.keep(layer.recipe, facings[body])
-        for wheel, radius in radii.items():
-            body = wheels.body_of(wheel, settings.bodies)
-            layer = self._layer(recipe, led, wheel, rides[body])
-            rolling = wheels.closing_radius(rides[body], radius) if settings.repeat else radius
-            self._write(recipe, layer, wheels.wheel_keys(layer, body, axes[body], rides[body], rolling))
+        rides = (self._drive if drives else self._ride)(recipe, journey, riders, flock, led)
+        for body in facings if settings.rotation != "KEEP" else ():
+            standing.keep(led.get(body, recipe), facings[body])
+        if settings.bend:
+            bending.bend(recipe, journey, riders)
+        else:
+            bending.straighten(recipe)
         recipe.link("path 0", settings.path)
         timetable.offer_rows(recipe)
         timetable.tie(recipe)
@@ -93,7 +103,68 @@ class FollowTool(Tool[BakeFollow], Retimable):
             *(each for each in group.led_by(recipe).values() if group.Led.of(each).is_heir),
         ):
             progress.keep_spare(recipe, keeper)
-        Report.of(recipe).figures = _figures(journey, list(rides.values()))
+        Report.of(recipe).figures = _figures(journey, rides)
+
+    def _ride(
+        self,
+        recipe: Recipe[BakeFollow],
+        journey: Journey,
+        riders: dict[Object, Rider],
+        flock: Flock | None,
+        led: _Led,
+    ) -> list[Ride]:
+        settings, rides = recipe.settings, {}
+        bakings = {body: Baking(body, Recording(journey.first_frame)) for body in riders}
+        for rank, (body, (axes, lift, behind, later)) in enumerate(riders.items()):
+            displaced = straying.displacement(journey, settings, flock, rank)
+            poses = journey.ride(axes, behind, later, lift=lift, rider=body, rank=rank, displaced=displaced)
+            rides[body] = drain(poses, bakings[body])
+        radii = {wheel: settings.wheel_radius or wheels.radius_of(wheel) for wheel in settings.rolling}
+        for wheel, radius in radii.items():  # So that it is refused before any key is written.
+            wheels.samples_a_frame(wheel, rides[wheels.body_of(wheel, settings.bodies)], radius)
+        for body, ride in rides.items():
+            layer = self._layer(recipe, led, body, ride)
+            angle = settings.angle_tolerance if settings.tolerance else 0.0
+            # The last key may go to a bake that starts there, so the one before it must stay.
+            handover = (ride.last_frame - 1,) if layer.others else ()
+            jumps = tuple(ride.first_frame + row for row in bakings[body].jumps)
+            reduction = Reduction(settings.tolerance, angle, ride.exact_frames + handover, jumps)
+            drained = bakings[body].recording.poses()
+            keys = keys_for(body, ride.first_frame, drained, riders[body].axes, reduction)
+            self._write(recipe, layer, keys | optics_keys(ride.first_frame, ride.optics, reduction))
+            _warn_of_focus_object(body, ride)
+            if body == recipe.owner and drained.locations is not None:
+                ticks.note_ticks(recipe, ride.first_frame, drained.locations)
+        for wheel, radius in radii.items():
+            body = wheels.body_of(wheel, settings.bodies)
+            layer, rolled = self._layer(recipe, led, wheel, rides[body]), rides[body].rolled
+            radius /= wheels.closing_factor((rolled[-1] - rolled[0]) / radius) if settings.repeat else 1
+            self._write(recipe, layer, wheels.wheel_keys(layer, body, riders[body].axes, rides[body], radius))
+        return list(rides.values())
+
+    def _drive(
+        self,
+        recipe: Recipe[BakeFollow],
+        journey: Journey,
+        riders: dict[Object, Rider],
+        flock: Flock | None,
+        led: _Led,
+    ) -> list[Ride]:
+        rides, rolling = [], set(recipe.settings.rolling)
+        for rank, (body, rider) in enumerate(riders.items()):
+            ride, positions, keyers = vehicle.driven(
+                journey, body, *rider, float(flock.lane(rank)[0]) if flock else 0.0
+            )
+            # All are at rest until the last has its keys: one may hang on another.
+            layers = {moved: self._layer(recipe, led, moved, ride) for moved in keyers}
+            for wheel in rolling.intersection(layers):
+                spinning.prepare(layers[wheel].recipe)
+            for moved, keys in {moved: keyer() for moved, keyer in keyers.items()}.items():
+                self._write(recipe, layers[moved], keys)
+            if body == recipe.owner:
+                ticks.note_ticks(recipe, ride.first_frame, positions)
+            rides.append(ride)
+        return rides
 
     def fit(self, recipe: Recipe[BakeFollow], timing: str) -> Fitted:
         return Journey(recipe.settings.changed(timing=timing), _train(recipe)).as_curve()
@@ -105,7 +176,7 @@ class FollowTool(Tool[BakeFollow], Retimable):
         objects.require_editable(moved)
         found: AnyRecipe | None = recipe if moved == recipe.owner else led.get(moved)
         if found is None:
-            found = Recipe.add(moved, BAKE, Baked(moved))
+            found = led[moved] = Recipe.add(moved, BAKE, Baked(moved))
             group.join(found, recipe)
         layer = Layer(found)
         if not layer.span:
@@ -136,6 +207,8 @@ class FollowTool(Tool[BakeFollow], Retimable):
                         changes[name] = tuple(
                             each for each in changes.get(name, values[name]) or () if each != moved
                         )
+        if "group" in changes:
+            changes["copies"] = len(copies.among(changes["group"]))
         if changes:
             recipe.write_values({**values, **changes})
             if values["path"]:
@@ -145,6 +218,8 @@ class FollowTool(Tool[BakeFollow], Retimable):
 
     def separate(self, recipe: Recipe[BakeFollow], shared: list[str]) -> None:
         progress.separate(recipe)
+        if bending.TABLE in shared:
+            recipe.link(bending.TABLE, None)
 
     def inputs(self, recipe: Recipe[BakeFollow]) -> Iterator[Input]:
         settings, end = recipe.settings, Report.of(recipe).figures.get("frame_end")
@@ -157,18 +232,28 @@ class FollowTool(Tool[BakeFollow], Retimable):
         yield from progress.inputs(recipe)
         if marks := settings.lens_marks:
             yield from optics.mark_inputs(marks, recipe.owner)
-        yield Measured(lambda: [channels.space_state(each) for each in (*settings.bodies, *settings.rolling)])
-        yield Measured(lambda: [settings.wheel_radius or wheels.radius_of(each) for each in settings.rolling])
-        yield Measured(
-            lambda: list(map(wheels.hub_of, settings.rolling)),
-            [part for each in settings.rolling for part in parts_of(each)],
-        )
+        yield Measured(lambda: [channels.space_state(each) for each in settings.moved])
+        yield from ground_inputs(settings.ground, settings.path, carved=True, roads=True)
+        yield from lanes.inputs(settings)
+        parts = [part for each in settings.rolling for part in parts_of(each)]
+        if vehicle.drives(settings):
+            yield Measured(lambda: vehicle.state(settings), parts)
+        else:
+            yield Measured(
+                lambda: [settings.wheel_radius or wheels.radius_of(each) for each in settings.rolling]
+            )
+            yield Measured(lambda: list(map(wheels.hub_of, settings.rolling)), parts)
+        yield Measured(lambda: (flock := straying.flock_of(settings)) and flock.size)
         yield Measured(lambda: any(other.span and other.span[0] == end for other in Layer(recipe).others))
 
     def outputs(self, recipe: Recipe[BakeFollow]) -> list[Part]:
         settings = recipe.settings
-        moved = [Part(body, aspect) for body in settings.bodies for aspect in (Aspect.ORIGIN, Aspect.PLACE)]
-        return [*moved, *map(Part, settings.rolling)]
+        moved = [
+            Part(body, aspect)
+            for body in (*settings.bodies, *settings.towed)
+            for aspect in (Aspect.ORIGIN, Aspect.PLACE)
+        ]
+        return [*moved, *map(Part, (*settings.rolling, *settings.carried))]
 
     def edited_by_hand(self, recipe: Recipe[BakeFollow]) -> bool:
         return any(Layer(each).is_edited for each in (recipe, *group.led_by(recipe).values()))
@@ -180,10 +265,14 @@ class FollowTool(Tool[BakeFollow], Retimable):
         for led in group.led_by(recipe).values():
             led.remove()
         Layer(recipe).clear()
+        bending.straighten(recipe)
+        copies.remove(recipe)
 
     def freeze(self, recipe: Recipe[BakeFollow], frames: range) -> None:
         for led in group.led_by(recipe).values():
             led.forget()
+        if table := recipe.linked(bending.TABLE):
+            release_helper(recipe, bending.TABLE, table)
 
 
 FOLLOW = FollowTool()
@@ -203,6 +292,9 @@ def bake_follow(settings: BakeFollow) -> Object:
     lengths = {len(column) for column in (settings.arrivals, settings.holds) if column}
     if settings.timing == "WAYPOINTS" and len(lengths) > 1:  # Stored side by side, the shorter would pass.
         Journey(settings)
+    if settings.parts is None and settings.rolling:
+        own = [each for each in settings.rolling if vehicle.owner_of(each, settings) == settings.object]
+        settings = settings.changed(parts=finding.loose_parts(settings.object, own, settings.moved) or None)
     Recipe.add(settings.object, FOLLOW, settings).build()
     return settings.object
 
@@ -212,7 +304,9 @@ def journey_of(recipe: Recipe[BakeFollow]) -> Journey:
 
 
 def _train(recipe: Recipe[BakeFollow]) -> float:
-    return _spacing(recipe.settings, _facings(recipe)) * (len(recipe.settings.bodies) - 1)
+    return _spacing(recipe.settings, _facings(recipe), straying.flock_of(recipe.settings)) * (
+        len(recipe.settings.bodies) - 1
+    )
 
 
 def _planned(recipe: Recipe[BakeFollow], train: float) -> Journey:
@@ -242,15 +336,24 @@ def _facings(recipe: Recipe[BakeFollow]) -> dict[Object, Facing]:
     return {body: standing.facing_of(body, holders.get(body)) for body in recipe.settings.bodies}
 
 
-def _spacing(settings: BakeFollow, facings: dict[Object, Facing]) -> float:
+def _spacing(settings: BakeFollow, facings: dict[Object, Facing], flock: Flock | None) -> float:
     """By default, one at which the group's bodies just clear each other."""
     if settings.spacing or settings.delay or not settings.group:
         return settings.spacing or 0.0
+    if flock:
+        return flock.spacing
     lengths = [
-        np.array(body.dimensions) @ np.abs(axes_of(body, settings.forward, facing)[:, 1])
+        _size_of(body) @ np.abs(axes_of(body, settings.forward, facing)[:, 1])
         for body, facing in facings.items()
     ]
     return float(f"{1.1 * max(lengths):.3g}") or 1.0
+
+
+def _size_of(body: Object) -> Floats:
+    """Along its own axes. A mesh that bends is measured straight."""
+    if body.type == "MESH" and bending.is_bent(body):
+        return np.asarray(np.ptp(positions_of(mesh_of(body)), axis=0) * np.abs(body.scale[:]))
+    return np.array(body.dimensions)
 
 
 def _figures(journey: Journey, rides: list[Ride]) -> Values:

@@ -53,21 +53,26 @@ def hub_of(wheel: Object) -> Floats:
     return np.round(hub, 6) + 0.0 if norm(off_axle) > _OFF_CENTRE * sizes.max() / 2 else np.zeros(3)
 
 
-def closing_radius(ride: Ride, radius: float) -> float:
+def closing_factor(angle: float) -> float:
     """One that gives a lap whole turns, so that it has no seam, unless the wheel would be seen to slip."""
-    turns = float(abs(ride.rolled[-1] - ride.rolled[0])) / (2 * np.pi * radius)
+    turns = abs(angle) / (2 * np.pi)
     whole = max(round(turns), 1)
-    return radius * turns / whole if abs(turns / whole - 1) <= _MOST_SLIP else radius
+    return whole / turns if abs(turns / whole - 1) <= _MOST_SLIP else 1.0
 
 
 def samples_a_frame(wheel: Object, ride: Ride, radius: float) -> int:
-    """Refuses a wheel that cannot be keyed."""
     if not radius:
         raise SplineToolsError(f'The wheel "{wheel.name}" has no size. Give wheel_radius.')
-    step = _LONGEST_ORBIT_STEP if hub_of(wheel).any() else _LONGEST_STEP
-    fastest = np.abs(np.diff(ride.rolled)).max() / radius
+    return parts_for(
+        wheel, np.abs(np.diff(ride.rolled)).max() / radius, len(ride.rolled), bool(hub_of(wheel).any())
+    )
+
+
+def parts_for(wheel: Object, fastest: float, frames: int, orbits: bool) -> int:
+    """How many keys a frame it needs, at this angle a frame. Refuses a wheel that cannot be keyed."""
+    step = _LONGEST_ORBIT_STEP if orbits else _LONGEST_STEP
     parts: int = 2 ** int(np.ceil(np.log2(max(1.0, fastest / step))))
-    if parts > MAX_A_FRAME or parts * len(ride.rolled) > MAX_SAMPLES:
+    if parts > MAX_A_FRAME or parts * frames > MAX_SAMPLES:
         raise SplineToolsError(
             f'The wheel "{wheel.name}" would turn too fast to key: it can have {MAX_A_FRAME} keys a frame, '
             f"and {MAX_SAMPLES:,} in all. Check wheel_radius and the speed."

@@ -35,26 +35,33 @@ def _carves(path: Object, terrain: Object) -> bool:
     return path in map(path_carved_by, recipes_of(terrain)) or terrain in frozen
 
 
-def terrains_for(ground: ID, path: Object, carved: bool = False) -> list[Terrain]:
+def terrains_for(ground: ID, path: Object, carved: bool = False, roads: bool = False) -> list[Terrain]:
     """A path lies on the land as it was before its own road carved it. What stands by the road does not.
 
-    What was made along the path is no part of a collection's ground.
+    What was made along the path is no part of a collection's ground, but for `roads` to travel on.
     """
     members = members_of(ground)
     if isinstance(ground, Collection):
         members = [
-            each for each in members if not any(path in recipe.references for recipe in recipes_of(each))
+            each
+            for each in members
+            if not any(
+                path in recipe.references and not (roads and recipe.tool.name == "extrude")
+                for recipe in recipes_of(each)
+            )
         ]
     return [Terrain(each, CARVE_GROUP if not carved and _carves(path, each) else "") for each in members]
 
 
-def ground_under(ground: ID, path: Object, carved: bool = False) -> Ground:
-    return ground_of(terrains_for(ground, path, carved))
+def ground_under(ground: ID, path: Object, carved: bool = False, roads: bool = False) -> Ground:
+    return ground_of(terrains_for(ground, path, carved, roads))
 
 
-def ground_inputs(ground: ID | None, path: Object, carved: bool = False) -> Iterator[Input]:
+def ground_inputs(
+    ground: ID | None, path: Object, carved: bool = False, roads: bool = False
+) -> Iterator[Input]:
     if ground:
-        terrains = terrains_for(ground, path, carved)
+        terrains = terrains_for(ground, path, carved, roads)
         yield Sampled([part for each in terrains for part in each.parts])
         if frames := [each.frame for each in terrains if each.frame is not None]:
             yield Measured(lambda: frames, [context.scene()])

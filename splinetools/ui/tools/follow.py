@@ -1,10 +1,15 @@
 """The Follow panel."""
 
+import bpy
+from bpy.types import Object
+
 from ...blender import context
-from ...blender.types import Layout
+from ...blender.types import Context, Layout
 from ...engine.recipe import AnyRecipe
 from ...tools.follow import FOLLOW, bake_follow, shots
+from ...tools.follow.finding import find_wheels, is_trailer, loose_parts
 from ...tools.follow.group import LEADER
+from ...tools.path import path_moves
 from .. import text
 from ..lists import draw_object_list
 from ..operators import Arguments
@@ -19,6 +24,7 @@ from .timing import draw_edit_timing, draw_timetable, timed_by
 _OF_TIMINGS = [
     name for name, each in FOLLOW.settings.declared.items() if "timing" in each.when and not each.group
 ]
+_MOST_SEARCHED = 50
 _OF_CAMERAS = ("shake", "seed", "lens", "focus")
 
 
@@ -43,17 +49,58 @@ class BakeFollow(AlongPath, calls=bake_follow):
     @classmethod
     def gather(cls, selection: Selection) -> list[Arguments]:
         """Several objects travel as a group, in the order of their names."""
-        leader, *group = cls.riders_in(selection)
-        path = cls.path_in(selection)
+        riders, path = cls.riders_in(selection), cls.path_in(selection)
+        ground = selection.ground_under([path]) if len(riders) > 1 else None
+        leader, *group = (each for each in riders if each != ground)
         is_shot = leader.type == "CAMERA" and shots.has_marks(path)
         return [
             {
                 "object": leader,
                 "group": group or None,
                 "path": path,
+                **({"ground": ground} if ground else {}),
                 **({"rotation": "WAYPOINTS"} if is_shot else {}),
             }
         ]
+
+    def calls(self, context: Context) -> list[Arguments]:
+        return [each if "wheels" in each else _as_vehicle(each) for each in super().calls(context)]
+
+
+def _as_vehicle(arguments: Arguments) -> Arguments:
+    """Of a model in loose parts, the largest is the body. One that has a hitch is a trailer."""
+    first = arguments["object"]
+    chosen = [bpy.data.objects[first] if isinstance(first, str) else first, *(arguments["group"] or ())]
+    wheels: dict[Object, list[Object]] = {}
+    taken: set[Object] = set()
+    for each in sorted(chosen, key=lambda each: -each.dimensions.length)[:_MOST_SEARCHED]:
+        if each not in taken:
+            wheels[each] = [wheel for wheel in find_wheels(each) if wheel not in taken]
+            taken |= {*wheels[each], *loose_parts(each, wheels[each], ())}
+    bodies = [each for each in chosen if each not in taken]
+    if (
+        not any(wheels.values())
+        or arguments.get("rotation", "PATH") != "PATH"
+        or path_moves(_path_of(arguments))
+    ):
+        return arguments
+    trailers = [each for each in bodies if is_trailer(each, wheels.get(each, ()))]
+    if not (bodies := [each for each in bodies if each not in trailers]):
+        return arguments
+    place = bodies[0].matrix_world.translation
+    trailers.sort(key=lambda each: (each.matrix_world.translation - place).length)
+    rolling = [wheel for each in wheels.values() for wheel in each]
+    return arguments | {
+        "object": bodies[0],
+        "group": bodies[1:] or None,
+        "wheels": rolling,
+        "trailers": trailers or None,
+    }
+
+
+def _path_of(arguments: Arguments) -> Object:
+    path: Object = arguments["path"]
+    return bpy.data.objects[path] if isinstance(path, str) else path
 
 
 class ExtendRange(RecipeOperator):
@@ -116,13 +163,18 @@ def _draw_follower(layout: Layout, recipe: AnyRecipe) -> None:
         text.hint(layout, f"{length} in {seconds:.4g} s, at up to {speed}")
     extras = {
         "": lambda body: _draw_lists(body, recipe),
-        "Vehicle": lambda body: draw_object_list(body, recipe, "wheels"),
+        "Vehicle": lambda body: _draw_vehicle(body, recipe),
         "Group": lambda body: draw_object_list(body, recipe, "group"),
     }
     if recipe.owner.type == "CAMERA":
         draw_along_path(layout, recipe, (*_OF_CAMERAS, *BakeFollow.first), extras)
     else:
         draw_along_path(layout, recipe, BakeFollow.first, extras, without=("lens", "focus"))
+
+
+def _draw_vehicle(layout: Layout, recipe: AnyRecipe) -> None:
+    for name in ("wheels", "trailers", *["parts"] * bool(recipe.stored.parts)):
+        draw_object_list(layout, recipe, name)
 
 
 def _draw_lists(layout: Layout, recipe: AnyRecipe) -> None:

@@ -3,8 +3,8 @@
 import bpy
 from bpy.types import Object
 
-from ...blender import objects, rollback
-from ...engine.recipe import AnyRecipe
+from ..blender import objects, rollback
+from .recipe import AnyRecipe
 
 
 def helper_object(recipe: AnyRecipe, role: str) -> Object:
@@ -28,5 +28,9 @@ def release_helpers(recipe: AnyRecipe) -> None:
     """They then last as long as a modifier reads them."""
     for role, helper in recipe.links():
         if isinstance(helper, Object) and objects.is_helper(helper):
-            recipe.link(role, None)
-            rollback.on_success(helper.id_properties_clear)
+            release_helper(recipe, role, helper)
+
+
+def release_helper(recipe: AnyRecipe, role: str, helper: Object) -> None:
+    recipe.link(role, None)
+    rollback.on_success(helper.id_properties_clear)

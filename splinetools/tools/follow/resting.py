@@ -1,0 +1,72 @@
+"""Where the parts of a model stood before any of them was keyed, and keys for a rigid motion from there."""
+
+import numpy as np
+from bpy.types import Object
+
+from ...blender import channels, context
+from ...blender.cache import cached
+from ...blender.meshes import positions_of, read_piece
+from ...blender.types import mesh_of
+from ...core.arrays import Floats, transform
+from ...core.rotations import unscaled
+from .layers import layers_of
+
+SOLID = ("MESH", "CURVE", "FONT", "SURFACE")
+
+
+def _values(part: Object, path: str) -> list[float]:
+    known = (layer.rest[path] for layer in layers_of(part) if path in layer.rest)
+    return next(known, list(getattr(part, path)))
+
+
+def rotation_at_rest(part: Object) -> Floats:
+    return channels.rotation_matrix(part, _values(part, channels.rotation_path(part)))
+
+
+def space_at_rest(part: Object) -> Floats:
+    """What its parent gave it."""
+    if part.parent and part.parent_type == "OBJECT":
+        return np.asarray(matrix_at_rest(part.parent) @ np.array(part.matrix_parent_inverse))
+    spaces = channels.parent_spaces(part, [context.scene().frame_start])
+    return np.eye(4) if spaces is None else np.asarray(spaces[0])
+
+
+@cached
+def matrix_at_rest(part: Object) -> Floats:
+    own, (shift, turn) = np.eye(4), channels.still_deltas(part)
+    own[:3, :3] = turn @ rotation_at_rest(part) * np.array(part.scale) * np.array(part.delta_scale)
+    own[:3, 3] = shift + _values(part, "location")
+    return np.asarray(space_at_rest(part) @ own)
+
+
+def points_at_rest(*parts: Object) -> Floats:
+    """Their vertices, in the world."""
+    found = (transform(matrix_at_rest(each), _own_points(each)) for each in parts if each.type in SOLID)
+    return np.concatenate([np.empty((0, 3)), *found])
+
+
+@cached
+def _own_points(part: Object) -> Floats:
+    """One that is deformed as it goes counts as it was modelled."""
+    if part.type == "MESH" and any(each.type in ("ARMATURE", "NODES") for each in part.modifiers):
+        return positions_of(mesh_of(part))
+    return read_piece(part)[0].positions
+
+
+def family(root: Object, without: tuple[Object, ...] = ()) -> list[Object]:
+    return [
+        root,
+        *(each for child in root.children if child not in without for each in family(child, without)),
+    ]
+
+
+def channels_for(
+    part: Object, motion: Floats, frames: Floats, carried_by: Floats | None
+) -> tuple[Floats, Floats]:
+    """Its own locations and rotations, to move so from rest while its parents move as `carried_by`."""
+    space = space_at_rest(part)
+    spaces = channels.parent_spaces(part, frames) if carried_by is None else carried_by @ space
+    relative = motion if spaces is None else channels.inverted(part, spaces) @ motion
+    shift, turn = channels.still_deltas(part)
+    locations = relative[:, :3] @ matrix_at_rest(part)[:, 3] - shift
+    return locations, turn.T @ unscaled(relative[:, :3, :3] @ space[:3, :3]) @ turn @ rotation_at_rest(part)

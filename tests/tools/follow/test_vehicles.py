@@ -1,0 +1,200 @@
+import bpy
+import numpy as np
+import pytest
+
+import splinetools as st
+from tests.export.scenes import worst_gap
+from tests.support import select, shared_file, snapshot, update
+from tests.tools.carve.land import heights, terrain, tree_of
+from tests.tools.extrude.helpers import box, problem
+from tests.tools.follow.vehicles import RADIUS, car, played, rims, slips, trailer, wheel
+
+BENDS = [(-80, -30, 9), (-30, 20, 9), (20, -20, 9), (80, 30, 9)]
+
+
+def circle(radius):
+    turns = np.linspace(0, 2 * np.pi, 24, endpoint=False)
+    return st.build_path(
+        (radius * np.column_stack([np.cos(turns), np.sin(turns), 0 * turns])).tolist(), closed=True
+    )
+
+
+def clearances(wheels, land, frames):
+    found = []
+    for each, matrices in zip(wheels, played(wheels, frames), strict=True):
+        points = rims(each, matrices)
+        found.append(
+            (points[..., 2] - heights(land, points.reshape(-1, 3)).reshape(points.shape[:2])).min(axis=1)
+        )
+    return np.array(found)
+
+
+@pytest.mark.parametrize("loose", [False, True])
+@pytest.mark.parametrize("kind", ["X", "Z", "OFF", "MIRRORED"])
+def test_wheels_are_found_and_roll_and_steer_without_slipping(kind, loose):
+    body, wheels = car(kind, loose)
+    wheel((0, 2.1, 1.0), body, name="Spare")
+    wheel((9, 0, RADIUS), name="Another's")
+    assert set(st.find_wheels(body)) == set(wheels)
+    path = circle(8)
+    before = snapshot()
+    st.bake_follow(body, path, speed=3, wheels=wheels)
+    for each, matrices in zip(wheels, played(wheels, np.arange(50, 56, 0.25)), strict=True):
+        sideways, tread = slips(each, matrices)
+        assert sideways.max() < 0.5
+        assert tread.max() < 0.12
+        assert rims(each, matrices)[..., 2].min() == pytest.approx(0, abs=3e-3)
+    assert not problem(body)
+    st.remove(body)
+    assert snapshot() == before
+
+
+def test_a_fast_wheel_turns_the_right_way_between_frames_and_backs_up():
+    body, wheels = car("MIRRORED", loose=True)
+    st.bake_follow(body, st.build_path(BENDS), speed=40, wheels=wheels, ping_pong=True, turn_round=False)
+    for first in (40, 160):
+        for each, matrices in zip(wheels, played(wheels, first + np.arange(40) / 40), strict=True):
+            sideways, tread = slips(each, matrices)
+            assert sideways.max() < 1
+            assert tread.max() < 0.15
+
+
+@pytest.mark.parametrize("suspension", [0, 1])
+@pytest.mark.parametrize("axles", [(-1.3, 1.3), (-1.5, 0.7, 1.5)])
+def test_every_tyre_touches_the_ground_and_follows_it(axles, suspension):
+    land, (body, wheels), (towed, own) = terrain(), car(axles=axles), trailer(loose=True)
+    st.bake_follow(
+        body,
+        st.build_path(BENDS),
+        speed=3,
+        wheels=wheels + own,
+        trailers=[towed],
+        ground=land,
+        suspension=suspension,
+    )
+    land.scale.z = 0.8
+    update()
+    assert np.abs(clearances(wheels + own, land, range(1, 1500, 23))).max() < 0.01
+
+
+def test_trailers_stay_hitched_and_cut_the_corner():
+    (body, wheels), (first, near), (second, far) = car(), trailer(), trailer(hitch=5.9, length=4)
+    st.bake_follow(
+        body,
+        circle(12),
+        speed=8,
+        wheels=wheels + near + far,
+        trailers=[first, second],
+        suspension=1,
+        repeat=True,
+    )
+    leader, one, two, *tyres = played([body, first, second, *near, *far], np.arange(1, 300, 7.3))
+    assert leader @ (0, 2.2, -0.3, 1) == pytest.approx(one[..., 3], abs=2e-3)
+    assert one @ (0, 3.7, 0, 1) == pytest.approx(two[..., 3], abs=2e-3)
+    for hitch, pair, length in ((one, tyres[:2], 3), (two, tyres[2:], 4)):
+        radii = (np.linalg.norm(each[:, :2, 3], axis=1) for each in (hitch, np.mean(pair, axis=0)))
+        assert np.sqrt(next(radii) ** 2 - length**2) == pytest.approx(next(radii), abs=0.02)
+
+
+def test_a_two_wheeler_leans_about_its_tyres():
+    body, wheels = car(sides=(0,), axles=(-0.8, 0.8))
+    assert set(st.find_wheels(body)) == set(wheels)
+    st.bake_follow(body, circle(20), speed=10, wheels=wheels)
+    frame, *tyres = played([body, *wheels], range(50, 60))
+    assert np.degrees(np.arccos(frame[:, 2, 2])) == pytest.approx(
+        np.degrees(np.arctan(100 / 20 / 9.81)), abs=1
+    )
+    assert np.linalg.norm(frame[:, :2, 3], axis=1).max() < 19.7
+    for each, matrices in zip(wheels, tyres, strict=True):
+        assert rims(each, matrices)[..., 2].min(axis=1) == pytest.approx(0, abs=0.012)
+
+
+def test_the_body_squats_rolls_dives_and_settles_while_the_tyres_stay_down():
+    body, wheels = car()
+    path = st.build_path([(0, 0, 0), (120, 0, 0), (120, 120, 0)], "LINEAR", corner_radius=25)
+    st.bake_follow(body, path, timing="DRIVE", wheels=wheels, suspension=1)
+    frames = range(1, int(body.animation_data.action.frame_range[1]) + 1)
+    own, *tyres = played([body, *wheels], frames)
+    nose, left = -own[:, 2, 1], own[:, 2, 0]
+    assert nose[30] > 0.01
+    assert nose[-90:].min() < -0.02
+    assert left[np.abs(own[:, 0, 3] - 112.7).argmin()] > 0.03  # It leans out of a left turn.
+    assert np.abs([nose[-1], left[-1], own[-1, 2, 3] - 0.8]).max() < 1e-3
+    assert np.array(tyres)[..., 2, 3] == pytest.approx(RADIUS, abs=1e-3)
+
+
+@pytest.mark.parametrize(("speed", "flies"), [(3, False), (22, True)])
+def test_it_flies_over_a_crest_at_speed_and_lands(speed, flies):
+    land, (body, wheels) = terrain(lambda x, y: np.maximum(3 - np.abs(x) / 5, 0), 100), car()
+    st.bake_follow(
+        body, st.build_path([(-40, 0, 9), (90, 0, 9)]), speed=speed, wheels=wheels, ground=land, suspension=1
+    )
+    frames = np.linspace(1, 130 / speed * 24, 60).round()
+    gaps = clearances(wheels, land, frames)
+    assert gaps.min() > -0.01
+    assert (gaps.min(axis=0).max() > 1) == flies
+    assert gaps[:, -1].max() < 0.01
+
+
+@pytest.mark.parametrize(("lane", "y"), [("RIGHT", -4.5), ("LEFT", 4.5)])
+def test_it_keeps_to_its_lane_of_the_road(lane, y):
+    path, (body, wheels) = st.build_path([(0, 0, 0), (50, 0, 0)]), car()
+    with pytest.raises(st.SplineToolsError, match="no road"):
+        st.bake_follow(body, path, wheels=wheels, lane=lane)
+    road = st.extrude(path, "ROAD", width=8)
+    st.bake_follow(body, path, wheels=wheels, lane=lane, ground=road)
+    assert played([body], [30])[0, 0, 1:3, 3] == pytest.approx((y / 2.25, 0.8), abs=1e-3)
+    st.edit(road, width=12, lanes=4)
+    assert played([body], [30])[0, 0, 1, 3] == pytest.approx(y, abs=1e-3)
+
+
+@pytest.mark.parametrize("rotation", ["PATH", "KEEP"])
+def test_a_body_without_wheels_stands_on_its_ground(rotation):
+    land = terrain()
+    sledge = st.bake_follow(box(), st.build_path(BENDS), ground=land, rotation=rotation)
+    points = played([sledge], range(1, 73, 3))[0, :, :3, 3]
+    assert points[:, 2] == pytest.approx(heights(land, points), abs=1e-3)
+
+
+def test_a_cart_rides_a_loop_on_its_wheels():
+    body, wheels = car()
+    turns = np.linspace(0, 2 * np.pi, 13)
+    points = np.column_stack([15 * np.sin(turns), turns, 15 - 15 * np.cos(turns)])
+    path = st.build_path([(-30, 0, 0), *points.tolist(), (30, 2 * np.pi, 0)], tangents="CENTRIPETAL")
+    st.bake_follow(body, path, wheels=wheels)
+    tyres = played(wheels, range(5, 68))[..., :3, 3].reshape(-1, 3)
+    shape = st.read_path(path)
+    frames = shape.frames(shape.nearest(tyres).distance)
+    assert ((tyres - frames.position) * frames.up).sum(axis=1) == pytest.approx(RADIUS, abs=0.01)
+
+
+def test_the_truck_is_one_click_with_a_trailer_and_exports(tmp_path):
+    bpy.ops.import_scene.gltf(filepath=str(shared_file("vehicles/truck.glb")))
+    parts, (towed, _) = list(bpy.data.objects), trailer(hitch=1.5, length=2)
+    land, path, body = terrain(), st.build_path(BENDS), bpy.data.objects["body"]
+    select(land, path, towed, *parts)
+    bpy.ops.splinetools.bake_follow(speed=5)
+    settings = st.settings_of(body)
+    assert (len(settings["wheels"]), settings["trailers"], settings["ground"]) == (6, (towed,), land)
+    assert [each.name for each in settings["parts"]] == ["underside"]
+    hubs, tree = (
+        played([each for each in parts if "wheel" in each.name], range(1, 900, 7))[..., :3, 3],
+        tree_of(land),
+    )
+    # Its tyres are octagons, so this goes by the circle round them.
+    assert [tree.find_nearest(each)[3] for each in hubs.reshape(-1, 3).tolist()] == pytest.approx(
+        [0.3] * hubs[..., 0].size, abs=0.01
+    )
+    top, under = played([body, bpy.data.objects["underside"]], [200])[:, 0]
+    assert (np.linalg.inv(top) @ under)[:3, 3] == pytest.approx((0, -0.1, -0.1), abs=0.01)
+    assert worst_gap(tmp_path / "truck.glb") < 0.01
+
+
+def test_a_trailer_that_is_not_hitched_by_its_origin_is_refused():
+    (body, wheels), (other, own) = car(), car(name="Van")
+    other.location.y = 5
+    path = st.add_path()
+    before = snapshot()
+    with pytest.raises(st.SplineToolsError, match="Put it on the hitch"):
+        st.bake_follow(body, path, wheels=wheels + own[:2], trailers=[other])
+    assert snapshot() == before
