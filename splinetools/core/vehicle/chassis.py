@@ -86,9 +86,10 @@ class _Wheels:
         return self.hubs[rows] - self.radii * unit(across(normals, axles)) - axles * side * self._shoulders
 
     def rim(self, angle: float) -> Floats:
-        return np.asarray(
-            self.hubs + self.radii * (self.bases[..., 1] * np.sin(angle) - self.bases[..., 2] * np.cos(angle))
-        )
+        """Ahead of its lowest point it is the right shoulder, and behind it the left."""
+        right, forward, up = np.moveaxis(self.bases, -1, 0)
+        around = self.radii * (forward * np.sin(angle) - up * np.cos(angle))
+        return np.asarray(self.hubs + around + right * self._shoulders * np.sign(angle))
 
 
 def lifts(placed: Placed, tyres: Tyres, steering: Floats, surface: Surface) -> Floats:
@@ -100,8 +101,10 @@ def lifts(placed: Placed, tyres: Tyres, steering: Floats, surface: Surface) -> F
     below, third = surface(wheels.lowest(first), wheels.ahead, EVERY)
     found = np.maximum(below, np.maximum(behind, ahead))
     rows = np.flatnonzero((np.minimum(dot(first, second), dot(first, third)) < 1 - 1e-5).any(axis=1))
-    for normals in (second[rows], third[rows], unit(first + second)[rows]) if rows.size else ():
-        found[rows] = np.maximum(found[rows], surface(wheels.lowest(normals, rows), wheels.ahead, rows)[0])
+    if rows.size:
+        points = [wheels.lowest(each[rows], rows) for each in (second, third, unit(first + second))]
+        for each in (*points, *(wheels.rim(side * 1e-9)[rows] for side in (-1, 1))):
+            found[rows] = np.maximum(found[rows], surface(each, wheels.ahead, rows)[0])
     return found
 
 
