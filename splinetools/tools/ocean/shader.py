@@ -35,7 +35,7 @@ def water_shader(tree: Tree) -> Shader:
         tree.node("ShaderNodeAttribute", attribute_name=attributes.FOAM).out(Float, "fac"), whitecaps
     )
     white = tree.node("ShaderNodeBsdfDiffuse", color=(0.8, 0.85, 0.87, 1.0)).out(Shader)
-    return _mix(_cover(in_metres, foam), water, white)
+    return _mix(_cover(in_metres, abs(ripples.z), foam), water, white)
 
 
 def _attribute(tree: Tree, name: str) -> Vector:
@@ -53,14 +53,14 @@ def _mix(share: Float, first: Shader, second: Shader) -> Shader:
 def _far_waves(tree: Tree, rest: Vector, cell: Float) -> tuple[Vector, Float, Float, Float]:
     """Their slope; the slope of those too small to see; their foam; and whether there are any.
 
-    Each band is three waves whose phase and size wander with a noise that stands still. So they travel at
+    Each band is three waves whose phase and size wander in a way that stands still. So they travel at
     their own speed, loop with the sea, and make no pattern.
     """
     wind, first, second = (_attribute(tree, name) for name in (attributes.WIND, *attributes.PHASES))
     ahead, aside = m.heading(wind.y), m.heading(wind.y + tau / 4)
     at = m.vector(m.dot(rest, ahead), m.dot(rest, aside), 0) / wind.x
     distance = tree.node("ShaderNodeCameraData").out(Float, "view_distance") / wind.x
-    gusts = _noise(at * (0.06, 0.11, 0), noise_dimensions="2D", scale=1, detail=2).out(Float, "fac")
+    gusts = m.dot(_wander(at, 0.07, 5), (0.33, 0.33, 0.33))
     slopes, blurs, crests = [], [], []
     phases = (first.x, first.y, first.z, second.x, second.y)
     for number, (length, steepness, phase) in enumerate(
@@ -71,9 +71,7 @@ def _far_waves(tree: Tree, rest: Vector, cell: Float) -> tuple[Vector, Float, Fl
             (cos(a) * tau * f / length, sin(a) * tau * f / length, 0.0)
             for a, f in zip(fan, (1.2, 0.85, 1), strict=True)
         ]
-        wander = _noise(at + (number * 7.3, 0, 0), noise_dimensions="2D", scale=0.3 / length, detail=0).out(
-            Vector, "color"
-        )
+        wander = _wander(at, 0.3 / length, number)
         theta = m.vector(*(m.dot(at, way) for way in ways)) + wander * 13 - m.vector(phase, phase, phase)
         waves = vector_math("COSINE", theta).out(Vector) * (
             m.vector(wander.y, wander.z, wander.x) * 3.5 - (0.95, 0.95, 0.95)
@@ -95,6 +93,22 @@ def _far_waves(tree: Tree, rest: Vector, cell: Float) -> tuple[Vector, Float, Fl
     return ahead * slope.x + aside * slope.y, m.sqrt(sum(blurs[1:], blurs[0])) * wind.z, whitecaps, wind.x > 0
 
 
+def _wander(at: Vector, scale: float, seed: int) -> Vector:
+    """Three smooth, uneven values round a half. A noise texture for each band makes EEVEE slow to compile."""
+
+    def ramps(rates: tuple[float, float, float], turn: float) -> Vector:
+        angles = [turn + seed * 0.9 + each * 2.1 for each in range(3)]
+        x, y, z = (
+            m.dot(at, (cos(angle) * rate * scale, sin(angle) * rate * scale, 0.0))
+            for angle, rate in zip(angles, rates, strict=True)
+        )
+        return m.vector(x, y, z)
+
+    slow = vector_math("SINE", ramps((1.31, 0.83, 1.07), 1.2)).out(Vector)
+    bent = ramps((2.3, 2.9, 2.03), 0.0) + slow * 1.9 + m.vector(slow.y, slow.z, slow.x) * 1.3
+    return (vector_math("SINE", bent).out(Vector) + slow * 0.6) * 0.17 + (0.5, 0.5, 0.5)
+
+
 def _shallow(depth: Float, normal: Vector, roughness: Float) -> Shader:
     """The bed shows through, without its red first, until the light that the water scatters hides it."""
     tree = depth.tree
@@ -107,9 +121,8 @@ def _shallow(depth: Float, normal: Vector, roughness: Float) -> Shader:
     return _mix(fresnel, _mix(m.exp(depth / -1.3), murk, clear), mirror.out(Shader))
 
 
-def _cover(at: Vector, foam: Float) -> Float:
+def _cover(at: Vector, threads: Float, foam: Float) -> Float:
     """Thin foam is a net of threads. Even the thickest has holes, or it would look like snow."""
     patches = _noise(at, scale=1.1, detail=5, roughness=0.72).out(Float, "fac")
-    threads = abs(_noise(at, scale=1.7, detail=2, roughness=0.6, distortion=0.8).out(Float, "fac") - 0.5)
     lace = patches - threads * 1.1
     return m.smoothstep(0.0, 0.3, foam * 0.62 + lace - 0.62) * m.clamp(foam * 8) * 0.95
