@@ -73,6 +73,11 @@ class Formula:
             raise ValueError(f"A driver cannot be longer than {LONGEST_EXPRESSION} characters: {expression}")
         return Formula(expression, {name: source for source, name in names.items()})
 
+    def paths(self) -> list[str]:
+        """Of the properties that it reads."""
+        targets = (dict(target) for source in self.variables.values() for target in source.targets)
+        return [target["data_path"] for target in targets if "data_path" in target]
+
     @staticmethod
     def read(curve: Any) -> "Formula":
         """What `drive` needs to make this driver again."""

@@ -184,7 +184,6 @@ class GazeTool(RigTool[Gaze]):
         nudge = _nudge(side, bone)
 
         posed = twin = plan.twins(head.spine + head.nose[1:], last_is_a_point=bool(head.nose))[len(spine)]
-        targets.start(twin)
         pivot = plan.pivot(PIVOT, twin)
         frame = pivot.name
         r = _direction(plan, frame, plan.joint("nose", head.nose, pivot) if head.nose else pivot.of(ahead))
@@ -209,8 +208,8 @@ class GazeTool(RigTool[Gaze]):
 
         aim = plan.helper(AIM, frame)
         plan.turn(aim, turn)
-        swivel, above = plan.helper(SWIVEL, aim), plan.helper("above", aim)
         if settings.upright:
+            swivel, above = plan.helper(SWIVEL, aim), plan.helper("above", aim)
             # A Transformation constraint with no range adds a constant: here, a step up in the world.
             step = 100 * bone.length * context.evaluated(settings.armature).matrix_world.median_scale
             plan.constrain(above, "TRANSFORM", plan.place(aim), to_min_z=step, to_max_z=step)
@@ -218,7 +217,8 @@ class GazeTool(RigTool[Gaze]):
                 across = Vec.of(each / scale for each, scale in zip(side, pivot.stretch, strict=True))
                 side = keep_vec(plan.keeper(frame), "side", across)
             plan.turn(swivel, stand_upright(r, side, plan.location(above), plan.keeper(swivel)))
-        plan.lead(bone, posed, plan.stretched(swivel if settings.upright else aim, pivot))
+            aim = swivel
+        plan.lead(bone, posed, plan.stretched(aim, pivot))
 
         for each in spine:
             spaces = {"owner_space": "LOCAL", "target_space": "LOCAL_OWNER_ORIENT"}

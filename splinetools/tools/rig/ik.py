@@ -119,7 +119,6 @@ class IKTool(RigTool[IK]):
         limb, pinned = settings.limb, settings.limb.pinned
         matches = settings.match_rotation and not limb.tip
         twins = plan.twins(limb.bones, last_is_a_point=not (limb.tip or matches or pinned))
-        targets.start(twins[0])
         target, influence = targets.place(), plan.influence(limb.ball)
         pivot, hinge = plan.pivot(PIVOT, twins[0]), twins[len(limb.upper) - 1]
         frame = pivot.name
@@ -149,12 +148,15 @@ class IKTool(RigTool[IK]):
                 bent, "COPY_TRANSFORMS", plan.place(frame), "unstretch", mix_mode="BEFORE_FULL", **LOCALLY
             )
         nudge = Vec(1.0, 2.0, 5.0) * 10.0 ** round(math.log10(limb.ball.length) - 10)
-        plan.turn(aim, turn_onto(bend.reach, t, nudge))
-
-        swivelled, p = plan.helper(SWIVEL, aim), plan.probe("pole", aim, pole)
+        turn = turn_onto(bend.reach, t, nudge)
         if pole:
-            plan.turn(swivelled, swivel_across(bend.reach, keep_vec(keep, "normal", bend.normal), p))
-        plan.lead(limb.ball, twins[0], plan.stretched(swivelled if pole else aim, pivot))
+            plan.turn(aim, turn)
+            p, swivel = plan.probe("pole", aim, pole), plan.helper(SWIVEL, aim)
+            plan.turn(swivel, swivel_across(bend.reach, keep_vec(keep, "normal", bend.normal), p))
+            plan.lead(limb.ball, twins[0], plan.stretched(swivel, pivot))
+        else:  # One turn can be weakened by its angle, which spares a helper.
+            plan.turn(aim, turn.times(plan.strength))
+            plan.copy(limb.ball, plan.stretched(aim, pivot), **IN_POSE)
         in_ball = {"owner_space": "CUSTOM", "space_object": plan.armature, "space_subtarget": limb.ball.name}
         plan.copy(limb.hinge, bent, target_space="LOCAL", **in_ball)
 
@@ -191,7 +193,6 @@ def _steer(settings: IK, plan: Plan, control: Bone, targets: Targets) -> None:
             "bend_axis. Set those on that constraint, or disable it."
         )
     (twin,) = plan.twins([control])
-    targets.start(twin)
     aim = plan.helper(AIM, twin)
     if target := targets.place():
         plan.constrain(aim, "COPY_LOCATION", target)

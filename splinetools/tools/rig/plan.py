@@ -25,7 +25,7 @@ from ...core.rig.turns import AxisAngle, Keep, keep_vec
 from .channels import bone_path, disturbed, rotation_channel
 from .dependence import Place, moves_with, targets_of
 from .helper import MIXED, NAMES, TWIN, HelperBone
-from .wiring import Constraint, Wiring, own_constraints, settings_of
+from .wiring import STEP, Constraint, Wiring, own_constraints, settings_of
 
 IN_POSE = {"owner_space": "POSE", "target_space": "POSE"}
 LOCALLY = {"owner_space": "LOCAL", "target_space": "LOCAL"}
@@ -139,9 +139,9 @@ class Plan:
 
     def pivot(self, role: str, twin: str) -> Pivot:
         """For a twin, or another stand-in that repeats a bone's pose."""
-        name, bone = self.helper(role, twin), self.bones[twin].like.name
-        if (bone, "scale") not in self._disturbed and not own_constraints(pose_bones(self.armature)[bone]):
-            return Pivot(name, None)
+        if not self._may_change(self.bones[twin].like.name, "scale"):
+            return Pivot(twin, None)
+        name = self.helper(role, twin)
         scales = (drivers.channel(self.holder, f"SCALE_{axis}", twin, "LOCAL_SPACE") for axis in "XYZ")
         stretch = keep_vec(self.keeper(name), "stretch", Vec.of(maximum(each, 1e-6) for each in scales))
         self.drive(name, "scale", *(1 / each for each in stretch))
@@ -154,7 +154,7 @@ class Plan:
         return helper
 
     def probe(self, role: str, frame: str, place: Place | None, along: float = 0.0) -> Vec:
-        """Where a place is, in a helper's frame. With no place the probe is kept in reserve."""
+        """Where a place is, in a helper's frame. With no place it is that frame's origin."""
         name = self.helper(role, frame)
         if place:
             self.constrain(name, "COPY_LOCATION", place, head_tail=along)
@@ -166,32 +166,41 @@ class Plan:
     def joint(self, role: str, line: list[Bone], pivot: Pivot, at_tail: bool = False) -> Vec:
         """Where the last of a line of twinned bones is, in the first's pivot. A constant, if it can be."""
         top, last = line[0], line[-1]
-        if (
-            len(line) == 2
-            and not (at_tail or pivot.stretch)
-            and (last.name, "location") not in self._disturbed
-            and not own_constraints(pose_bones(self.armature)[last.name])
-        ):
-            self.probe(role, pivot.name, None)
+        if len(line) == 2 and not (at_tail or pivot.stretch or self._may_change(last.name, "location")):
             return tidied((top.matrix_local.inverted() @ last.matrix_local.translation)[:])
         twin = self._twins[last.name]
         return self.probe(role, pivot.name, self.place(twin), self._real_tail(twin) * at_tail)
+
+    def _may_change(self, bone: str, channel: str) -> bool:
+        return (bone, channel) in self._disturbed or bool(own_constraints(pose_bones(self.armature)[bone]))
 
     def place(self, helper: str) -> Place:
         return Place(self.holder, helper)
 
     def keeper(self, helper: str) -> Keep:
-        """Steps of a formula go into custom properties of this helper's pose bone."""
+        """Steps of a helper's formulas go into custom properties of the holder.
+
+        Blender looks up each variable's path on every frame, and that of a bone's property takes longer.
+        """
 
         def keep(name: str, value: Scalar) -> Scalar:
             if not isinstance(value, Expr) or isinstance(value, Variable):
                 return value
-            path = bone_path(helper) + drivers.subscript(name)
-            self.wiring.steps.append((helper, name))
+            self.wiring.steps.append(f"{STEP}{helper} {name}")
+            path = drivers.subscript(self.wiring.steps[-1])
             self.wiring.formulas.append((path, 0, drivers.Formula.of(value)))
             return drivers.prop(self.holder, path)
 
         return keep
+
+    def drop_unread_steps(self) -> None:
+        """Each driver costs time on every frame. A step is read only by formulas that come after it."""
+        unread = {drivers.subscript(step): step for step in self.wiring.steps}
+        for path, _, formula in reversed(self.wiring.formulas):
+            for read in formula.paths() if path not in unread else ():
+                unread.pop(read, None)
+        self.wiring.formulas = [each for each in self.wiring.formulas if each[0] not in unread]
+        self.wiring.steps = [step for step in self.wiring.steps if step not in unread.values()]
 
     def drive(self, helper: str, channel: str, *values: Scalar) -> None:
         """Constants are driven too, since clearing the pose would wipe them."""

@@ -12,7 +12,7 @@ from ...blender.skeleton import Pose, pose_of
 from ...core import arrays
 from ...core.expr import Vec, cross
 from ...core.rig.limb import Bend, Hinge, bend_limb
-from .helper import AIM, PIVOT, SWIVEL, TWIN, Helpers
+from .helper import PIVOT, SWIVEL, TWIN, Helpers
 from .limb import Limb
 
 
@@ -46,28 +46,29 @@ class Gauge(NamedTuple):
     def measure(self, posed: Pose, of_helpers: Pose) -> Reach:
         limb, roles = self.limb, {role: of_helpers[name] for role, name in self.helpers.names.items()}
         ball, target = roles[f"{TWIN} 0"], roles["target"].translation
-        pivot = roles.get(PIVOT, ball)  # Some rigs of version 1 have none.
+        pivot = roles.get(PIVOT, ball)  # A ball that is never scaled has none.
         unstretch = ball.inverted_safe() @ pivot
         # The twins below the hinge's may not have been evaluated, but the real bones hang from it alike.
         hinge = roles[f"{TWIN} {len(limb.upper) - 1}"]
         end = hinge @ posed[limb.hinge.name].inverted_safe() @ posed[limb.end.name]
         a, b = limb.links({limb.ball.name: pivot, limb.hinge.name: hinge, limb.end.name: end})
-        distance = (pivot.inverted_safe() @ target).length
+        towards = pivot.inverted_safe() @ target
+        distance = towards.length
 
         def bend(soft: float) -> Bend:
             return bend_limb(Vec.of(a), Vec.of(a + b), self.hinge, distance, soft, lambda _, value: value)
 
         span = _vector(bend(0.0).reach).length
         _, reach, normal = bend(self.soft)
+        aimed = pivot.to_3x3() @ _vector(reach).rotation_difference(towards).to_matrix()
+        turned = (roles[SWIVEL] @ unstretch).to_3x3() if self.has_pole else aimed
         return Reach(
             posed[limb.ball.name].translation,
             posed[limb.hinge.name].translation,
             limb.effector(posed),
             target,
             ((posed[limb.ball.name] @ unstretch).to_3x3() @ _vector(self.hinge.axis)).normalized(),
-            (
-                (roles[SWIVEL if self.has_pole else AIM] @ unstretch).to_3x3() @ _vector(cross(reach, normal))
-            ).normalized(),
+            (turned @ _vector(cross(reach, normal))).normalized(),
             (distance - span) / max(distance, span) if abs(distance - span) > 1e-4 * arrays.norm(a) else 0.0,
         )
 

@@ -24,14 +24,9 @@ class Targets:
     def __init__(self, plan: Plan, first: Place | None, later: list[tuple[Switch, Place | None]]) -> None:
         self._plan, self._first, self._later = plan, first, later
         self._shares: list[tuple[Place, Scalar]] = []
-
-    def start(self, twin: str) -> None:
-        """Once the plan has a first helper, and before anything reads its influence."""
-        if not self._later:
-            return
-        keep, held = self._plan.keeper(self._plan.helper("switches", twin)), 1.0 if self._first else 0.0
+        keep, held = plan.keeper("switches"), 1.0 if first else 0.0
         grip: Scalar = held
-        for number, (switch, place) in enumerate(self._later):
+        for number, (switch, place) in enumerate(later):
             done, held = (
                 keep(f"done {number}", share_done(FRAME, switch.frame, switch.blend)),
                 float(bool(place)),
@@ -39,7 +34,8 @@ class Targets:
             grip = grip if grip == held else keep(f"grip {number}", lerp(grip, held, done))
             if place:  # After it has let go, the new target has all of what little grip there is.
                 self._shares.append((place, keep(f"share {number}", done / maximum(grip, _TINY))))
-        self._plan.strength *= grip
+        if later:
+            plan.strength *= grip
 
     def place(self) -> Place | None:
         """One that goes straight from target to target, and turns as they are turned."""

@@ -12,6 +12,8 @@ from ...blender.types import Struct
 from .channels import bone_path
 from .inner_helpers import tag_of
 
+STEP = "Spline Tools step: "
+
 _NOT_SETTINGS = ("name", "active", "show_expanded")
 _NOT_COPIED = ("IK", "SPLINE_IK", "ARMATURE")
 _DECOY = "Lets Spline Tools drivers follow a renamed bone"
@@ -34,8 +36,8 @@ class Wiring:
 
     modes: dict[str, str] = field(default_factory=dict)
     """The rotation mode of each helper bone."""
-    steps: list[tuple[str, str]] = field(default_factory=list)
-    """The custom properties that hold steps of a formula: a helper bone's name, and the property's."""
+    steps: list[str] = field(default_factory=list)
+    """The armature's custom properties that hold steps of a formula."""
     constraints: list[Constraint] = field(default_factory=list)
     formulas: list[tuple[str, int, drivers.Formula]] = field(default_factory=list)
 
@@ -71,10 +73,11 @@ def read(
     constraints = [Constraint(bone.name, each.name, each.type, settings_of(each)) for bone, each in pairs]
     # In version 1, drivers tied the influences together. The one that they read is the user's to drive.
     tied = {f"{each.path}.influence" for each in constraints}
-    prefixes = tuple(map(bone_path, helpers))
+    steps = [name for name in armature.keys() if name.startswith(STEP)]  # noqa: SIM118 (not a dict)
+    prefixes = (*map(bone_path, helpers), *map(drivers.subscript, steps))
     return Wiring(
         {bone.name: bone.rotation_mode for bone in posed},
-        [(bone.name, step) for bone in posed for step in bone.keys()],  # noqa: SIM118 (not a dict)
+        steps,
         constraints,
         [
             (curve.data_path, curve.array_index, drivers.Formula.read(curve))
@@ -101,14 +104,14 @@ def replace(armature: Object, old: Wiring, new: Wiring) -> None:
                 constraint.mute = True
             else:
                 bones[each.bone].constraints.remove(constraint)
-    for name, step in old.steps:
-        bones[name].pop(step, None)
+    for step in old.steps:
+        armature.pop(step, None)
 
     for name, mode in new.modes.items():
         bones[name].rotation_mode = mode
         bones[name].matrix_basis.identity()
-    for name, step in new.steps:
-        bones[name][step] = 0.0
+    for step in new.steps:
+        armature[step] = 0.0
     for each in new.constraints:
         stack = bones[each.bone].constraints
         constraint = stack.get(each.name) or stack.new(each.type)

@@ -7,7 +7,6 @@ import pytest
 import splinetools as st
 from splinetools.blender import drivers, keys
 from splinetools.engine.recipe import recipes_of
-from splinetools.tools.rig import helper
 from tests.support import add_object, run_without_addon, select, snapshot, update
 from tests.tools.rig.rigs import (
     BODY,
@@ -221,15 +220,20 @@ def test_a_hidden_armature_can_be_rigged():
     assert st.add_ik(rig, "hand.L").location[:] == pytest.approx(expected[:], abs=1e-5)
 
 
-def test_ordinary_settings_change_in_the_panel_without_edit_mode(monkeypatch):
+def test_settings_that_need_other_helpers_change_in_the_panel_in_pose_mode():
     rig, _ = rigged()
-    monkeypatch.setattr(helper, "edit_bones", None)
+    bpy.context.view_layer.objects.active = rig
+    bpy.ops.object.mode_set(mode="POSE")
     gaze, ik = (recipe.stored for recipe in recipes_of(rig))
     gaze.upright, gaze.limit = True, 3.0
     ik.soft, ik.pole = 0.01, add_object(location=(0, 2, 0))
     gaze.target = ik.target = add_object(location=(0.3, -0.3, 1.5))
     rig.pose.bones["forearm.L"].location.x = 0.02
     assert_on_target(rig, (0.3, -0.3, 1.5))
+    rig.pose.bones["forearm.L"].scale.y = 1.1
+    assert_on_target(rig, (0.3, -0.3, 1.5))
+    assert (bpy.context.mode, bpy.context.object, len(helpers(rig))) == ("POSE", rig, 2)
+    assert sum("Helper" in each.name for each in bpy.data.objects) == 2
 
 
 def test_a_rig_whose_target_is_deleted_rests_until_it_gets_another():
