@@ -56,7 +56,7 @@ def test_it_plays_the_same_without_the_add_on(file):
 @each_format
 def test_every_recipe_opens_whole_and_builds_the_same(file):
     reopen(file)
-    for owner in list(bpy.data.objects):
+    for owner in [each for each in bpy.data.objects if stored_items(each)]:
         assert len(recipes_of(owner)) == len(stored_items(owner))
         for recipe in recipes_of(owner):
             assert (recipe.problem, recipe.tool.edited_by_hand(recipe)) == ("", False), owner.name

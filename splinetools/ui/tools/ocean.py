@@ -103,7 +103,7 @@ def _seas(candidates: list[Object]) -> list[Object]:
 class OceanPanel(ToolPanel):
     bl_idname = "SPLINETOOLS_PT_ocean"
     bl_label = "Ocean"
-    shows = ("add_ocean", "add_float")
+    shows = ("add_ocean", "add_float", "add_wake")
 
     @staticmethod
     def fill(layout: Layout, selection: Selection) -> None:

@@ -5,51 +5,24 @@ from tests.ui.window import program
 pytestmark = pytest.mark.window
 
 
-def test_a_new_user_clicks_through_every_tool(tmp_path):
+@pytest.mark.parametrize(
+    ("script", "size"),
+    [
+        ("tour", (1200, 1400)),
+        ("crowd", (800, 600)),
+        ("drawing", (1200, 1000)),
+        ("exporting", (1200, 1600)),
+        ("directing", (1200, 1600)),
+        ("walking", (1200, 1400)),
+        ("landscape", (1200, 1800)),
+    ],
+)
+def test_a_user_does_the_job_in_the_window(script, size, tmp_path):
     try:
-        output = program.play(program.HERE / "tour.py", tmp_path, size=(1200, 1400))
+        output = program.play(program.HERE / f"{script}.py", tmp_path, size)
     except program.NoWindow as reason:
         pytest.skip(str(reason))
     # Blender names the file and the line of a field or a button that it cannot draw.
-    assert "splinetools/" not in output, output
-
-
-def test_a_drag_does_not_wait_for_slow_results(tmp_path):
-    try:
-        program.play(program.HERE / "crowd.py", tmp_path, size=(800, 600))
-    except program.NoWindow as reason:
-        pytest.skip(str(reason))
-
-
-def test_a_path_is_drawn_and_shaped_with_the_mouse(tmp_path):
-    try:
-        output = program.play(program.HERE / "drawing.py", tmp_path, size=(1200, 1000))
-    except program.NoWindow as reason:
-        pytest.skip(str(reason))
-    assert "splinetools/" not in output, output
-
-
-def test_an_export_leaves_the_window_as_it_was(tmp_path):
-    try:
-        output = program.play(program.HERE / "exporting.py", tmp_path, size=(1200, 1600))
-    except program.NoWindow as reason:
-        pytest.skip(str(reason))
-    assert "splinetools/" not in output, output
-
-
-def test_a_shot_is_directed_from_the_sidebar(tmp_path):
-    try:
-        output = program.play(program.HERE / "directing.py", tmp_path, size=(1200, 1600))
-    except program.NoWindow as reason:
-        pytest.skip(str(reason))
-    assert "splinetools/" not in output, output
-
-
-def test_a_character_walks_a_path_by_the_sidebar_alone(tmp_path):
-    try:
-        output = program.play(program.HERE / "walking.py", tmp_path, size=(1200, 1400))
-    except program.NoWindow as reason:
-        pytest.skip(str(reason))
     assert "splinetools/" not in output, output
 
 
