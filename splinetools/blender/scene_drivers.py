@@ -35,11 +35,10 @@ def scene_readers(objects: Iterable[Object]) -> list[Struct]:
 def reading(scratch: Struct, readers: Sequence[Struct]) -> Iterator[None]:
     """Meanwhile they read this scene, which is given the properties and keys of the user's."""
     home: Struct = context.scene()
-    if readers:
-        for name, value in home.items():
-            scratch[name] = value
-        if action := action_of(home):
-            assign_action(scratch, action, slot_of(home))
+    for name, value in home.items():  # Also with no readers, which are not sought for the current frame.
+        scratch[name] = value
+    if readers and (action := action_of(home)):
+        assign_action(scratch, action, slot_of(home))
     redirected = [each for each in readers if each.id == home]
     try:
         for target in redirected:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 import bpy
-from bpy.types import Depsgraph, Object, Scene
+from bpy.types import ID, Depsgraph, Object, Scene
 
 from ..blender import cache, context, edits, handlers, rollback, undo_log, window
 from ..blender.types import Properties, Struct
@@ -97,6 +97,11 @@ def mark_dirty(owner: Object) -> None:
     """Has the object's recipes checked at the next update, even if it is hidden."""
     _watchlist.mark(owner)
     (owner if owner.visible_get() else context.active_scene()).update_tag()
+
+
+def mark_readers(block: ID) -> None:
+    """Has the recipes that read it checked, for a change that Blender does not report on it."""
+    _watchlist.mark_readers(block.session_uid)
 
 
 def is_waiting(recipe: AnyRecipe) -> bool:

@@ -92,10 +92,11 @@ class Drive:
 
         def on_ground(points: Floats, ahead: Floats, rows: Ints | slice) -> tuple[Floats, Floats]:
             """The floor that the course is on. Off its edge, a wheel keeps the height that it had there."""
-            probes = points.copy()
-            probes[..., 2] = own[rows, None] + 0.7 * norm((points - position[rows, None])[..., :2])
+            probes, away = points.copy(), norm((points - position[rows, None])[..., :2])
+            probes[..., 2] = own[rows, None] + 0.7 * away
             heights, normals = floors.under(probes.reshape(-1, 3), self.step_up)
             over = heights.reshape(points.shape[:2]) - own[rows, None]
+            over[np.abs(over) > self.step_up + 3 * away] = np.nan  # A hill over a tunnel, or under a bridge.
             for column in over.T if np.isnan(over).any() else ():
                 known = np.flatnonzero(np.isfinite(column))
                 column[:] = np.interp(np.arange(len(column)), known, column[known]) if known.size else 0.0
@@ -130,11 +131,11 @@ class Drive:
             settling[:, 2] = surface(position[:, None], np.zeros(1), EVERY)[0][:, 0]
         travel = TRAVEL * float(tyres.radii.mean() or 0.2 * norm(tyres.hubs).max())
         if self.springs and self.ground and not is_towed:
-            settling = self.springs.flown(settling, position @ Z + settling[:, 2], travel)
+            settling = self.springs.flown(settling, position @ Z + settling[:, 2], position, travel)
         elif self.springs and self.ground:  # Its axle flies, and it turns about the hitch.
             length = -tyres.pivot
             heights = position @ Z - length * np.sin(np.arctan(settling[:, 1]))
-            flight = self.springs.flown(0 * settling, heights, travel)[:, 2]
+            flight = self.springs.flown(0 * settling, heights, position, travel)[:, 2]
             settling = settling.copy()
             settling[:, 1] = np.tan(np.arcsin(((position @ Z - heights - flight) / length).clip(-0.9, 0.9)))
         is_down = np.abs(settling - resting).max(axis=1) < 1e-9

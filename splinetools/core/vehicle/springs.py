@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Floats, X, Y, cross, smoothstep
+from ..arrays import Floats, X, Y, cross, divide, norm, smoothstep
 from ..rotations import about
 from .chassis import Placed
 
@@ -63,17 +63,20 @@ class Springs:
         position = chassis.position + chassis.basis[..., 2] * heave[:, None]
         return Placed(position, chassis.basis @ about(X, pitch) @ about(Y, roll))
 
-    def flown(self, settling: Floats, heights: Floats, travel: float) -> Floats:
+    def flown(self, settling: Floats, heights: Floats, course: Floats, travel: float) -> Floats:
         """Where the ground falls away faster than a stone, by more than the springs reach, it flies."""
         laps = 2 if self.loops else 1
         ground = np.concatenate([heights[:-1]] * laps + [heights[-1:]])
         result, speeds = np.vstack([settling[:-1]] * laps + [settling[-1:]]), np.diff(ground)
+        # On a ramp that is steeper than its course, it rises no faster than its own speed allows.
+        steps = np.tile(np.diff(course, axis=0), (laps, 1))
+        rises = np.minimum(speeds, norm(steps) * divide(speeds.clip(0), np.hypot(norm(steps[:, :2]), speeds)))
         landed = 0
         for start in (np.flatnonzero(np.diff(speeds) < -self.gravity) + 1).tolist():
             if start < landed:
                 continue
             # A kerb throws it up for one frame, and is no ramp.
-            speed = speeds[max(start - 2, 0) : start].min()
+            speed = rises[max(start - 2, 0) : start].min()
             frames = np.arange(1, min(len(ground) - start, int(20 * self.rate)))
             over = ground[start] + speed * frames - self.gravity * frames**2 / 2 - ground[start + frames]
             count = int(np.argmax(np.append(over, 0) <= 0))

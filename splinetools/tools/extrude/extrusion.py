@@ -16,6 +16,7 @@ from ...core.sweep.motion import Anchored
 from ...core.sweep.path_range import PathRange
 from ...core.sweep.sections import OffsetSection
 from ...core.sweep.sweep import Sweep, SweepOptions, ring_poses, sweep
+from ...engine import live
 from ...engine.commands import command
 from ...engine.inputs import Input, Measured, Sampled
 from ...engine.memory import Report
@@ -56,6 +57,8 @@ class ExtrudeTool(MeshAlongPath[Extrude]):
         set_motion(recipe.owner, motion_for(recipe, strands))
         self.store(recipe, strands, slots)
         Report.of(recipe).figures = dict(figures)
+        if settings.profile == "ROAD":  # The path's followers drive on it, and may not know of it yet.
+            live.mark_readers(settings.path)
 
     def inputs(self, recipe: Recipe[Extrude]) -> Iterator[Input]:
         yield from super().inputs(recipe)

@@ -10,14 +10,14 @@ from ...core.arrays import Floats
 from ...core.errors import SplineToolsError
 from ...core.path import Frames
 from ...engine.inputs import Input, Measured
-from ...engine.recipe import AnyRecipe, recipes_of
+from ...engine.recipe import AnyRecipe
 from ..path import read_path
+from ..path.ground import road_on
 from .settings import BakeFollow
 
 
-def _road_on(path: Object) -> AnyRecipe | None:
-    recipes = (each for owner in bpy.data.objects if owner.type == "MESH" for each in recipes_of(owner))
-    roads = (each for each in recipes if each.tool.name == "extrude" and each.stored.path == path)
+def _widest_road(path: Object) -> AnyRecipe | None:
+    roads = (road for each in bpy.data.objects if each.type == "MESH" and (road := road_on(each, path)))
     return max(roads, key=lambda each: (each.stored.profile == "ROAD", each.stored.width), default=None)
 
 
@@ -27,14 +27,14 @@ def _sizes(road: AnyRecipe | None) -> tuple[float | None, int, float]:
 
 
 def inputs(settings: BakeFollow) -> list[Input]:
-    road = _road_on(settings.path) if settings.lane != "MIDDLE" else None
+    road = _widest_road(settings.path) if settings.lane != "MIDDLE" else None
     return [Measured(lambda: _sizes(road), [road.owner])] if road else []
 
 
 def sideways(settings: BakeFollow, aside: float) -> Callable[[Frames, float], Floats]:
     """See `Course.sideways`."""
     side = {"MIDDLE": 0, "LEFT": -1, "RIGHT": 1}[settings.lane]
-    road = _road_on(settings.path) if side else None
+    road = _widest_road(settings.path) if side else None
     width, lanes, offset = _sizes(road)
     if side and not road and not read_path(settings.path, settings.spline).has_widths:
         raise SplineToolsError(

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+import bpy
 from bpy.types import ID, Collection, Object
 
 from ...blender import context
@@ -35,6 +36,19 @@ def _carves(path: Object, terrain: Object) -> bool:
     return path in map(path_carved_by, recipes_of(terrain)) or terrain in frozen
 
 
+def road_on(owner: Object, path: Object) -> AnyRecipe | None:
+    return next((e for e in recipes_of(owner) if e.tool.name == "extrude" and e.stored.path == path), None)
+
+
+def with_roads(members: list[Object], path: Object) -> list[Object]:
+    """A traveller takes the bridges and tunnels: the roads that carve a ground, and the path's own."""
+    carving = (e.stored.road for member in members for e in recipes_of(member) if e.tool.name == CARVE)
+    dry = (each for each in carving if each and not any(e.tool.name == "add_ocean" for e in recipes_of(each)))
+    meshes = (each for each in bpy.data.objects if each.type == "MESH")
+    own = (each for each in meshes if (road := road_on(each, path)) and road.stored.profile == "ROAD")
+    return list(dict.fromkeys([*members, *dry, *own]))
+
+
 def terrains_for(ground: ID, path: Object, carved: bool = False, roads: bool = False) -> list[Terrain]:
     """A path lies on the land as it was before its own road carved it. What stands by the road does not.
 
@@ -50,6 +64,8 @@ def terrains_for(ground: ID, path: Object, carved: bool = False, roads: bool = F
                 for recipe in recipes_of(each)
             )
         ]
+    if roads:
+        members = with_roads(members, path)
     return [Terrain(each, CARVE_GROUP if not carved and _carves(path, each) else "") for each in members]
 
 

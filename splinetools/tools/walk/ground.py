@@ -9,6 +9,7 @@ from ...core.walk.course import Land
 from ...engine.inputs import Input, Measured, Sampled
 from ...engine.recipe import recipes_of
 from ...engine.settings import Values
+from ..path.ground import with_roads
 from .settings import BakeWalk
 
 
@@ -36,7 +37,8 @@ def _draping(path: Object) -> Values:
 def _terrains(settings: BakeWalk) -> list[Terrain]:
     ground = settings.ground or _draping(settings.path).get("ground")
     members = members_of(ground) if ground else []
-    return [Terrain(each) for each in members if not (isinstance(ground, Collection) and _travels(each))]
+    members = [each for each in members if not (isinstance(ground, Collection) and _travels(each))]
+    return [Terrain(each) for each in members and with_roads(members, settings.path)]
 
 
 def _travels(member: Object | None) -> bool:

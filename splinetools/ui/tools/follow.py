@@ -5,7 +5,7 @@ from bpy.types import Object
 
 from ...blender import context
 from ...blender.types import Context, Layout
-from ...engine.recipe import AnyRecipe
+from ...engine.recipe import AnyRecipe, recipes_of
 from ...tools.follow import FOLLOW, bake_follow, shots
 from ...tools.follow.finding import find_wheels, is_trailer, loose_parts
 from ...tools.follow.group import LEADER
@@ -142,6 +142,8 @@ class FollowPanel(ToolPanel):
     @staticmethod
     def fill(layout: Layout, selection: Selection) -> None:
         recipes = selection.recipes("bake_follow", "bake") or _retimed(selection)
+        if recipes and (leader := recipes[0].linked(LEADER)) in selection.objects:
+            recipes = recipes_of(leader, FOLLOW)  # It has the settings of its wheels and its group.
         main_buttons(layout, selection, BakeFollow, explain=not recipes)
         if (not recipes or recipes[0].owner.type == "CAMERA") and not ShotPanel.fits(selection):
             draw_add_mark(layout)

@@ -5,7 +5,7 @@ import pytest
 import splinetools as st
 from tests.export.scenes import worst_gap
 from tests.support import select, shared_file, snapshot, update
-from tests.tools.carve.land import heights, terrain, tree_of
+from tests.tools.carve.land import heights, ridge_and_valley, terrain, tree_of
 from tests.tools.extrude.helpers import box, problem
 from tests.tools.follow.vehicles import RADIUS, car, played, rims, slips, trailer, wheel
 
@@ -198,3 +198,42 @@ def test_a_trailer_that_is_not_hitched_by_its_origin_is_refused():
     with pytest.raises(st.SplineToolsError, match="Put it on the hitch"):
         st.bake_follow(body, path, wheels=wheels + own[:2], trailers=[other])
     assert snapshot() == before
+
+
+@pytest.mark.parametrize("order", ["road first", "car first", "no carving"])
+def test_on_a_terrain_it_takes_the_roads_bridge_and_tunnel(order):
+    land, (body, wheels) = (
+        terrain(lambda x, y: ridge_and_valley(x, y).clip(None, 99 * (order != "no carving"))),
+        car(),
+    )
+    path = st.build_path([(-95, 0, 0), (0, 5, 0), (95, 0, 0)])
+
+    def build_road():
+        road = st.extrude(path, "ROAD", width=7)
+        if order != "no carving":
+            st.carve(land, road, bridge_height=4, tunnel_depth=7)
+
+    if order == "road first":
+        build_road()
+    st.bake_follow(body, path, speed=25, wheels=wheels, ground=land, suspension=1, lane="MIDDLE")
+    if order != "road first":
+        build_road()
+    hubs = played(wheels, range(8, 175, 3))[..., 2, 3]
+    assert hubs == pytest.approx(RADIUS, abs=0.02)
+
+
+def test_a_steep_ramp_throws_it_no_higher_than_its_speed_can():
+    land = terrain(lambda x, y: np.where(x < 0, np.clip(3 * x + 24, 0, None), 0), cells=100)
+    body, wheels = car()
+    path = st.build_path([(-60, 0, 30), (90, 0, 30)])
+    st.bake_follow(body, path, speed=15, wheels=wheels, ground=land, suspension=1)
+    assert played([body], range(1, 240))[0, :, 2, 3].max() < 24 + 15**2 / (2 * 9.81)
+
+
+@pytest.mark.parametrize("end", [-40, 40], ids=["in a tunnel", "on a bridge"])
+def test_wheels_that_pass_the_end_of_the_road_keep_their_height(end):
+    land, (body, wheels) = terrain(ridge_and_valley), car()
+    path = st.build_path([(0, 0, 0), (end, 0, 0)])
+    st.carve(land, st.extrude(path, "ROAD", width=7), bridge_height=4, tunnel_depth=7)
+    st.bake_follow(body, path, duration=3, wheels=wheels, ground=land)
+    assert played(wheels, [70, 72, 73])[..., 2, 3] == pytest.approx(RADIUS, abs=0.06)
