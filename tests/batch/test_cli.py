@@ -198,7 +198,7 @@ def test_a_crash_stops_no_other_run(start, job):
         own := [
             pid
             for pid in children.read_text().split()
-            if b"work" in Path(f"/proc/{pid}/cmdline").read_bytes()
+            if b"\0work\0" in Path(f"/proc/{pid}/cmdline").read_bytes()
         ]
     ):
         assert process.poll() is None
