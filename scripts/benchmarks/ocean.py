@@ -72,7 +72,7 @@ CASES = [
         1,
         0.5,
     ),
-    Case("A frame of a plain ocean, with noise", _BESIDE, _PLAIN, blenders, _SIZE, 2.5, 1),
+    Case("A frame of a plain ocean, with noise", _BESIDE, _PLAIN, blenders, _SIZE, 1.5, 1),
     Case("A frame of the default ocean", _BESIDE, ours, blenders, _SIZE, 2, 1),
     Case("A frame of ocean with a wake and a ground", _BESIDE, with_wake_and_ground, blenders, _SIZE, 5, 3),
     Case(

@@ -49,6 +49,8 @@ class Aspect(Enum):
     PROPERTY = auto()
     """One property, as it is stored or animated."""
 
+    __hash__ = object.__hash__  # That of Enum runs in Python, and parts are hashed on every edit.
+
 
 class Part(NamedTuple):
     """One thing that can be read of a data-block."""

@@ -21,10 +21,10 @@ class Footing(NamedTuple):
 class Ground:
     def __init__(self, vertices: Floats, triangles: Ints) -> None:
         self.vertices, self.triangles = vertices, triangles
-        x, y = (vertices[:, axis][triangles.T] for axis in (0, 1))
+        x, y = (vertices[:, axis][np.ascontiguousarray(triangles.T)] for axis in (0, 1))
         self._areas = (x[1] - x[0]) * (y[2] - y[0]) - (x[2] - x[0]) * (y[1] - y[0])
-        self._origin = vertices[:, :2].min(axis=0)
-        self.size = float(np.ptp(vertices[:, :2], axis=0).max()) or 1.0
+        plan = np.ascontiguousarray(vertices[:, :2].T)  # numpy is slow along the long axis of a narrow array.
+        self._origin, self.size = plan.min(axis=1), float(np.ptp(plan, axis=1).max()) or 1.0
         self._reach = [
             (self._cells(each.min(axis=0), axis), self._cells(each.max(axis=0), axis) + 1)
             for axis, each in enumerate((x, y))

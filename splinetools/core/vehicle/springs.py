@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Floats, X, Y, cross, divide, norm, smoothstep
+from ..arrays import Floats, Ints, X, Y, cross, divide, norm, smoothstep
 from ..rotations import about
 from .chassis import Placed
 
@@ -12,6 +12,7 @@ _HERTZ, _DAMPING = 1.3, 0.35
 _ROLL, _PITCH = np.radians(5), np.radians(3)
 """At an acceleration of one g. These and the frequency are those of a softness of 1: a family car."""
 TRAVEL = 0.4  # Of a wheel's radius.
+_HOP = 8  # Frames.
 
 
 @dataclass(frozen=True)
@@ -71,14 +72,23 @@ class Springs:
         # On a ramp that is steeper than its course, it rises no faster than its own speed allows.
         steps = np.tile(np.diff(course, axis=0), (laps, 1))
         rises = np.minimum(speeds, norm(steps) * divide(speeds.clip(0), np.hypot(norm(steps[:, :2]), speeds)))
-        landed = 0
-        for start in (np.flatnonzero(np.diff(speeds) < -self.gravity) + 1).tolist():
+        starts = np.flatnonzero(np.diff(speeds) < -self.gravity) + 1
+        # A kerb throws it up for one frame, and is no ramp.
+        throws = np.minimum(rises[starts - 1], rises[np.maximum(starts - 2, 0)])
+
+        def clearance(start: Ints, speed: Floats, frames: Ints) -> Floats:
+            below = ground[np.minimum(start + frames, len(ground) - 1)]
+            return np.asarray(ground[start] + speed * frames - self.gravity * frames**2 / 2 - below)
+
+        # Most are hops within the springs' reach, which are over at once.
+        early = clearance(starts[:, None], throws[:, None], np.arange(1, _HOP + 1))
+        aloft = np.logical_and.accumulate(early > 0, axis=1)
+        flies, landed = aloft[:, -1] | (aloft & (early > travel)).any(axis=1), 0
+        for start, speed in zip(starts[flies], throws[flies], strict=True):
             if start < landed:
                 continue
-            # A kerb throws it up for one frame, and is no ramp.
-            speed = rises[max(start - 2, 0) : start].min()
             frames = np.arange(1, min(len(ground) - start, int(20 * self.rate)))
-            over = ground[start] + speed * frames - self.gravity * frames**2 / 2 - ground[start + frames]
+            over = clearance(start, speed, frames)
             count = int(np.argmax(np.append(over, 0) <= 0))
             if count and over[:count].max() > travel:
                 landed, rows = start + count + 1, start + frames[:count]

@@ -39,6 +39,7 @@ def matrix_at_rest(part: Object) -> Floats:
     return np.asarray(space_at_rest(part) @ own)
 
 
+@cached
 def points_at_rest(*parts: Object) -> Floats:
     """Their vertices, in the world."""
     found = (transform(matrix_at_rest(each), _own_points(each)) for each in parts if each.type in SOLID)
@@ -69,4 +70,4 @@ def channels_for(
     relative = motion if spaces is None else channels.inverted(part, spaces) @ motion
     shift, turn = channels.still_deltas(part)
     locations = relative[:, :3] @ matrix_at_rest(part)[:, 3] - shift
-    return locations, turn.T @ unscaled(relative[:, :3, :3] @ space[:3, :3]) @ turn @ rotation_at_rest(part)
+    return locations, turn.T @ unscaled(relative[:, :3, :3] @ space[:3, :3]) @ (turn @ rotation_at_rest(part))
