@@ -63,6 +63,13 @@ class Recipe(Generic[S]):
         home.note_unlinked(recipe, settings.values(), before={})
         return recipe
 
+    @staticmethod
+    def put(owner: Object, tool: Tool[S], settings: S) -> "Recipe[S]":
+        """For a tool of which an object has one result: its recipe with these settings, or a new one."""
+        if recipe := recipe_of(owner, tool):
+            recipe.write(settings)
+        return recipe or Recipe.add(owner, tool, settings)
+
     @property
     def item(self) -> Properties:
         """Looked up each time, since Blender moves items when their collection changes."""

@@ -73,6 +73,9 @@ def write_fbx(model: Model, draft: Path, file: Path) -> None:
         moved = _world_of(placed, index) @ np.linalg.inv(_world_of(written, index))
         document.move_bind_pose(document.models[index], moved)
     document.finish()
+    # Blender writes the .blend's whole path there, which would show a user's folders to all who get the file.
+    about = root.one(b"FBXHeaderExtension").one(b"SceneInfo")
+    about.set(b"Original|ApplicationNativeFile", b"KString", b"", b"", b"")
     for element in root.walk():
         for index, code in enumerate(element.types):
             if code == "S":

@@ -211,3 +211,14 @@ def test_blenders_own_exporters_see_no_helper_of_a_floating_boat(tmp_path, kind)
     file = tmp_path / ("a.glb" if kind == "gltf" else "a.fbx")
     getattr(bpy.ops.export_scene, kind)(filepath=str(file))
     assert sorted(Glb(file).index if kind == "gltf" else reimport(file).keys()) == ["Boat", "Ocean"]
+
+
+@pytest.mark.parametrize("suffix", [".glb", ".fbx"])
+def test_the_file_names_none_of_the_users_folders(tmp_path, suffix):
+    folder = tmp_path / "Secret Client"
+    folder.mkdir()
+    st.extrude(st.build_path([(0, 0, 0), (9, 0, 0)]), "ROAD", width=3)
+    bpy.ops.wm.save_as_mainfile(filepath=str(folder / "Shot.blend"))
+    written = st.export(folder / f"a{suffix}").read_bytes()
+    assert b"Secret" not in written
+    assert str(tmp_path.parent).encode() not in written

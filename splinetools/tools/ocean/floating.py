@@ -23,7 +23,7 @@ from ...blender.states import own_state
 from ...core.errors import SplineToolsError
 from ...engine.commands import command
 from ...engine.inputs import Input, Live, Measured
-from ...engine.recipe import Recipe, recipe_of
+from ...engine.recipe import Recipe
 from ...engine.settings import REQUIRED, Settings, Unit, number, owner, reference
 from ...engine.tool import Tool
 from .dry import ROLE
@@ -121,12 +121,7 @@ FLOAT = FloatTool()
 @command(Floating)
 def add_float(settings: Floating) -> Object:
     """Put an object on the water. It keeps its own course and heading."""
-    recipe = recipe_of(settings.object, FLOAT)
-    if recipe:
-        recipe.write(settings)
-    else:
-        recipe = Recipe.add(settings.object, FLOAT, settings)
-    recipe.build()
+    Recipe.put(settings.object, FLOAT, settings).build()
     return settings.object
 
 

@@ -100,12 +100,7 @@ WAKE = WakeTool()
 @command(Wake)
 def add_wake(settings: Wake) -> Object:
     """Give a boat a bow wave, a wake and a trail of foam, from the way that it moves."""
-    recipe = recipe_of(settings.object, WAKE)
-    if recipe:
-        recipe.write(settings)
-    else:
-        recipe = Recipe.add(settings.object, WAKE, settings)
-    recipe.build()
+    Recipe.put(settings.object, WAKE, settings).build()
     return settings.object
 
 
