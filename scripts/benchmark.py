@@ -135,6 +135,8 @@ def compare(case: Case, scales: tuple[int, ...], seconds: float) -> list[Row]:
 def misses(row: Row, usual: Row) -> Iterator[str]:
     if row is usual and row.ratio > row.case.must:
         yield "too slow"
+    if row.case.is_beside_release and row.ours.megabytes > row.case.must * row.blenders.megabytes:
+        yield "too much memory"
     if row.ours.seconds > MAX_GROWTH * usual.ours.seconds:
         yield "time grows too fast"
     if row.ours.megabytes > MAX_GROWTH * max(usual.ours.megabytes, _MEMORY_NOISE):
@@ -165,7 +167,7 @@ def print_table(cases: list[Case], scales: tuple[int, ...], seconds: float) -> b
     show(["---"] * 8)
     all_met = True
     for case in cases:
-        rows = compare(case, scales, seconds)
+        rows = compare(case, scales[:1] if case.is_beside_release else scales, seconds)
         for row in rows:
             show(cells(row, rows[0]))
             all_met &= not any(misses(row, rows[0]))

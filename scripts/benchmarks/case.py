@@ -21,3 +21,5 @@ class Case:
     goal: float = math.inf
     repeatable: bool = True
     """Whether the work can run again on one set-up, as a frame can. If not, each run gets its own."""
+    is_beside_release: bool = False
+    """Then `must` holds for memory too, and it runs only at the usual size."""

@@ -1,7 +1,5 @@
 """Distance along cubic segments, and back from distance to Bezier t."""
 
-from functools import cached_property
-
 import numpy as np
 
 from .arrays import Bools, Floats, Ints, X, divide, dot, interval_of, norm, rows_of, running_sum
@@ -15,6 +13,7 @@ _START_MIDDLE_END = np.array([[0.0], [0.5], [1.0]])
 _STRAIGHT_ENOUGH = np.cos(np.radians(6))
 _EVEN_ENOUGH = 1.6
 _FINEST = 2.0**-16
+_BATCH = 4096  # Segments. All at once, a long track's working arrays would be five times its results.
 
 
 class Arc:
@@ -34,14 +33,16 @@ class Arc:
                 "The path has no length: its points are all in one place. Move them apart."
             )
         self._least_speed = 1e-7 * sizes
-        self.segment, self.t = self._place_stations(np.flatnonzero(sizes > 1e-12 * sizes.max()))
-        self.forward = self.direction(self.segment, self.t)
+        segments = np.flatnonzero(sizes > 1e-12 * sizes.max())
+        batches = [self._stations(segments[i : i + _BATCH]) for i in range(0, len(segments), _BATCH)]
+        self.segment, self.t, forward, self._squared_speeds, lengths = (
+            np.concatenate(each, axis=-1) for each in zip(*batches, strict=True)
+        )
+        self.forward = forward.T
         within = self.segment[:-1] == self.segment[1:]
         self.is_smooth = within & (dot(self.forward[:-1], self.forward[1:]) > 0.9)
         """For each step between stations: false at a join, and at a cusp, where the curve turns back."""
-        self._squared_speeds = self._quartics()
-        lengths, _ = _length_and_speed(self._squared_speeds[:, :-1], np.diff(self.t))
-        self.distance = running_sum(np.where(self.is_smooth, lengths, 0.0))
+        self.distance = running_sum(np.where(self.is_smooth, lengths[:-1], 0.0))
 
     def velocity(self, segment: Ints, t: Floats) -> Floats:
         """`t` has a value for each segment, or several rows of them."""
@@ -82,8 +83,10 @@ class Arc:
         if np.any(before):
             rows = np.flatnonzero(np.broadcast_to(before, station.shape))
             station[rows] = interval_of(self.distance, distances[rows], before=True)
-        steps = rows_of(self._steps.T, station).T
-        (start, length, low, width, least), guess, squared = steps[:5], steps[5:8], steps[8:]
+        start, low, squared = self.distance[station], self.t[station], self._squared_speeds.take(station, 1)
+        length, width = self.distance[station + 1] - start, self.t[station + 1] - low
+        least = self._least_speed[self.segment[station]]
+        guess = _guess(length, width, np.sqrt([squared[-1], self._squared_speeds[-1][station + 1]]))
         wanted = np.minimum(np.maximum(distances - start, 0), length)
         ahead = _horner(guess, wanted) * wanted
         rough: slice | Ints = slice(None)
@@ -105,27 +108,20 @@ class Arc:
         reached = self.distance[station] + _length_and_speed(self._squared_speeds[:, station], t - low)[0]
         return np.minimum(reached, self.distance[station + 1])
 
-    @cached_property
-    def _steps(self) -> Floats:
-        """A column a step, with all that `locate` needs of it."""
-        length, width, speed = np.diff(self.distance), np.diff(self.t), np.sqrt(self._squared_speeds[-1])
-        # How fast t runs at the two ends, against its mean. Up to 3, a cubic between them only climbs.
-        first, last = np.minimum(divide(length, width * [speed[:-1], speed[1:]], 1.0), 3)
-        inverse = divide(1.0, length)
-        guess = width * inverse * [(first + last - 2) * inverse**2, (3 - 2 * first - last) * inverse, first]
-        least = self._least_speed[self.segment[:-1]]
-        return np.array(
-            [self.distance[:-1], length, self.t[:-1], width, least, *guess, *self._squared_speeds[:, :-1]]
-        )
-
     def _terms_of(self, segment: Ints) -> tuple[Floats, Floats, Floats]:
         terms = rows_of(self._terms, segment)
         return terms[:, 0], terms[:, 1], terms[:, 2]
 
-    def _quartics(self) -> Floats:
+    def _stations(self, segments: Ints) -> tuple[Ints, Floats, Floats, Floats, Floats]:
+        """A column a station: its segment, t, direction and quartic, and the length of the step from it."""
+        segment, t = self._place_stations(segments)
+        quartics = self._quartics(segment, t)
+        lengths, _ = _length_and_speed(quartics, np.diff(t, append=1))
+        return segment, t, self.direction(segment, t).T, quartics, lengths
+
+    def _quartics(self, segment: Ints, t: Floats) -> Floats:
         """A column a station: the squared speed as a polynomial in t beyond it, highest power first."""
-        a = self._terms_of(self.segment)[0]
-        b, c = self.acceleration(self.segment, self.t), self.velocity(self.segment, self.t)
+        a, b, c = self._terms_of(segment)[0], self.acceleration(segment, t), self.velocity(segment, t)
         return np.array([dot(a, a), 2 * dot(a, b), dot(b, b) + 2 * dot(a, c), 2 * dot(b, c), dot(c, c)])
 
     def _place_stations(self, segments: Ints) -> tuple[Ints, Floats]:
@@ -145,6 +141,16 @@ class Arc:
             segment, start = np.concatenate([segment, segment]), np.concatenate([start, start + width])
         whole, t = np.divmod(np.sort(np.concatenate(found)), 1)
         return whole.astype(np.intp), np.where(t > 1 - _FINEST * 0.75, 1.0, t)
+
+
+def _guess(length: Floats, width: Floats, speeds: Floats) -> Floats:
+    """For steps with these speeds at their ends: t by distance, as a cubic without its constant term."""
+    # How fast t runs at the two ends, against its mean. Up to 3, a cubic between them only climbs.
+    first, last = np.minimum(divide(length, width * speeds, 1.0), 3)
+    inverse = divide(1.0, length)
+    return np.asarray(
+        width * inverse * [(first + last - 2) * inverse**2, (3 - 2 * first - last) * inverse, first]
+    )
 
 
 def _horner(terms: Floats, x: Floats) -> Floats:

@@ -105,7 +105,7 @@ class Path:
     def parameters(self, distances: ArrayLike) -> Floats:
         """Segment index + Bezier t."""
         station, t = self._arc.locate(self._on_path(distances))
-        return self._arc.segment[station] + t
+        return np.asarray(self._arc.segment[station] + t)
 
     def distances(self, parameters: ArrayLike) -> Floats:
         return self._arc.distances(np.atleast_1d(np.asarray(parameters, float)))
