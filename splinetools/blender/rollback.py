@@ -97,6 +97,15 @@ def created(block: IdType) -> IdType:
     return block
 
 
+def while_exists(holder: object, step: Callable[[], object]) -> Callable[[], object]:
+    """For a step that changes a part of a data-block, such as a modifier.
+
+    Blender raises for a deleted data-block, but lets Python write into the memory that its parts had.
+    """
+    block = getattr(holder, "id_data", None)
+    return step if block is None else lambda: block.original and step()
+
+
 def assign(holder: object, attribute: str, value: object) -> None:
     """Sets an attribute, to be set back on failure."""
     before = getattr(holder, attribute)
@@ -104,5 +113,5 @@ def assign(holder: object, attribute: str, value: object) -> None:
         before = before.copy()
     elif isinstance(before, bpy.types.bpy_prop_array):
         before = before[:]
-    on_failure(lambda: setattr(holder, attribute, before))
+    on_failure(while_exists(holder, lambda: setattr(holder, attribute, before)))
     setattr(holder, attribute, value)

@@ -120,7 +120,7 @@ class ModifierInput:
     def assign(self, value: Any) -> None:
         """As `set`, to be set back on failure."""
         if (before := self.get()) != value:
-            rollback.on_failure(partial(self.set, before))
+            rollback.on_failure(rollback.while_exists(self._modifier, partial(self.set, before)))
             self.set(value)
 
     def _menu(self) -> dict[str, int]:
