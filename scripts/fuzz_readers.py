@@ -22,13 +22,17 @@ ROOT = Path(__file__).resolve().parent.parent
 sys.path.insert(1, str(ROOT))
 
 import splinetools as st  # noqa: E402
-from splinetools.batch.binding import Scope, command_of, keys_of  # noqa: E402
+from splinetools.batch.binding import Scope, keys_of  # noqa: E402
 from splinetools.batch.checking import check_files, check_steps, no_names  # noqa: E402
 from splinetools.batch.job import read_job  # noqa: E402
+from splinetools.batch.steps import STEPS  # noqa: E402
 from splinetools.core.tracks import load_track  # noqa: E402
+from splinetools.engine.commands import COMMANDS  # noqa: E402
+from splinetools.engine.settings import REQUIRED, Choice, Column, Flag, Number, Setting, Vector  # noqa: E402
 
 SAMPLES = ROOT / "tests" / "batch" / "version_1"
 JOB = read_job(SAMPLES / "job.toml")
+TOOLS = COMMANDS | STEPS
 FINDINGS = ROOT / "build" / "fuzz"
 SLOW_SECONDS = 2.0
 
@@ -51,6 +55,20 @@ GEOJSON = """{"type": "FeatureCollection", "features": [{"type": "Feature",
 "properties": {"name": "Lap", "coordTimes": [[1, 5], [9, 12]]},
 "geometry": {"type": "MultiLineString", "coordinates": [[[7.1, 45.1, 3], [7.1, 45.1001, 4]],
 [[7.1002, 45.1001], [7.1004, 45.1002]]]}}, {"type": "Point", "coordinates": [7, 45]}]}"""
+KML_AREAS = """<?xml version="1.0" encoding="UTF-8"?>
+<kml xmlns="http://www.opengis.net/kml/2.2"><Document>
+<Placemark><MultiGeometry><Polygon><outerBoundaryIs><LinearRing><coordinates>
+7,45 7.001,45 7.001,45.001 7,45</coordinates></LinearRing></outerBoundaryIs></Polygon></MultiGeometry>
+</Placemark><Placemark><gx:MultiTrack><gx:Track><gx:coord>7 45 1</gx:coord><gx:coord>7 45.01 1</gx:coord>
+</gx:Track></gx:MultiTrack></Placemark></Document></kml>"""
+KML_POINTS = """<kml><Folder><Placemark><TimeStamp><when>2024-03-04T10:00:00Z</when></TimeStamp>
+<Point><coordinates>7,45,1</coordinates></Point></Placemark>
+<Placemark><TimeStamp><when>2024-03-04T10:01:00Z</when></TimeStamp>
+<Point><coordinates>7.01,45,2</coordinates></Point></Placemark></Folder></kml>"""
+GEOJSON_AREAS = """{"type": "GeometryCollection", "geometries": [
+{"type": "MultiPolygon", "coordinates": [[[[7, 45], [7.001, 45], [7.001, 45.001], [7, 45]]]]},
+{"type": "Feature", "properties": {"coordinateProperties": {"times": ["10:00:00", "10:00:09"]}},
+"geometry": {"type": "MultiPoint", "coordinates": [[7, 45, 1], [7.01, 45, 2]]}}]}"""
 WORDS = [
     *("0", "-1", "0.5", "1e-320", "1e38", "1e308", "-1e308", "1e999", "nan", "inf"),
     *("9" * 30, "9" * 400, "9" * 5000, f'"{"é" * 300}"'),
@@ -92,15 +110,38 @@ def odd_value(dice: random.Random) -> object:
 
 
 def odd_step(dice: random.Random) -> dict[str, object]:
-    """A sound step, with one of its tool's settings set at random."""
-    step = dice.choice(JOB.steps)
-    key = dice.choice(list(keys_of(command_of(step))))
-    return {"tool": step.tool, **step.values, key: odd_value(dice)}
+    """A step of any tool, with a few of its settings set at random."""
+    if dice.random() < 0.3:
+        step = dice.choice(JOB.steps)
+        tool, values = step.tool, step.values
+    else:
+        tool = dice.choice(list(TOOLS))
+        required = {key: each for key, each in keys_of(TOOLS[tool]).items() if each.default is REQUIRED}
+        values = {key: sound_value(each, dice) for key, each in required.items()}
+    keys = dice.choices(list(keys_of(TOOLS[tool]).items()), k=dice.choice((1, 1, 2, 5)))
+    more = {key: sound_value(each, dice) if dice.random() < 0.5 else odd_value(dice) for key, each in keys}
+    return {"tool": tool, **values, **more}
+
+
+def sound_value(setting: Setting, dice: random.Random) -> object:
+    """One of the right kind, so that the checks of settings against each other are reached."""
+    match setting:
+        case Column():
+            return [sound_value(setting.item, dice) for _ in range(dice.randrange(4))]
+        case Choice():
+            return dice.choice(list(setting.options))
+        case Flag():
+            return dice.random() < 0.5
+        case Number():
+            return dice.choice((0, 1, 2, setting.min, setting.max))
+        case Vector():
+            return [1] * setting.size
+    return dice.choice(("Car", "Line", "Set", f"{setting.name}.glb"))
 
 
 def toml_job(dice: random.Random) -> str:
     lines = (f"{key} = {json.dumps(value)}" for key, value in odd_step(dice).items())
-    return "\n".join(["version = 1", "[variables]", "speed = 3", "[[step]]", *lines])
+    return "\n".join([f"version = {dice.choice((1, 2))}", "[variables]", "speed = 3", "[[step]]", *lines])
 
 
 def json_job(dice: random.Random) -> str:
@@ -126,8 +167,8 @@ def try_job(file: Path, dice: random.Random) -> None:
 KINDS: dict[str, tuple[Callable[[random.Random], str], Callable[[Path, random.Random], None]]] = {
     "csv": (lambda dice: dice.choice([(SAMPLES / "track.csv").read_text(), *TABLES]), try_track),
     "gpx": (lambda _: (SAMPLES / "walk.gpx").read_text(encoding="utf-8"), try_track),
-    "kml": (lambda _: KML, try_track),
-    "geojson": (lambda _: GEOJSON, try_track),
+    "kml": (lambda dice: dice.choice((KML, KML_AREAS, KML_POINTS)), try_track),
+    "geojson": (lambda dice: dice.choice((GEOJSON, GEOJSON_AREAS)), try_track),
     "toml": (toml_job, try_job),
     "json": (json_job, try_job),
 }
@@ -171,7 +212,7 @@ def main() -> int:
             if result not in ("read", "refused") and counts[kind, result] == 1:
                 file.replace(FINDINGS / f"{result}.{kind}")
     for (kind, result), count in sorted(counts.items()):
-        print(f"{kind:5}{count:9,} {result}")
+        print(f"{kind:8}{count:9,} {result}")
     return int(any(result not in ("read", "refused") for _, result in counts))
 
 

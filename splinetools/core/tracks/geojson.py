@@ -89,7 +89,7 @@ class _Reader:
         self.is_geojson |= kind in (*_DEPTHS, "Feature", "FeatureCollection", "GeometryCollection")
         if kind in _DEPTHS:
             self._geometry(kind, _member(node, "coordinates"), properties)
-        elif kind == "Feature":
+        elif _member(node, "geometry"):  # A feature, however its type is spelt.
             self.read(_member(node, "geometry"), _member(node, "properties"))
         elif _member(node, "coordinates"):
             line = self.lines.get(id(_member(node, "coordinates")), 1)

@@ -168,3 +168,9 @@ def test_what_is_not_read_is_named(load, message):
 def test_too_many_points_are_refused_before_any_is_read(load, start, point):
     with pytest.raises(SplineToolsError, match="more than 1,000,000 points"):
         load(start + point * (MAX_POINTS + 1))
+
+
+def test_a_feature_whose_type_is_misspelt_is_not_left_out(tmp_path):
+    file = tmp_path / "lap.geojson"
+    file.write_text(collection(feature("LineString", LINE) | {"type": "feature"}))
+    np.testing.assert_allclose(load_track(file).points, METRES, atol=0.01)
