@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from ..arrays import Floats, Ints, divide
+from ..errors import SplineToolsError
 from ..path import Path
 from .buckets import ranges
 from .surface import Ground
@@ -16,6 +17,8 @@ ON_GROUND, BRIDGE, TUNNEL = range(3)
 BORE_WIDTH, BORE_HEIGHT, BORE_WALLS = 1.3, 0.65, 0.35
 """A tunnel's width and height, as shares of its road's width, and its upright walls, of that height."""
 PORTAL_INSET = 0.125
+MAX_WIDTHS = 50_000
+"""Each width of road takes 60 triangles or more."""
 
 
 def bore_height(width: float, tunnel_depth: float) -> float:
@@ -104,8 +107,22 @@ class Bed:
         )
         return replace(self, along=along, left=left, right=right)
 
+    def widths_on(self, ground: Ground) -> float:
+        """Roughly how many of its widths lie over this ground."""
+        along = np.linspace(self.along[0], self.along[-1], 500)
+        points = np.column_stack([np.interp(along, self.along, column) for column in self.left.T])
+        return float(np.isfinite(ground.under(points).height).mean() * np.ptp(along) / self.width)
+
     def kinds(self) -> Ints:
         """Of each step from one ring to the next."""
         edges = self._edges
         middles = (self.along[1:] + self.along[:-1]) / 2 % edges[-1]
         return np.asarray(np.take(self.stretches.kinds, np.searchsorted(edges[1:-1], middles)))
+
+
+def require_room(beds: Sequence[Bed], ground: Ground) -> None:
+    if (widths := sum(each.widths_on(ground) for each in beds)) > MAX_WIDTHS:
+        raise SplineToolsError(
+            f"The road is {widths:,.0f} times as long as it is wide, which is past the limit of "
+            f"{MAX_WIDTHS:,}. Carve a shorter or a wider road."
+        )

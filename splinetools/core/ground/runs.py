@@ -7,7 +7,7 @@ import numpy as np
 
 from ..arrays import Bools, Floats, Ints, divide, dot, lerp, norm, running_sum, smoothstep, unit
 from ..sweep.profile import cross2
-from .bed import BRIDGE, ON_GROUND, PORTAL_INSET, TUNNEL, Bed, bore_height
+from .bed import BRIDGE, ON_GROUND, PORTAL_INSET, TUNNEL, Bed, bore_height, require_room
 from .buckets import Buckets, ranges
 from .surface import Ground
 
@@ -41,6 +41,7 @@ class RunTable:
 
 class Runs:
     def __init__(self, beds: Sequence[Bed], ground: Ground) -> None:
+        require_room(beds, ground)
         beds = [each.with_more_rings() for each in beds]
         self._left, self._right = (
             np.concatenate([getattr(bed, side) for bed in beds]) for side in ("left", "right")

@@ -20,6 +20,7 @@ from .rig import composed
 from .signals import smoothed
 
 MAX_LEG_LENGTHS = 100_000
+MAX_STRIDES = 100_000
 _SAMPLES = 24
 """To a leg's length."""
 _EASY_GRADE = 0.3
@@ -41,6 +42,11 @@ class Course:
             raise SplineToolsError(
                 f"The walk is {length:.4g} long, for legs of {gait.length:.4g}, which is past the limit of "
                 f"{MAX_LEG_LENGTHS:,} times their length. Shorten the path, or scale the character up."
+            )
+        if length > MAX_STRIDES * gait.stride:
+            raise SplineToolsError(
+                f"The walk would take {length / gait.stride:,.0f} strides, which is past the limit of "
+                f"{MAX_STRIDES:,}. Shorten the path, or lengthen the stride."
             )
         self.path, self._gait = path, gait
         leg, (hind, fore) = gait.length, gait.hips

@@ -28,6 +28,14 @@ def ramp_frames(gait: Gait) -> float:
     return 0.6 * gait.stride_frames / math.sqrt(min(max(gait.duty, 0.1), 0.6))
 
 
+def require_frames(frames: float) -> None:
+    if not frames < MAX_FRAMES:
+        raise SplineToolsError(
+            f"The walk would last {frames:,.0f} frames, which is past the limit of {MAX_FRAMES:,}. "
+            "Raise the speed, or shorten the path or the laps."
+        )
+
+
 def paced(
     course: Course, gait: Gait, table: Timetable, speed: float | None, laps: float, loops: bool
 ) -> Progress:
@@ -54,11 +62,7 @@ def paced(
     whole = Timetable(arrivals, holds, lambda row: table.name_of(row % len(table.holds)))
     pace = Pace(0, usual) if speed or not last else None
     frames = completed(whole, efforts + running_sum(costs), pace, 1.0)[kept]
-    if not frames[-1] + holds[-1] - frames[0] < MAX_FRAMES:
-        raise SplineToolsError(
-            f"The walk would last {frames[-1] + holds[-1] - frames[0]:,.0f} frames, which is past the limit "
-            f"of {MAX_FRAMES:,}. Raise the speed, or shorten the path or the laps."
-        )
+    require_frames(frames[-1] + holds[-1] - frames[0])
     frames = np.rint(frames)
     knots = np.column_stack([frames, frames + holds[kept]]).ravel()
     distinct = np.diff(knots, append=np.inf) > 0

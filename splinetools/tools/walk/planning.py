@@ -16,7 +16,7 @@ from ...core.path import Path
 from ...core.walk.clip import PROPERTY, Clip
 from ...core.walk.course import Course
 from ...core.walk.gait import Gait
-from ...core.walk.pacing import MAX_FRAMES, Progress, by_shares, paced
+from ...core.walk.pacing import MAX_FRAMES, Progress, by_shares, paced, require_frames
 from ...core.walk.standing import find_standing
 from ...core.walk.walking import LOOPED_LAPS, Walk, Walker
 from ...engine.settings import Values
@@ -85,6 +85,9 @@ def plan(settings: BakeWalk, turn: Floats | None = None, curve: Curve | None = N
     standing = find_standing(puppet, gait, idle)
     heading = None if turn is None else standing.heading(puppet, gait, turn)
     length = path.length * settings.laps * (LOOPED_LAPS if settings.repeat else 1)
+    if settings.timing != CURVE and not settings.arrivals:  # A long course is much work to lay out.
+        speed = settings.speed / context.frame_rate() if settings.speed else gait.speed
+        require_frames(path.length * settings.laps / speed)
     course = Course(path, length, gait, land_of(settings), heading)
     progress = (
         _by_curve(settings, course, gait, curve)
