@@ -40,6 +40,8 @@ class Rebuilder:
         while due := self._due():
             graph = Graph(due)
             for recipe in graph.order:
+                if not objects.exists(recipe.owner):  # An earlier rebuild deleted it, as a flock's copy.
+                    continue
                 sources = graph.sources[recipe]
                 if not self._waiting.isdisjoint(sources):
                     self._waiting.add(recipe)

@@ -6,12 +6,27 @@ from mathutils import Matrix
 
 from ...blender import context, keys, objects, rollback
 from ...blender.types import Struct
+from ...core.errors import SplineToolsError
 from ...engine.recipe import Recipe
 from . import bending
 from .group import COPY
+from .journey import Journey
 from .layers import layers_of
+from .progress import CURVE
 from .resting import family, matrix_at_rest, space_at_rest
 from .settings import BakeFollow
+from .vehicle import owner_of
+
+MAX_POSES = 10_000_000
+
+
+def require_room_for(moved: int, journey: Journey) -> None:
+    frames = journey.timing.seconds * journey.rate
+    if moved * frames > MAX_POSES:
+        raise SplineToolsError(
+            f"{moved:,} objects over {frames:,.0f} frames are past the limit of {MAX_POSES:,} poses. "
+            "Use fewer copies, or lower the duration or the laps."
+        )
 
 
 def among(members: tuple[Object | None, ...] | None) -> list[Object]:
@@ -29,12 +44,16 @@ def provide(recipe: Recipe[BakeFollow]) -> None:
     wheels = [each for each in settings.rolling if each not in spare]
     parts = [each for each in settings.carried if each not in spare]
     own = family(recipe.owner)
+    held = {part for each in (*settings.bodies, *settings.towed) for part in family(each)}
     loose = [
         each
         for each in (*settings.rolling, *settings.carried)
-        if not any(each in family(e) for e in (*settings.bodies, *settings.towed))
+        if each not in held and owner_of(each, settings) == recipe.owner
     ]
-    for _ in range(settings.copies - len(present)):
+    if (wanted := settings.copies - len(present)) > 0 and settings.timing != CURVE:
+        each_brings = 1 + sum(each in own or each in loose for each in settings.rolling)
+        require_room_for(len(settings.moved) + wanted * each_brings, Journey(settings))
+    for _ in range(wanted):
         twins = _copied(recipe.owner, loose)
         group.append(twins[recipe.owner])
         wheels += [twins[each] for each in settings.rolling if each in own or each in loose]

@@ -5,6 +5,7 @@ from bpy.types import Object
 
 from ...blender import channels, context
 from ...blender.cache import cached
+from ...blender.keys import fcurves_of
 from ...blender.meshes import positions_of, read_piece
 from ...blender.types import mesh_of
 from ...core.arrays import Floats, transform
@@ -31,10 +32,19 @@ def space_at_rest(part: Object) -> Floats:
     return np.eye(4) if spaces is None else np.asarray(spaces[0])
 
 
+def _full_scale(part: Object) -> Floats:
+    """One that is keyed to grow or shrink counts at its largest, whichever frame is shown."""
+    scale = np.array(part.scale)
+    for each in fcurves_of(part):
+        if each.data_path == "scale" and each.keyframe_points and not each.mute:
+            scale[each.array_index] = max((key.co.y for key in each.keyframe_points), key=abs)
+    return scale
+
+
 @cached
 def matrix_at_rest(part: Object) -> Floats:
     own, (shift, turn) = np.eye(4), channels.still_deltas(part)
-    own[:3, :3] = turn @ rotation_at_rest(part) * np.array(part.scale) * np.array(part.delta_scale)
+    own[:3, :3] = turn @ rotation_at_rest(part) * _full_scale(part) * np.array(part.delta_scale)
     own[:3, 3] = shift + _values(part, "location")
     return np.asarray(space_at_rest(part) @ own)
 

@@ -7,12 +7,12 @@ from bpy.types import Object
 
 from ...blender.axes import facing_as_it_stands, height_above_feet
 from ...blender.channels import rotation_path
-from ...blender.sampling import current_matrices
 from ...core.arrays import norm
 from ...core.rig.skeleton import Facing
 from ...engine.memory import Memory
 from ...engine.recipe import AnyRecipe
 from .layers import layers_of
+from .resting import matrix_at_rest
 
 
 class Standing(Memory):
@@ -35,7 +35,7 @@ def lift_of(body: Object, facing: Facing, recipe: AnyRecipe | None = None) -> fl
     """How far its origin must be above the path, in the world, for its feet to be on it."""
     kept = Standing.of(recipe) if recipe else None
     height = kept.above_feet if kept and kept.facing else height_above_feet(body, facing.up)
-    return height and height * float(norm(current_matrices([body])[0, :3, :3] @ facing.up))
+    return height and height * float(norm(matrix_at_rest(body)[:3, :3] @ facing.up))
 
 
 def keep(recipe: AnyRecipe, facing: Facing) -> None:

@@ -1,5 +1,6 @@
 """`bake_follow`: keys for a follower, its group and its wheels, made again when their inputs change."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 import numpy as np
@@ -7,11 +8,10 @@ from bpy.types import ID, Object
 
 from ...blender import channels, objects
 from ...blender.axes import axes_of
-from ...blender.bounds import parts_of
+from ...blender.bounds import boxes_of, parts_of
 from ...blender.dependencies import Aspect, Part, space_of
-from ...blender.meshes import positions_of
-from ...blender.types import Struct, mesh_of
-from ...core.arrays import Floats
+from ...blender.types import Struct
+from ...core.arrays import norm
 from ...core.errors import warn
 from ...core.follow.flock import Flock
 from ...core.follow.poses import Recording
@@ -52,6 +52,7 @@ from .journey import Journey, Ride, Rider
 from .keying import KeysByPath, Reduction, keys_for, optics_keys
 from .layers import Layer, Spun
 from .progress import Retimable
+from .resting import matrix_at_rest
 from .settings import BakeFollow
 
 _LISTS = ("group", "wheels", "trailers", "parts")
@@ -71,6 +72,7 @@ class FollowTool(Tool[BakeFollow], Retimable):
         spacing = _spacing(recipe.settings, facings, flock)
         journey = _planned(recipe, train=spacing * (len(facings) - 1))
         settings = journey.settings = recipe.settings  # Its switches may have moved.
+        copies.require_room_for(len(settings.moved), journey)
         riders = {
             body: Rider(
                 axes_of(body, settings.forward, facing),
@@ -244,6 +246,7 @@ class FollowTool(Tool[BakeFollow], Retimable):
             )
             yield Measured(lambda: list(map(wheels.hub_of, settings.rolling)), parts)
         yield Measured(lambda: (flock := straying.flock_of(settings)) and flock.size)
+        yield Measured(lambda: _sizes_state(recipe))
         yield Measured(lambda: any(other.span and other.span[0] == end for other in Layer(recipe).others))
 
     def outputs(self, recipe: Recipe[BakeFollow]) -> list[Part]:
@@ -293,10 +296,19 @@ def bake_follow(settings: BakeFollow) -> Object:
     if settings.timing == "WAYPOINTS" and len(lengths) > 1:  # Stored side by side, the shorter would pass.
         Journey(settings)
     if settings.parts is None and settings.rolling:
-        own = [each for each in settings.rolling if vehicle.owner_of(each, settings) == settings.object]
-        settings = settings.changed(parts=finding.loose_parts(settings.object, own, settings.moved) or None)
+        settings = settings.changed(parts=_loose_parts(settings) or None)
     Recipe.add(settings.object, FOLLOW, settings).build()
     return settings.object
+
+
+def _loose_parts(settings: BakeFollow) -> list[Object]:
+    """Those of each vehicle and trailer."""
+    wheels_of, found = defaultdict(list), list[Object]()
+    for each in settings.rolling:
+        wheels_of[vehicle.owner_of(each, settings)].append(each)
+    for body, own in wheels_of.items():
+        found += finding.loose_parts(body, own, [*settings.moved, *found])
+    return found
 
 
 def journey_of(recipe: Recipe[BakeFollow]) -> Journey:
@@ -342,18 +354,21 @@ def _spacing(settings: BakeFollow, facings: dict[Object, Facing], flock: Flock |
         return settings.spacing or 0.0
     if flock:
         return flock.spacing
+    bodies = list(facings)
     lengths = [
-        _size_of(body) @ np.abs(axes_of(body, settings.forward, facing)[:, 1])
-        for body, facing in facings.items()
+        np.ptp(box, axis=0)
+        * norm(matrix_at_rest(body)[:3, :3].T)
+        @ np.abs(axes_of(body, settings.forward, facings[body])[:, 1])
+        for body, box in zip(bodies, boxes_of(bodies), strict=True)
     ]
     return float(f"{1.1 * max(lengths):.3g}") or 1.0
 
 
-def _size_of(body: Object) -> Floats:
-    """Along its own axes. A mesh that bends is measured straight."""
-    if body.type == "MESH" and bending.is_bent(body):
-        return np.asarray(np.ptp(positions_of(mesh_of(body)), axis=0) * np.abs(body.scale[:]))
-    return np.array(body.dimensions)
+def _sizes_state(recipe: Recipe[BakeFollow]) -> object:
+    """What the bodies' sizes decide: how far apart they keep, and how high each origin is."""
+    facings, holders = _facings(recipe), _holders(recipe)
+    lifts = [standing.lift_of(body, facing, holders.get(body)) for body, facing in facings.items()]
+    return _train(recipe), np.round(lifts, 4) + 0.0
 
 
 def _figures(journey: Journey, rides: list[Ride]) -> Values:

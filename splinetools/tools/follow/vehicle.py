@@ -21,6 +21,7 @@ from ..path import path_moves
 from ..path.ground import ground_under
 from . import lanes, spinning
 from .finding import Disc, disc_of, frame_of
+from .group import COPY
 from .journey import Journey, Ride, require_room
 from .keying import KeysByPath, Reduction, channel_keys, rotation_keys
 from .resting import channels_for, family, matrix_at_rest, points_at_rest
@@ -30,22 +31,27 @@ from .timings import in_units
 
 def drives(settings: BakeFollow) -> bool:
     """Otherwise its wheels only roll, as those of a coaster's cart do."""
-    is_loose = any(
-        not any(each in body.children_recursive for body in settings.bodies) for each in settings.rolling
+    hanging = (
+        {each for body in settings.bodies for each in body.children_recursive} if settings.rolling else ()
     )
+    loose = [each for each in settings.rolling if each not in hanging]
     needs = [
         name
         for name in ("trailers", "suspension", "lane")
         if not settings.declared[name].is_default(getattr(settings, name))
     ]
-    needs += ["A part that does not hang on the body"] * bool(is_loose or settings.carried)
     can_drive = settings.rotation == "PATH" and not path_moves(settings.path)
     if needs and not can_drive:
         raise SplineToolsError(
             f"{needs[0]}: this needs rotation PATH on a path that stands still. Change those, or this."
         )
+    if (loose := [*loose, *settings.carried]) and not can_drive:
+        raise SplineToolsError(
+            f'"{loose[0].name}" does not hang on "{settings.object.name}", and loose parts need rotation '
+            "PATH on a path that stands still. Parent the model's parts to its body first."
+        )
     may_steer = settings.steer and not (settings.ping_pong and settings.turn_round)
-    return can_drive and bool(needs or settings.ground or (may_steer and _has_two_axles(settings)))
+    return can_drive and bool(needs or loose or settings.ground or (may_steer and _has_two_axles(settings)))
 
 
 def _has_two_axles(settings: BakeFollow) -> bool:
@@ -91,7 +97,8 @@ def owner_of(part: Object, settings: BakeFollow) -> Object:
         return float(norm(middle - np.clip(middle, points.min(axis=0), points.max(axis=0))))
 
     middle = np.vstack([points_at_rest(*family(part)), matrix_at_rest(part)[:3, 3]]).mean(axis=0)
-    return min(holders, key=gap)
+    # A copy stood where its leader did, and all its parts hang on it.
+    return min((each for each in holders if each == holders[0] or not each.get(COPY)), key=gap)
 
 
 def _discs(wheels: list[Object], frame: Floats, radius: float | None) -> list[Disc]:

@@ -9,7 +9,6 @@ from ...engine.recipe import AnyRecipe, recipes_of
 from ...tools.follow import FOLLOW, bake_follow, shots
 from ...tools.follow.finding import find_wheels, is_trailer, loose_parts
 from ...tools.follow.group import LEADER
-from ...tools.path import path_moves
 from .. import text
 from ..lists import draw_object_list
 from ..operators import Arguments
@@ -78,11 +77,7 @@ def _as_vehicle(arguments: Arguments) -> Arguments:
             wheels[each] = [wheel for wheel in find_wheels(each) if wheel not in taken]
             taken |= {*wheels[each], *loose_parts(each, wheels[each], ())}
     bodies = [each for each in chosen if each not in taken]
-    if (
-        not any(wheels.values())
-        or arguments.get("rotation", "PATH") != "PATH"
-        or path_moves(_path_of(arguments))
-    ):
+    if not any(wheels.values()) or arguments.get("rotation", "PATH") != "PATH":
         return arguments
     trailers = [each for each in bodies if is_trailer(each, wheels.get(each, ()))]
     if not (bodies := [each for each in bodies if each not in trailers]):
@@ -96,11 +91,6 @@ def _as_vehicle(arguments: Arguments) -> Arguments:
         "wheels": rolling,
         "trailers": trailers or None,
     }
-
-
-def _path_of(arguments: Arguments) -> Object:
-    path: Object = arguments["path"]
-    return bpy.data.objects[path] if isinstance(path, str) else path
 
 
 class ExtendRange(RecipeOperator):

@@ -8,6 +8,7 @@ from tests.support import select, shared_file, snapshot, update
 from tests.tools.carve.land import heights, ridge_and_valley, terrain, tree_of
 from tests.tools.extrude.helpers import box, problem
 from tests.tools.follow.vehicles import RADIUS, car, played, rims, slips, trailer, wheel
+from tests.tools.rig.rigs import key
 
 BENDS = [(-80, -30, 9), (-30, 20, 9), (20, -20, 9), (80, 30, 9)]
 
@@ -237,3 +238,47 @@ def test_wheels_that_pass_the_end_of_the_road_keep_their_height(end):
     st.carve(land, st.extrude(path, "ROAD", width=7), bridge_height=4, tunnel_depth=7)
     st.bake_follow(body, path, duration=3, wheels=wheels, ground=land)
     assert played(wheels, [70, 72, 73])[..., 2, 3] == pytest.approx(RADIUS, abs=0.06)
+
+
+def in_loose_parts(x=0):
+    body, wheels = car(loose=True)
+    seat = box(name="Seat")
+    seat.scale, seat.location = (0.1, 0.1, 0.1), (0, 0, 0.8)
+    for each in (body, seat, *wheels):
+        each.location.x += x
+    return body, seat, wheels
+
+
+def test_each_vehicle_of_a_group_takes_its_loose_parts_along():
+    (first, seat, wheels), (second, other, more) = in_loose_parts(), in_loose_parts(9)
+    select(st.build_path(BENDS), first, second, seat, other, *wheels, *more)
+    bpy.ops.splinetools.bake_follow()
+    for body, part in ((first, seat), (second, other)):
+        places, seats = (each[:, :3, 3] for each in played([body, part], [20, 50]))
+        assert np.linalg.norm(places - seats, axis=1).max() < 1
+
+
+def test_a_copy_has_the_loose_wheels_of_the_vehicle_and_not_of_its_trailer(capfd):
+    (body, wheels), (towed, own) = car(loose=True), trailer(loose=True)
+    st.bake_follow(body, st.build_path(BENDS), wheels=wheels + own, trailers=[towed])
+    before = sorted(bpy.data.objects.keys())
+    for body.splinetools[0].bake_follow.copies, added in ((1, 5), (0, 0)):  # As in the panel.
+        update()
+        assert len(bpy.data.objects) == len(before) + added
+        places = played([body, *wheels], [40])[:, 0, :3, 3]
+        assert np.linalg.norm(places - places[0], axis=1).max() < 2
+    assert sorted(bpy.data.objects.keys()) == before
+    assert "Traceback" not in "".join(capfd.readouterr())
+
+
+def test_on_a_path_that_moves_wheels_roll_and_a_model_in_loose_parts_is_refused():
+    path = st.build_path(BENDS)
+    key(st.waypoints_of(path)[1], "location", {1: BENDS[1], 50: (-30, 30, 9)})
+    body, seat, wheels = in_loose_parts(9)
+    select(path, body, seat, *wheels)
+    with pytest.raises(RuntimeError, match="Parent the model's parts"):
+        bpy.ops.splinetools.bake_follow()
+    body, wheels = car()
+    select(path, body)
+    bpy.ops.splinetools.bake_follow()
+    assert set(st.settings_of(body)["wheels"]) == set(wheels)
