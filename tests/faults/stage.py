@@ -1,10 +1,16 @@
 """A scene with something for each tool to work on, and what each tool does to it."""
 
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from types import SimpleNamespace
+from unittest.mock import patch
 
 import bpy
+import numpy as np
 
 import splinetools as st
+from splinetools.core.water import rings
 from splinetools.samples.building import add_sample
 from tests.support import add_object
 from tests.tools.rig.rigs import BODY, armature, key
@@ -13,10 +19,32 @@ CORNERS = [(x, y, z) for x in (-0.5, 0.5) for y in (-1, 1) for z in (0, 0.5)]
 FACES = [(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)]
 
 
+def small_horizon():
+    """Meanwhile, a sea to the horizon has a few hundred vertices, and so is quick to play."""
+    return patch.object(rings, "_RINGS", ((1, 6), (4, 6)))
+
+
 def add_mesh(name, points=CORNERS, faces=FACES, location=(0, 0, 0)):
     mesh = bpy.data.meshes.new(name)
     mesh.from_pydata(points, [], faces)
     return add_object(name, mesh, location)
+
+
+def add_truck(name):
+    """With four loose wheels."""
+    turns = np.arange(12) / 6 * np.pi
+    tyre = [(x, 0.3 * np.cos(turn), 0.3 * np.sin(turn)) for x in (-0.1, 0.1) for turn in turns]
+    for index, (x, y, _) in enumerate(CORNERS[::2]):
+        add_mesh(name(f"Tyre {index}"), tyre, [range(12), range(12, 24)], (x - 30, 0.7 * y, 0.3))
+    return add_mesh(name("Truck"), location=(-30, 0, 0.3))
+
+
+def add_drawing(name):
+    curve = bpy.data.curves.new(name, "CURVE")
+    curve.dimensions, spline = "3D", curve.splines.new("POLY")
+    spline.points.add(2)
+    spline.points.foreach_set("co", [0, -15, 0, 1, 6, -12, 1, 1, 12, -15, 0, 1])
+    return add_object(name, curve)
 
 
 def set_stage(folder, named=str):
@@ -41,15 +69,19 @@ def set_stage(folder, named=str):
             named("Rig"),
         ),
         walker=add_sample("CHARACTER", named("Walker")),
-        stroll=st.build_path([(0, 30, 0), (1.5, 30, 0)], name=named("Stroll")),
+        stroll=st.build_path([(-14, 20, 1), (-12.5, 20.3, 1)], name=named("Stroll")),
+        truck=add_truck(named),
+        caravan=add_mesh(named("Caravan"), np.add(CORNERS, (0, 1.3, 0)).tolist(), location=(-30, 1.2, 0.3)),
+        fish=add_mesh(named("Fish"), location=(30, 0, 0)),
+        drawing=add_drawing(named("Drawing")),
         file=folder / "track.csv",
     )
-    stage.camera, *stage.marks = (
+    stage.camera, stage.watcher, *stage.marks = (
         add_object(named(name), bpy.data.cameras.new(name), (x, -9, 2))
-        for name, x in (("Camera", 0), ("Wide", -4), ("Middle", 1), ("Close", 5))
+        for name, x in (("Camera", 0), ("Watcher", 9), ("Wide", -4), ("Middle", 1), ("Close", 5))
     )
     stage.marks[2].data.lens, stage.marks[1].rotation_euler.x = 85, 1
-    stage.wheel.parent = stage.car
+    stage.wheel.parent, bpy.context.scene.camera = stage.car, stage.watcher
     stage.file.write_text("x,y,width\n0,0,4\n20,5,5\n30,25,4\n0,30,6\n")
     key(stage.car, "location", {5: (1, 2, 3), 200: (4, 5, 6)})
     key(stage.ball, "location", {1: (0.5, -0.3, 1.3), 20: (0.4, -0.4, 1.6)})
@@ -93,7 +125,43 @@ def _sea(s):
 
 
 def _walk(s):
+    """On the carved road."""
     st.bake_walk(s.walker, s.stroll, ground=s.land)
+
+
+def _watch(s):
+    st.bake_follow(s.watcher, s.drawing, duration=1, rotation="TARGET", target=s.walker, focus=True)
+
+
+def _coast(s):
+    s.coast = st.add_ocean(
+        resolution=12, size=12, waves=2, ground=s.land, horizon=True, name=s.named("Coast")
+    )
+
+
+def _drive(s):
+    wheels = st.find_wheels(s.truck)
+    assert len(wheels) == 4
+    st.bake_follow(
+        s.truck, s.trail, duration=2, wheels=wheels, trailers=[s.caravan], ground=s.land, lane="RIGHT"
+    )
+
+
+def _wire(s):
+    points = [(0, 35, 5), (9, 35, 5), (9, 39, 6)]
+    s.wire = st.build_path(points, kind="LINEAR", sag=0.1, name=s.named("Wire"))
+
+
+def _fence(s):
+    s.fence = st.place(
+        s.post, s.trail, at="WAYPOINTS", mode="SPANS", ground=s.land, side="LEFT", name=s.named("Fence")
+    )
+
+
+def _export(suffix):
+    return lambda s: st.export(
+        s.file.with_suffix(suffix), [s.truck, s.lane, s.fish, s.rig], 1, 2, collision=True, paths=True
+    )
 
 
 BUILDS = {
@@ -130,6 +198,13 @@ BUILDS = {
     "switch a camera": lambda s: st.switch_target(s.camera, s.ball, 5, 6),
     "switch a gaze": lambda s: st.switch_target(s.rig, s.points[1], 5, 6, s.named("head")),
     "bake_walk": _walk,
+    "convert_curve": lambda s: st.convert_curve(s.drawing),
+    "watch the walker": _watch,
+    "make a coast": _coast,
+    "tow a trailer": _drive,
+    "make a shoal": lambda s: st.bake_follow(s.fish, s.path, duration=1, bend=True, copies=1, spread=2),
+    "hang a wire": _wire,
+    "place a fence": _fence,
 }
 """In an order in which each has what it needs."""
 
@@ -162,13 +237,59 @@ CHANGES = {
     "freeze a carving": lambda s: st.freeze(s.land),
     "remove a carving": lambda s: st.remove(s.land),
     "remove a road": lambda s: st.remove(s.road),
+    "reroute the carved road": lambda s: st.edit(s.trail, kind="LINEAR", corner_radius=9, clearance=0.2),
+    "time a walk by a curve": lambda s: st.timing_curve(s.walker),
+    "freeze a walk": lambda s: st.freeze(s.walker),
+    "spring a truck": lambda s: st.edit(s.truck, suspension=1, trailers=None, copies=1),
+    "remove a truck": lambda s: st.remove(s.truck),
+    "thin a shoal": lambda s: st.edit(s.fish, copies=0, bend=False),
+    "freeze a shoal": lambda s: st.freeze(s.fish),
+    "remove a shoal": lambda s: st.remove(s.fish),
+    "tile a coast": lambda s: st.edit(s.coast, horizon=False, ground=None, tileable=True),
+    "freeze a coast": lambda s: st.freeze(s.coast, 1, 3),
+    "freeze a river": lambda s: st.freeze(s.lake, 1, 3),
+    "export a .glb": _export(".glb"),
+    "export an .fbx": _export(".fbx"),
 }
 """Each works on a stage on which everything was built."""
 
 
-def build(stage, up_to=None):
-    for name, make in BUILDS.items():
-        if name == up_to:
-            break
+def build(stage):
+    for make in BUILDS.values():
         make(stage)
     return stage
+
+
+@cache
+def _saved():
+    """The stage before each of `BUILDS`, and after all. Opening it takes a tenth of the time of building."""
+    folder, saved = TemporaryDirectory(), {}
+    bpy.ops.wm.read_homefile(use_empty=True)
+    stage = set_stage(Path(folder.name))
+    for name, make in (*BUILDS.items(), (None, id)):
+        file = str(Path(folder.name, f"{len(saved)}.blend"))
+        bpy.ops.wm.save_as_mainfile(filepath=file, copy=True, compress=False)
+        saved[name] = file, _each_object(vars(stage), bpy.types.Object, lambda each: _Name(each.name))
+        make(stage)
+    return saved, folder
+
+
+class _Name(str):
+    pass
+
+
+def _each_object(roles, kind, convert):
+    def converted(value):
+        if isinstance(value, list):
+            return list(map(converted, value))
+        return convert(value) if isinstance(value, kind) else value
+
+    return {role: converted(value) for role, value in roles.items()}
+
+
+def open_stage(before=None):
+    """With all of `BUILDS` done, or those before this one."""
+    saved, _ = _saved()
+    file, roles = saved.get(before, saved[None])
+    bpy.ops.wm.open_mainfile(filepath=file)
+    return SimpleNamespace(**_each_object(roles, _Name, lambda name: bpy.data.objects[name]))

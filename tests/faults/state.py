@@ -3,6 +3,7 @@
 import bpy
 import numpy as np
 
+from splinetools.blender.nodes.modifiers import all_inputs
 from splinetools.blender.objects import is_helper
 from splinetools.engine.recipe import recipes_of
 from tests.support import evaluated, snapshot, update, vertices
@@ -79,9 +80,16 @@ def orphans():
     linked = {
         block for each in bpy.data.objects for recipe in recipes_of(each) for _, block in recipe.links()
     }
+    read = {  # By the modifier of a frozen result.
+        value
+        for owner in bpy.data.objects
+        for modifier in owner.modifiers
+        for each in all_inputs(modifier)
+        if isinstance(value := each.get(), bpy.types.Object) and not is_helper(value)
+    }
     loose = (
         each
         for each in bpy.data.objects
-        if not (each.users_collection or (is_helper(each) and each in linked))
+        if not (each.users_collection or each in (linked if is_helper(each) else read))
     )
     return unused | {("objects", each.name) for each in loose}

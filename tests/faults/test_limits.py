@@ -12,7 +12,7 @@ import pytest
 import splinetools as st
 from splinetools.batch.job import read_job
 from splinetools.batch.plan import plan_runs
-from tests.faults.stage import build, set_stage
+from tests.faults.stage import add_drawing, build, set_stage, small_horizon
 from tests.faults.state import stored
 from tests.support import ROOT, add_object
 
@@ -57,6 +57,19 @@ def rolling(s, **settings):
     st.bake_follow(s.car, s.path, wheels=[s.wheel], **settings)
 
 
+def add_oversized(s):
+    s.highway = st.build_path([(0, 0, 0), (6e4, 0, 0)])
+    s.thread = st.extrude(s.trail, "RIBBON", width=1e-4)
+    s.scribble = add_drawing("Scribble")
+    points = s.scribble.data.splines[0].points
+    points.add(9998)
+    points.foreach_set("co", np.column_stack([np.arange(10_001), np.ones((10_001, 3))]).ravel())
+
+
+def many_switches(s):
+    st.edit(s.camera, switch_frames=range(201), switch_targets=[s.ball] * 201, switch_blends=None)
+
+
 TOO_MUCH = {
     "waypoints": (lambda s: st.build_path([(0, 0, 0)] * 10_001), "10,000"),
     "points of a file": (long_track, "million|1,000,000"),
@@ -88,6 +101,21 @@ TOO_MUCH = {
     "a frozen boat": (lambda s: st.freeze(s.boat, frame_end=10**6), "step"),
     "a frozen rig": (lambda s: st.freeze(s.rig, frame_end=10**6), "step"),
     "a frozen cable": (lambda s: st.freeze(s.cable, frame_end=10**6), "step"),
+    "a frozen river": (lambda s: st.freeze(s.lake, frame_end=10**6), "step"),
+    "points of a curve": (lambda s: st.convert_curve(s.scribble), "10,000"),
+    "length of a carving": (lambda s: st.carve(s.land, s.thread), "50,000"),
+    "spans": (lambda s: st.place(s.post, s.trail, spacing=1e-7, mode="SPANS", ground=s.land), "1,000,000"),
+    "lanes": (lambda s: st.extrude(s.path, "ROAD", lanes=17), "16"),
+    "frames of a walk": (lambda s: st.bake_walk(s.walker, s.highway), "100,000. Raise the speed"),
+    "a walk's timetable": (lambda s: st.edit(s.walker, arrivals=[1, 200_000]), "100,000. Raise the speed"),
+    "length of a walk": (lambda s: st.bake_walk(s.walker, s.path, laps=9000, speed=1e4), "100,000 times"),
+    "strides": (lambda s: st.edit(s.walker, stride=1e-6, speed=1), "strides"),
+    "a timing curve": (lambda s: st.timing_curve(s.car, [1, 2 * 10**6], [0, 1]), "1048574"),
+    "switches": (many_switches, "200"),
+    "members of a flock": (lambda s: st.edit(s.fish, copies=5001), "5000"),
+    "poses of a flock": (lambda s: st.edit(s.fish, copies=5000, duration=100), "10,000,000"),
+    "poses of a vehicle": (lambda s: st.edit(s.truck, copies=2, duration=40_000), "10,000,000"),
+    "frames of an export": (lambda s: st.export(s.file.with_suffix(".glb"), frame_end=10**6), "100,000"),
 }
 
 
@@ -115,7 +143,9 @@ if __name__ == "__main__":
     st.register()
     warnings.simplefilter("ignore", st.SplineToolsWarning)
     bpy.ops.wm.read_homefile(use_empty=True)
-    stage = build(set_stage(Path(sys.argv[1])))
+    with small_horizon():
+        stage = build(set_stage(Path(sys.argv[1])))
+    add_oversized(stage)
     before = stored()
     for name, (ask, mend) in TOO_MUCH.items():
         cap_what_is_left()

@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import splinetools as st
-from tests.faults.stage import add_mesh, build, set_stage
+from tests.faults.stage import add_mesh, open_stage
 from tests.faults.user import run
 from tests.support import add_empties, update, vertices
 
@@ -55,7 +55,7 @@ def test_helpers_go_with_an_owner_that_is_deleted_from_another_scene():
 
 
 def test_linked_results_that_nobody_has_touched_are_current(tmp_path):
-    build(set_stage(tmp_path))
+    open_stage()
     asset = bpy.data.collections.new("Asset")
     for each in bpy.context.scene.objects:
         asset.objects.link(each)
@@ -64,6 +64,10 @@ def test_linked_results_that_nobody_has_touched_are_current(tmp_path):
     with bpy.data.libraries.load(str(tmp_path / "asset.blend"), link=True) as (_, wanted):
         wanted.collections = ["Asset"]
     bpy.context.scene.collection.children.link(wanted.collections[0])
+    bpy.context.scene.camera, bpy.context.scene.frame_end = (
+        bpy.data.objects["Watcher"],
+        20,
+    )  # For the horizon.
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "shot.blend"))
     assert [
         (each.name, item.problem) for each in bpy.data.objects for item in each.splinetools if item.problem

@@ -7,7 +7,7 @@ import pytest
 
 import splinetools as st
 from splinetools.engine.recipe import recipes_of
-from tests.faults.stage import build, set_stage
+from tests.faults.stage import open_stage
 from tests.faults.state import differences, orphans, played
 from tests.faults.user import record_before_the_rebuild
 from tests.support import add_object, select, update
@@ -47,6 +47,8 @@ EDITS = {
     "the frame rate": lambda s: setattr(bpy.context.scene.render, "fps", 30),
     "deleting a waypoint": lambda s: delete(s.points[1]),
     "deleting a boat": lambda s: delete(s.boat),
+    "the road under a walker and a truck": lambda s: change(s.trail, clearance=0.4),
+    "a shoal's size": lambda s: change(s.fish, copies=2),
 }
 
 
@@ -66,8 +68,8 @@ def start_history():
     ("edit", "shared"),
     [*((name, False) for name in EDITS), ("a waypoint's place", True), ("a path's setting", True)],
 )
-def test_undo_and_redo_take_the_rebuild_along(edit, shared, tmp_path):
-    stage = build(set_stage(tmp_path))
+def test_undo_and_redo_take_the_rebuild_along(edit, shared):
+    stage = open_stage()
     if shared:
         share_data(stage)
     before, unused = played(FRAMES), orphans()
@@ -105,9 +107,9 @@ def random_edit(choose):
 
 
 @pytest.mark.parametrize("seed", range(2))
-def test_each_step_of_a_random_history_comes_back_as_it_was(seed, tmp_path):
+def test_each_step_of_a_random_history_comes_back_as_it_was(seed):
     choose = random.Random(seed).choice
-    build(set_stage(tmp_path))
+    open_stage()
     start_history()
     history, now = [played(FRAMES)], 0
     for _ in range(25):

@@ -7,8 +7,10 @@ import atexit
 import random
 import sys
 import tempfile
+import traceback
 import warnings
 from contextlib import contextmanager, nullcontext
+from functools import partial
 from pathlib import Path
 
 import bpy
@@ -19,39 +21,16 @@ from splinetools.blender.motion import dependencies, is_animated
 from splinetools.engine import live
 from splinetools.engine.graph import in_order
 from splinetools.engine.recipe import recipes_of
+from splinetools.engine.settings import Choice, Flag, Number, Owner, Reference, Vector, Whole
 from splinetools.tools.follow.layers import layers_of
 from splinetools.tools.path import path_moves
-from tests.faults.stage import add_mesh, build, set_stage
-from tests.faults.state import differences, orphans, played
+from tests.faults.stage import add_mesh, add_truck, open_stage, small_horizon
+from tests.faults.state import differences, orphans, played, stored
 from tests.support import select, update
 
 ODD_NAMES = ('a "b"', "c\\d", "é道", "x" * 63, 'e"]', "Path", "Ocean.001")
-EDITS = {
-    "build_path": {
-        "closed": (True, False),
-        "kind": ("LINEAR", "CUBIC", "BEZIER"),
-        "up": ("LEVEL", "MIN_TWIST"),
-        "corner_radius": (0, 1),
-    },
-    "import_path": {"closed": (True, False), "kind": ("LINEAR", "CUBIC")},
-    "bake_follow": {
-        "suspension": (0, 1),
-        "bend": (True, False),
-        "spread": (0, 4),
-        "copies": (0, 2),
-        "timing": ("CONSTANT", "SEGMENTS", "WAYPOINTS", "CURVE"),
-        "bank": (0, 1),
-        "offset_up": (0, 2),
-    },
-    "extrude": {"sides": (5, 8), "twist": (0, 2), "caps": (True, False)},
-    "place": {"upright": (True, False), "seed": (1, 2), "end": (0.5, 1)},
-    "add_gaze": {"limit": (1, 2), "upright": (True, False), "chain": (1, 2)},
-    "add_ik": {"soft": (0, 0.1)},
-    "add_ocean": {"height": (0.2, 0.5), "waves": (2, 5)},
-    "carve": {"slope": (0.5, 1), "bridge_height": (-1, 0.5), "tunnel_depth": (0, 1)},
-    "add_float": {"draft": (0, 0.3)},
-    "add_wake": {"strength": (0.5, 2)},
-}
+# Any setting of any tool is edited. These take values that keep the scene small, and the rest follow a rule.
+VALUES = {"resolution": (8, 12), "sides": (5, 8), "speed": (3, 9), "top_speed": (9, 20), "spacing": (2, 5)}
 
 
 class NothingToDo(Exception):
@@ -96,13 +75,35 @@ def record_before_the_rebuild(edit):
         raise Click.error
 
 
+def family_of(objects):
+    """With all that they need, and all that their recipes move."""
+    family = list(dict.fromkeys(objects))
+    for each in family:
+        links = (block for recipe in recipes_of(each) for _, block in recipe.links())
+        named = (block for recipe in recipes_of(each) for block in recipe.references)
+        needed = (*dependencies([each]), *links, *named)
+        family += dict.fromkeys(o for o in needed if isinstance(o, bpy.types.Object) and o not in family)
+    return family
+
+
 class User:
     def __init__(self, seed, folder):
         self.random, self.folder, self.log = random.Random(seed), folder, []
-        bpy.ops.wm.read_homefile(use_empty=True)
-        build(set_stage(folder))
+        self.track = open_stage().file
+        self.clear_a_corner()
         self.saves = 0
         self.start_history()
+
+    def clear_a_corner(self):
+        """Among a few results and what they need, steps are quick, and more of them meet on one object."""
+        tools = sorted({recipe.tool.name for each in bpy.data.objects for recipe in recipes_of(each)})
+        chosen = [self.pick(having=tool) for tool in self.random.sample(tools, 3)]
+        kept = family_of([*chosen, self.pick(having="bake_follow"), bpy.data.objects["Post"]])
+        kept += [child for each in kept for child in each.children]
+        with live.paused():
+            bpy.data.batch_remove([each for each in bpy.data.objects if each not in kept])
+        bpy.data.orphans_purge(do_recursive=True)
+        update()
 
     def start_history(self):
         bpy.ops.ed.undo_push()
@@ -110,7 +111,7 @@ class User:
 
     def work(self, steps):
         actions = [getattr(self, name) for name in dir(self) if name.startswith("do_")]
-        actions += [self.do_move, self.do_edit, self.do_build] * 2
+        actions += [self.do_move, self.do_edit, self.do_edit, self.do_build] * 2
         for step in range(steps):
             action = self.random.choice(actions)
             self.log.append(action.__name__)
@@ -149,7 +150,9 @@ class User:
         for recipe in in_order(each for each in recipes if not each.owner.library):
             same = recipes_of(recipe.owner, recipe.tool)
             if recipe.tool.name != "bake" and not any(r.problem or r.tool.edited_by_hand(r) for r in same):
-                st.rebuild(recipe.owner, recipe.tool.name)
+                with live.paused():  # What rests on it has its turn later.
+                    st.rebuild(recipe.owner, recipe.tool.name)
+        live.catch_up()
         assert not (stale := differences(before, self.outlines())), ("stale", stale)
         assert orphans() <= unused, ("orphans", orphans() - unused)
 
@@ -185,12 +188,8 @@ class User:
         self.log.append(f"  {chosen.name}")
         return chosen
 
-    def pick_body(self):
-        """One of a fixed shape: a hull is measured on the current frame."""
-        body = self.pick("MESH")
-        if body.modifiers or any(each.tool.makes_object for each in recipes_of(body)):  # Its path may move.
-            raise NothingToDo
-        return body
+    def pick_ground(self):
+        return self.random.choice((partial(self.pick, "MESH"), partial(self.pick, having="carve")))()
 
     def point(self):
         return [self.random.uniform(-reach, reach) for reach in (15, 15, 2)]
@@ -205,7 +204,7 @@ class User:
         self.use_tool(
             lambda: st.build_path([self.point() for _ in range(4)], closed=choose((True, False))),
             lambda: st.build_path([self.point(), pick("EMPTY"), self.point()]),
-            lambda: st.import_path(self.folder / "track.csv"),
+            lambda: st.import_path(self.track),
             lambda: st.bake_follow(pick("MESH", "EMPTY"), pick("CURVE"), choose((1, 13, 40)), duration=1),
             lambda: st.bake_follow(
                 pick("EMPTY"), pick("CURVE"), duration=1, rotation="TARGET", target=pick(having="")
@@ -218,9 +217,7 @@ class User:
             lambda: st.build_path(
                 [self.point() for _ in range(3)], ground=pick(having="carve"), max_grade=0.1
             ),
-            lambda: st.carve(
-                choose((self.pick_body, lambda: pick(having="carve")))(), pick(having="extrude")
-            ),
+            lambda: st.carve(self.pick_ground(), pick(having="extrude")),
             lambda: st.place(
                 add_mesh("Thing"),
                 pick("CURVE"),
@@ -229,23 +226,76 @@ class User:
                 mode=choose(("INSTANCES", "SPANS")),
             ),
             lambda: st.add_ocean(resolution=12, size=12),
-            lambda: st.add_float(self.pick_body(), pick(having="add_ocean")),
-            lambda: st.add_wake(self.pick_body(), pick(having="add_ocean")),
+            lambda: st.add_float(pick("MESH"), pick(having="add_ocean")),
+            lambda: st.add_wake(pick("MESH"), pick(having="add_ocean")),
             lambda: st.add_ocean(resolution=12, size=12, flow=pick("CURVE")),
+            lambda: st.add_ocean(resolution=12, size=12, ground=self.pick_ground(), horizon=choose((0, 1))),
+            lambda: st.bake_walk(
+                pick(having="bake_walk"), pick("CURVE"), speed=3, ground=choose((None, self.pick_ground()))
+            ),
+            lambda: st.bake_follow(
+                pick("CAMERA"), pick("CURVE"), duration=1, rotation="TARGET", target=pick("ARMATURE", "MESH")
+            ),
+            lambda: st.bake_follow(
+                pick("MESH"), pick("CURVE"), duration=1, bend=choose((0, 1)), copies=2, spread=choose((0, 3))
+            ),
+            lambda: st.bake_follow(
+                truck := add_truck(str),
+                pick("CURVE"),
+                duration=1,
+                wheels=st.find_wheels(truck),
+                ground=choose((None, self.pick_ground())),
+                suspension=choose((0, 1)),
+            ),
+            lambda: st.edit(pick(having="bake_follow"), "bake_follow", trailers=[pick("MESH")]),
         )
+
+    def do_export(self):
+        chosen, before = self.pick(having=""), stored()
+        file = self.folder / self.random.choice(("out.glb", "out.fbx"))
+        st.export(file, [chosen], 1, 3, collision=True, paths=True)
+        assert stored() == before, "exported"
+        return file
 
     def do_edit(self):
         """As in a panel."""
         recipe = self.random.choice(recipes_of(self.pick(having="")))
-        if recipe.tool.name not in EDITS:
+        values = recipe.values
+        shown = [
+            each
+            for name, each in recipe.tool.settings.declared.items()
+            if name in values
+            and each.shown
+            and not isinstance(each, Owner)
+            and all(values[mode] in some for mode, some in each.when.items())
+        ]
+        if not shown:
             raise NothingToDo
-        name, values = self.random.choice(list(EDITS[recipe.tool.name].items()))
-        value = self.random.choice(values)
-        self.log.append(f"  {recipe.tool.name}.{name} = {value}")
+        setting = self.random.choice(shown)
+        value = self.value_for(setting)
+        self.log.append(f"  {recipe.tool.name}.{setting.name} = {value}")
         if recipe.tool.name == "add_ocean":  # Its settings are the modifier's inputs.
-            st.edit(recipe.owner, "add_ocean", **{name: value})
+            st.edit(recipe.owner, "add_ocean", **{setting.name: value})
         else:
-            setattr(recipe.stored, name, value)
+            setting.write(recipe.stored, value)
+
+    def value_for(self, setting):
+        choose = self.random.choice
+        match setting:
+            case Flag():
+                return choose((True, False))
+            case Choice():
+                return choose(list(setting.options))
+            case Vector():
+                return [choose((0, 0.3)) for _ in range(setting.size)]
+            case Number():
+                usual = (0, 1, 2, 3) if isinstance(setting, Whole) else (0, 0.3, 1, 2)
+                return setting.checked(choose(VALUES.get(setting.name, usual)))
+            case Reference() if setting.id_type is bpy.types.Object:
+                if setting.default is None and self.random.random() < 0.3:
+                    return None
+                return self.pick_ground() if setting.name == "ground" else self.pick(*setting.types)
+        raise NothingToDo
 
     def do_direct(self):
         pick, choose = self.pick, self.random.choice
@@ -322,13 +372,7 @@ class User:
         if bpy.data.libraries:  # Each would double the scene.
             raise NothingToDo
         asset = bpy.data.collections.new("Asset")
-        family = [wanted]
-        for each in family:
-            links = (block for recipe in recipes_of(each) for _, block in recipe.links())
-            named = (block for recipe in recipes_of(each) for block in recipe.references)
-            needed = (*dependencies([each]), *links, *named)
-            family += dict.fromkeys(o for o in needed if isinstance(o, bpy.types.Object) and o not in family)
-        for each in family:
+        for each in family_of([wanted]):
             if each.users_collection:
                 asset.objects.link(each)
         file = str(self.folder / f"library {len(self.log)}.blend")
@@ -410,14 +454,21 @@ def run(seed, steps, folder):
         try:
             user.work(steps)
         except Exception as error:
-            error.add_note("\n".join([f"Seed {seed}, after:", *user.log[-40:]]))
+            error.add_note("\n".join([f"Seed {seed}, after:", *user.log]))
             raise
 
 
 if __name__ == "__main__":
     first, count, steps = map(int, sys.argv[1:])
     st.register()
+    failed = False
     for seed in range(first, first + count):
-        with tempfile.TemporaryDirectory() as folder:
-            run(seed, steps, Path(folder))
-        print(f"Seed {seed} passed", flush=True)
+        with tempfile.TemporaryDirectory() as folder, small_horizon():
+            try:
+                run(seed, steps, Path(folder))
+            except Exception:
+                failed = True
+                traceback.print_exc()
+            else:
+                print(f"Seed {seed} passed", flush=True)
+    sys.exit(failed)

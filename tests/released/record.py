@@ -23,7 +23,7 @@ from splinetools.batch.steps import STEPS
 from splinetools.engine.commands import COMMANDS
 from splinetools.engine.settings import REQUIRED
 from splinetools.engine.store import FORMAT_VERSION
-from tests.faults.stage import build, set_stage
+from tests.faults.stage import build, set_stage, small_horizon
 from tests.faults.state import played
 from tests.support import ROOT
 
@@ -99,7 +99,7 @@ def _properties(name, struct):
 
 def _save_scene(file):
     bpy.ops.wm.read_homefile(use_empty=True)
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, small_horizon():
         stage, scratch = set_stage(Path(folder)), Path(folder, file.name)
         bpy.ops.wm.save_as_mainfile(filepath=str(scratch))
         stage.file = f"//{stage.file.name}"  # It is left behind: the path must do without it.
