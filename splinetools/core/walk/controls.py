@@ -1,6 +1,7 @@
 """Which bones to key so that a leg moves. On a rig with constraints, each is tried, and so found."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -27,30 +28,51 @@ class Controls:
         return [each for each in (*self.turners, self.mover) if each is not None]
 
 
+class _Trial(NamedTuple):
+    """Each bone that a leg depends on is moved on one frame, and turned on the next."""
+
+    tried: list[int]
+    shift: Floats
+    before: Matrices
+    after: Matrices
+
+    @staticmethod
+    def of(rig: Rig, clip: Clip, leg: Leg) -> "_Trial":
+        tried = rig.controls_of(leg.bones)
+        # The pose in which the leg is most bent leaves an IK room either way.
+        joints = leg.joints(rig.pose(clip.at(np.arange(8) / 8), 8, leg.bones))
+        motion = clip.at(np.array([norm(joints[:, leg.ankle] - joints[:, 0]).argmin() / 8]))
+        before = rig.pose(motion, 1, [*leg.bones, *tried])
+        joints = leg.joints(before)[0]
+        shift, count = (joints[0] - joints[leg.ankle]) * _NUDGE, 2 * len(tried)
+        for row, bone in enumerate(tried):
+            shifts, turns = np.zeros((count, 3)), np.tile(np.eye(3), (count, 1, 1))
+            shifts[2 * row], turns[2 * row + 1] = shift, _TURN
+            rig.move(motion, bone, before[bone], shifts)
+            rig.turn(motion, bone, before[bone], turns)
+        return _Trial(tried, shift, before, rig.pose(motion, count, leg.bones))
+
+    def turners(self, leg: Leg) -> list[int | None]:
+        joints, turned = leg.joints(self.before)[0], leg.joints(self.after)[1::2]
+        works = (
+            _pivots(joints, turned, joint) & (_is_turned(self.before, self.after, bone) | (joint < leg.ankle))
+            for joint, bone in enumerate(leg.bones)
+        )
+        return [_first(self.tried, each) for each in works]
+
+
+def find_turners(rig: Rig, clip: Clip, chain: Leg) -> list[int | None]:
+    """As `Controls.turners`."""
+    if rig.is_plain[list(chain.bones)].all():
+        return list(chain.bones)
+    return _Trial.of(rig, clip, chain).turners(chain)
+
+
 def find_controls(rig: Rig, clip: Clip, leg: Leg) -> Controls:
     if rig.is_plain[list(leg.bones)].all():
         return Controls(leg.bones)
-    tried = rig.controls_of(leg.bones)
-    # The pose in which the leg is most bent leaves an IK room either way.
-    joints = leg.joints(rig.pose(clip.at(np.arange(8) / 8), 8, leg.bones))
-    motion = clip.at(np.array([norm(joints[:, leg.ankle] - joints[:, 0]).argmin() / 8]))
-    before = rig.pose(motion, 1, [*leg.bones, *tried])
-    joints = leg.joints(before)[0]
-    shift, count = (joints[0] - joints[leg.ankle]) * _NUDGE, 2 * len(tried)
-    for row, bone in enumerate(tried):
-        shifts, turns = np.zeros((count, 3)), np.tile(np.eye(3), (count, 1, 1))
-        shifts[2 * row], turns[2 * row + 1] = shift, _TURN
-        rig.move(motion, bone, before[bone], shifts)
-        rig.turn(motion, bone, before[bone], turns)
-    after = rig.pose(motion, count, leg.bones)
-    moved, turned = leg.joints(after)[::2], leg.joints(after)[1::2]
-
-    turners = [
-        _first(
-            tried, _pivots(joints, turned, joint) & (_is_turned(before, after, bone) | (joint < leg.ankle))
-        )
-        for joint, bone in enumerate(leg.bones)
-    ]
+    tried, shift, before, after = trial = _Trial.of(rig, clip, leg)
+    joints, moved, turners = leg.joints(before)[0], leg.joints(after)[::2], trial.turners(leg)
     if None not in turners[: leg.ankle]:
         return Controls(tuple(turners))
     slack = 0.15 * norm(shift)

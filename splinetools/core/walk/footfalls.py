@@ -4,17 +4,20 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Floats, Ints, Y, Z, cross, norm, unit
+from ..arrays import Floats, Ints, Y, Z, cross, dot, norm, unit
 from ..rotations import about
 from .course import Course
-from .gait import Foot, FootPose, Gait, pointing
-from .rig import apply, inverse
+from .feet import FootPose, pointing, with_turns
+from .gait import Foot, Gait
+from .rig import apply
 from .signals import cyclic
 from .steps import Stances, Steps
 
 _STEEPEST = np.radians(40)
 _WOBBLE = np.radians(2)
 """A foot that the clip tips by less than this lies flat."""
+GIVE = 0.007
+"""Of a leg's reach. A sole gives this much, and a foot that is not planted is at least this far up."""
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,7 @@ class Footfalls:
     """In the world."""
     axes: Floats
     """About which it rolls."""
+    normals: Floats
     shifts: Floats
     """How far ahead it was moved, to find room on a tread."""
     rises: Floats
@@ -75,7 +79,7 @@ def place_footfalls(
     centres[:, 2] += rises
     frames = (tilts @ headings)[:, None]
     flat = FootPose(centres[:, None] + apply(frames, own.joints), frames @ turns)
-    return Footfalls(flat, apply(frames[:, 0], cross(pointing(joints), Z)), shifts, rises)
+    return Footfalls(flat, apply(frames[:, 0], cross(pointing(joints), Z)), tilts[:, :, 2], shifts, rises)
 
 
 def _room(
@@ -125,10 +129,13 @@ def planted(
     pose = with_turns(base, turns @ flat.turns)
     rises = np.cumsum(np.pad(pitches[:, :-1] * norm(np.diff(flat.joints, axis=1)), ((0, 0), (1, 0))), axis=1)
     pivots = rises.argmin(axis=1)
-    return FootPose(pose.joints + (flat.joints - pose.joints)[rows, pivots][:, None], pose.turns)
+    return pose.moved((flat.joints - pose.joints)[rows, pivots])
 
 
-def with_turns(base: FootPose, turns: Floats) -> FootPose:
-    """Its bones turned another way, from the same ankle."""
-    links = apply((turns @ inverse(base.turns))[:, :-1], np.diff(base.joints, axis=1))
-    return FootPose(np.cumsum(np.concatenate([base.joints[:, :1], links], axis=1), axis=1), turns)
+def heel_lifts(foot: Foot, footfalls: Footfalls, stances: Stances, pose: FootPose) -> Floats:
+    """A foot that lands toes up turns about its ankle, which must be this much higher for the heel's skin."""
+    latest, _ = stances.of_frames()
+    flat, normals = footfalls.flat.on(latest), footfalls.normals[latest, None]
+    own, level = (dot(foot.sole.points(each), normals).min(axis=1) for each in (pose, flat))
+    is_toes_up = dot(pose.joints - flat.joints, normals)[:, -1] > GIVE * foot.reach
+    return np.asarray(np.where(is_toes_up & (level - own > GIVE * foot.reach), level - own, 0))

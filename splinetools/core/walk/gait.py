@@ -6,55 +6,22 @@ All is in the body's frame: the walk goes along Y, the floor is at Z = 0, and th
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import product
-from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints, X, Y, Z, cross, dot, norm, smoothstep, unit
-from ..rotations import unscaled
+from ..arrays import Bools, Floats, Y, Z, cross, dot, norm, smoothstep, unit
 from .clip import Clip
 from .contacts import Footwork, find_contacts, ground_velocity
+from .feet import FootPose, Sole, find_floor, find_sole, foot_skin, pointing, with_true_tip
 from .legs import Leg, NoSteps, find_legs
-from .rig import Matrices, Rig, apply, composed, inverse
+from .rig import Matrices, Rig, composed, inverse
 from .signals import cyclic_runs
 
-_OUTWARDS = np.array(
-    [*product((-1, 1), (-1, 1), (-2, 0)), (0, -1, 0), (0, 1, 0), *product([0], (-1, 1), (-1, -9))]
-)
-"""The skin's furthest points these ways stand for the sole."""
-
+STRAIGHTEST = 0.996
+"""Of its length, the most that a leg spans in a walk. The knee is then bent by 10 degrees."""
 
 Span = tuple[float | None, float | None]
 """The clip's frames on which a foot lands and lifts. None is to be found."""
-
-
-class FootPose(NamedTuple):
-    """For each joint from the ankle on. Either may have a row for each frame in front."""
-
-    joints: Floats
-    turns: Floats
-
-    @staticmethod
-    def of(leg: Leg, matrices: Matrices) -> "FootPose":
-        turns = np.stack([unscaled(matrices[bone][:, :3, :3]) for bone in leg.foot], axis=1)
-        return FootPose(leg.joints(matrices)[:, leg.ankle :], turns)
-
-    def on(self, rows: int | Ints | Bools) -> "FootPose":
-        return FootPose(self.joints[rows], self.turns[rows])
-
-
-class Sole(NamedTuple):
-    """Points of a foot that must stay out of the ground, each in a joint's frame. The joints come first."""
-
-    joints: Ints
-    offsets: Floats
-
-    def points(self, pose: FootPose) -> Floats:
-        return pose.joints[..., self.joints, :] + apply(pose.turns[..., self.joints, :, :], self.offsets)
-
-    def grounded(self, pose: FootPose) -> FootPose:
-        return FootPose(pose.joints - Z * self.points(pose)[:, 2].min(), pose.turns)
 
 
 @dataclass(frozen=True)
@@ -75,6 +42,8 @@ class Foot:
     """From hip to ankle, when the leg is as straight as it often is under the body."""
     tucked: float
     """From hip to ankle, at the least."""
+    straight: float
+    """From hip to ankle, along the bones."""
     reach: float
     """The furthest that the ankle may go from the hip. Any nearer to straight, the knee would pop."""
 
@@ -101,7 +70,7 @@ class Gait:
     pitching: tuple[float, float]
     """The share of the slope that the body takes, uphill and downhill."""
     longest: float
-    """The longest stride that the legs can take without a crouch, as a share of the clip's."""
+    """The longest stride that the legs can take without a crouch, as a share of `stride`."""
 
     @cached_property
     def strides(self) -> int:
@@ -158,6 +127,7 @@ def find_gait(rig: Rig, clip: Clip, corrections: Corrections) -> Gait:
     strides = min(len(cyclic_runs(each)) for each in contacts)
     if not corrections.stride:
         _require_steps(work, contacts, float(travel @ axes[:, 1]), length * strides)
+        _require_support(contacts, np.mean([world[leg.bones[0]][:, 2, 3] for leg in legs], axis=0) / length)
         axes = _heading(travel)
 
     hips = np.array([world[leg.bones[0]][:, :3, 3].mean(axis=0) for leg in legs])
@@ -165,10 +135,12 @@ def find_gait(rig: Rig, clip: Clip, corrections: Corrections) -> Gait:
     centre = origin if norm((origin - hips.mean(axis=0))[:2]) < 0.6 * length else hips.mean(axis=0)
     frame = composed(-(centre * (1, 1, 0) @ axes)[None], axes.T[None])[0]
     world = in_world(frame, world)
-    skins = [_skin(rig, leg, world, each.flat) for leg, each in zip(legs, work, strict=True)]
-    legs = [_tipped(leg, world, each.flat, skin) for leg, each, skin in zip(legs, work, skins, strict=True)]
+    skins = [foot_skin(rig, leg, world, each.flat) for leg, each in zip(legs, work, strict=True)]
+    legs = [
+        with_true_tip(leg, world, each.flat, skin) for leg, each, skin in zip(legs, work, skins, strict=True)
+    ]
     flats = [FootPose.of(leg, world).on(each.flat) for leg, each in zip(legs, work, strict=True)]
-    floor = _floor(flats, skins, (float(origin[2]), float(rig.space[2, 3])), length)
+    floor = find_floor(flats, skins, (float(origin[2]), float(rig.space[2, 3])), length)
     frame[2, 3] -= floor
     world = in_world(composed(-Z[None] * floor, np.eye(3)[None]), world)
 
@@ -183,7 +155,9 @@ def find_gait(rig: Rig, clip: Clip, corrections: Corrections) -> Gait:
     tail = float(smoothstep(extent[1] / extent[2] - 0.9))
     pitching = (1.0, 1.0) if is_long else (0.4 * tail, 0.85 * tail)
     feet, longest = _fitted(feet, work, world, distance, length)
-    return Gait(clip, feet, frame, length, distance, pitching, max(longest, bool(corrections.stride)))
+    if not (corrections.stride or has_root_motion):
+        distance *= min(longest, 1)  # It keeps its cadence, and takes the stride that its legs can plant.
+    return Gait(clip, feet, frame, length, distance, pitching, max(longest, 1))
 
 
 def _fitted(
@@ -243,76 +217,19 @@ def _require_steps(work: list[Footwork], contacts: list[Bools], distance: float,
             raise NoSteps("its feet do not keep one pace while they are down")
 
 
-def _skin(rig: Rig, leg: Leg, world: Matrices, flat: int) -> list[Floats]:
-    """For each bone of the foot, with the other toes that it carries: its skin while the foot is flat."""
-    own = list(dict.fromkeys(leg.foot))
-    carried = {bone: next((each for each in rig.ancestors(bone) if each in own), None) for bone in world}
-    skins = rig.skin_of([bone for bone, carrier in carried.items() if carrier is not None])
-    return [
-        np.vstack(
-            [np.empty((0, 3))]
-            + [apply(world[bone][flat], points) for bone, points in skins.items() if carried[bone] == carrier]
-        )
-        for carrier in own
-    ]
-
-
-def _tipped(leg: Leg, world: Matrices, flat: int, skin: list[Floats]) -> Leg:
-    """An importer guesses where a last bone ends. If that is outside the foot, the skin knows better."""
-    if leg.tip is None or not len(points := skin[-1]):
-        return leg
-    matrix = world[leg.bones[-1]][flat]
-    tip, head = apply(matrix, leg.tip), matrix[:3, 3]
-    if (tip > points.min(axis=0)).all() and (tip < points.max(axis=0)).all():
-        return leg
-    outwards = unit((points.mean(axis=0) - head) * (1, 1, 0)) * (leg.ankle < len(leg.bones)) - Z
-    scores = points @ outwards
-    tip = points[scores >= scores.max() - 0.03 * np.ptp(scores)].mean(axis=0)
-    return replace(leg, tip=apply(np.linalg.inv(matrix), tip))
-
-
-def _floor(flats: list[FootPose], skins: list[list[Floats]], usual: Sequence[float], length: float) -> float:
-    """One of the `usual` heights, if the soles are about there."""
-    points = [np.vstack([flat.joints, *skin]) for flat, skin in zip(flats, skins, strict=True)]
-    lowest = float(np.mean([each[:, 2].min() for each in points]))
-    has_skin = any(len(each) for skin in skins for each in skin)
-    under = 0.03 if has_skin else 0.15
-    fitting = (each for each in usual if -0.03 * length < lowest - each < under * length)
-    return next(fitting, lowest if has_skin else lowest - 0.02 * length)
-
-
-def _sole(flat: FootPose, skin: list[Floats]) -> Sole:
-    """Without a skin, the floor under each joint, and a heel."""
-    count = len(flat.joints)
-    if any(map(len, skin)):
-        groups = [
-            each[np.unique((each @ _OUTWARDS.T).argmax(axis=0))] if len(each) else each for each in skin
-        ]
-        # An edge must not slip in between the heel and the toes.
-        groups = [np.vstack([each, _along_bottom(each)]) if len(each) else each for each in groups]
-    else:
-        groups = list((flat.joints * (1, 1, 0))[:, None])
-        groups[0] = groups[0] - np.outer([0, 0.25], (flat.joints[-1] - flat.joints[0]) * (1, 1, 0))
-    joints = np.concatenate([np.arange(count), np.repeat(np.arange(len(groups)), list(map(len, groups)))])
-    points = np.vstack([flat.joints, *groups])
-    return Sole(joints, apply(inverse(flat.turns[joints]), points - flat.joints[joints]))
-
-
-def _along_bottom(points: Floats) -> Floats:
-    heel, toe = points[(points @ _OUTWARDS[[-3, -1]].T).argmax(axis=0)]
-    return np.linspace(heel, toe, 5)[1:-1]
-
-
-def pointing(joints: Floats) -> Floats:
-    """The level way from heel to toe. That of the walk, for a foot that points straight down."""
-    span = joints[..., -1, :] - joints[..., 0, :]
-    level = span * (1, 1, 0)
-    return np.where((norm(level) > 0.3 * norm(span))[..., None], unit(level), cross(Z, X))
+def _require_support(contacts: list[Bools], heights: Floats) -> None:
+    """A body that is off its feet for most of a stride must leap. `heights` are the hips', in leg lengths."""
+    count, is_down = len(heights), np.any(contacts, axis=0)
+    strides = min(len(cyclic_runs(each)) for each in contacts)
+    for first, end in cyclic_runs(~is_down).tolist():
+        arch = heights[np.arange(first, end) % count].max() - heights[[first, end % count]].mean()
+        if (end - first) * strides > 0.55 * count and arch < 0.15:
+            raise NoSteps("it floats, as in a swim, with no foot down for most of the time")
 
 
 def _foot(leg: Leg, world: Matrices, flat: int, is_down: Bools, skin: list[Floats], distance: float) -> Foot:
     joints, poses, count = leg.joints(world), FootPose.of(leg, world), len(is_down)
-    sole, spans = _sole(poses.on(flat), skin), cyclic_runs(is_down)
+    sole, spans = find_sole(poses.on(flat), skin), cyclic_runs(is_down)
     shifts = Footwork(poses.joints, flat, 0).pivots[0] * (1, 1, 0)
     # The middle of its range, so that a foot which slides in the clip is as far off at one end as the other.
     spots = []
@@ -342,5 +259,6 @@ def _foot(leg: Leg, world: Matrices, flat: int, is_down: Bools, skin: list[Float
         joints[:, 0].mean(axis=0),
         float(np.quantile(extensions[is_down], 0.8)),
         float(extensions.min()),
-        float(np.clip(extensions.max(), 0.95 * straight, 0.99 * straight)),
+        straight,
+        float(np.clip(extensions.max(), 0.95 * straight, STRAIGHTEST * straight)),
     )

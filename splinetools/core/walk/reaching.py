@@ -8,8 +8,7 @@ from ..arrays import Floats, X, across, cross, dot, norm, unit
 from ..rotations import about, axis_and_angle, unscaled
 from .clip import Motion
 from .controls import Controls
-from .footfalls import with_turns
-from .gait import FootPose
+from .feet import FootPose, with_turns
 from .legs import Leg
 from .rig import Matrices, Rig, apply, inverse
 
@@ -89,6 +88,9 @@ def _ankles(foot: FootPose, goal: FootPose, anchors: Floats) -> Floats:
 def _link_turns(joints: Floats, axes: Floats, usual: Floats, ankles: Floats) -> list[Floats]:
     """All joints open or close together until the leg is long enough, and then it swings from the hip."""
     links, wanted = np.diff(joints, axis=1), ankles - joints[:, 0]
+    # A joint that is well bent opens in its own plane, or it could never be quite straight.
+    own = cross(unit(links[:, :-1]), unit(links[:, 1:]))
+    axes = unit(axes * 0.1 + own * dot(own, axes)[..., None])
     upper, lower = across(links[:, :-1], axes), across(links[:, 1:], axes)
     bends = np.arctan2(dot(cross(upper, lower), axes), dot(upper, lower))
 

@@ -7,7 +7,8 @@ import numpy as np
 from ..arrays import Floats, X, Y, translation
 from ..rotations import unscaled
 from .clip import Clip, Motion
-from .gait import FootPose, Gait, in_world
+from .feet import FootPose
+from .gait import Gait, in_world
 from .rig import Rig
 
 _RUNNING = 0.35
@@ -49,14 +50,10 @@ def find_standing(rig: Rig, gait: Gait, idle: Clip | None) -> Standing:
     feet, rises, unposed = [], [], in_world(gait.frame @ rig.place(motion, 1), rig.unposed(bones))
     for foot in gait.feet:
         hip, flat = world[foot.leg.bones[0]][0, :3, 3], foot.flat
-        if (
-            gait.duty < _RUNNING
-        ):  # Its heel may never come down, so the foot as it was modelled can be flatter.
-            modelled = foot.sole.grounded(FootPose.of(foot.leg, unposed).on(0))
-            if modelled.joints[0, 2] < flat.joints[0, 2]:
-                flat = FootPose(
-                    modelled.joints + (flat.joints[0] - modelled.joints[0]) * (1, 1, 0), modelled.turns
-                )
+        # A runner's heel may never come down, so the foot as it was modelled can be flatter.
+        modelled = foot.sole.grounded(FootPose.of(foot.leg, unposed).on(0))
+        if gait.duty < _RUNNING and modelled.joints[0, 2] < flat.joints[0, 2]:
+            flat = modelled.moved((flat.joints[0] - modelled.joints[0]) * (1, 1, 0))
         joints = flat.joints + foot.spots.mean(axis=0)
         # A walk puts the feet nearly in one line, and standing sets them under the hips.
         side = np.sign(hip[0] - np.mean([each.hip[0] for each in gait.feet]))

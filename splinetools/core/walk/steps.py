@@ -32,14 +32,12 @@ class Stances:
         latest = np.searchsorted(self.first, frames, "right") - 1
         return latest, frames <= self.last[latest]
 
-    def within(self, can_reach: Bools) -> "Stances":
+    def within(self, can_land: Bools, can_stay: Bools) -> "Stances":
         """Each lands late and lifts early, as far as it must to keep to these frames."""
-        frames, keeps = (
-            np.arange(len(can_reach)),
-            np.where(self.contact < 0, self.stands_on, (self.first + self.last) // 2),
-        )
-        earliest = np.minimum.accumulate(np.where(can_reach, frames, len(frames))[::-1])[::-1]
-        latest = np.maximum.accumulate(np.where(can_reach, frames, -1))
+        frames = np.arange(len(can_land))
+        keeps = np.where(self.contact < 0, self.stands_on, (self.first + self.last) // 2)
+        earliest = np.minimum.accumulate(np.where(can_land, frames, len(frames))[::-1])[::-1]
+        latest = np.maximum.accumulate(np.where(can_stay, frames, -1))
         first, last = np.minimum(earliest[self.first], keeps), np.maximum(latest[self.last], keeps)
         return replace(self, first=np.append(0, first[1:]), last=np.append(last[:-1], frames[-1]))
 

@@ -5,12 +5,13 @@ import numpy as np
 from ..arrays import Floats, Ints, Z, lerp, norm, smoothstep, unit
 from ..rotations import about, axis_and_angle, slerp
 from .course import Course
-from .footfalls import with_turns
-from .gait import Foot, FootPose
+from .feet import FootPose, with_turns
+from .footfalls import GIVE
+from .gait import Foot
 from .rig import apply, inverse
 from .steps import Stances
 
-_CLEARANCE = 0.03
+_CLEARANCE = 0.015
 """Of a leg's length, in mid-swing."""
 
 
@@ -21,12 +22,9 @@ def swung(base: FootPose, planted: FootPose, stances: Stances, bodies: Floats) -
 
     shifts = apply(inverse(axes), planted.joints[:, 0] - base.joints[:, 0])
     slopes = np.pad(np.diff(shifts, axis=0) * (is_down[1:] & is_down[:-1])[:, None], ((1, 1), (0, 0)))
-    carried = slopes[lifts] * t * (1 - t) ** 5 - slopes[lands + 1] * t**5 * (1 - t)
-    shifts = lerp(shifts[lifts], shifts[lands], smoothstep(t)) + carried * (lands - lifts)[:, None] * (
-        1,
-        1,
-        0,
-    )
+    carried = slopes[lifts] * t * (1 - t) ** 3 - slopes[lands + 1] * t**3 * (1 - t)
+    carried *= np.outer(lands - lifts, (1, 1, 0))
+    shifts = lerp(shifts[lifts], shifts[lands], smoothstep(t)) + carried
 
     own: Floats = inverse(axes)[:, None] @ planted.turns @ inverse(base.turns) @ axes[:, None]
     about_axes, angles = axis_and_angle(own.reshape(-1, 3, 3))
@@ -34,7 +32,7 @@ def swung(base: FootPose, planted: FootPose, stances: Stances, bodies: Floats) -
     twists = lerp(twists[lifts], twists[lands], smoothstep(t)[..., None]).reshape(-1, 3)
     own = about(unit(twists, Z), norm(twists)).reshape(own.shape)
     pose = with_turns(base, axes[:, None] @ own @ inverse(axes)[:, None] @ base.turns)
-    return FootPose(pose.joints + apply(axes, shifts)[:, None], pose.turns)
+    return pose.moved(apply(axes, shifts))
 
 
 def within_reach(foot: Foot, pose: FootPose, hips: Floats, reaches: Floats, stances: Stances) -> FootPose:
@@ -42,8 +40,7 @@ def within_reach(foot: Foot, pose: FootPose, hips: Floats, reaches: Floats, stan
     legs, done = pose.joints[:, 0] - hips, stances.swings()[2]
     excess = np.maximum(norm(legs) - reaches, 0) * (done > 0)
     cramp = np.maximum(0.9 * foot.tucked - norm(legs), 0) * smoothstep(4 * np.minimum(done, 1 - done))
-    shifts = unit(legs) * excess[:, None] + np.outer(cramp, Z)
-    return FootPose(pose.joints - shifts[:, None], pose.turns)
+    return pose.moved(-unit(legs) * excess[:, None] - np.outer(cramp, Z))
 
 
 def levelled(foot: Foot, pose: FootPose, stances: Stances, bodies: Floats, cramps: Floats) -> FootPose:
@@ -72,20 +69,18 @@ def timed_for_steps(
     return FootPose(joints, pose.turns)
 
 
-def cleared(
+def clearances(
     foot: Foot, pose: FootPose, stances: Stances, course: Course, distances: Floats, length: float
-) -> FootPose:
-    """Each swing is lifted in one arch, high enough for every frame of it."""
-    joints = pose.joints.copy()
+) -> Floats:
+    """On the frames in the air, the lift that keeps the foot clear of the ground. Under 0, it has room."""
+    lifts = np.zeros(len(distances))
     for rows, depths in _depths(foot, pose, stances, course, distances):
-        t = np.linspace(0, 1, len(rows))
-        # A heel that the clip itself sinks as it lands is let down gently.
-        allowed = np.outer((1 - t) ** 6, np.maximum(depths[0], 0)) + np.outer(t**6, np.maximum(depths[-1], 0))
-        needed = (depths - allowed).max(axis=1) + _CLEARANCE * length * np.sin(np.pi * t).clip(0) ** 0.6
-        peaks = t[1:-1, None]
-        arches = np.sin(np.pi / 2 * np.minimum(t / peaks, (1 - t) / (1 - peaks))).clip(0) ** 1.5
-        joints[rows, :, 2] += (arches * np.maximum(needed[1:-1, None], 0)).max(axis=0)[:, None]
-    return FootPose(joints, pose.turns)
+        t = np.linspace(0, 1, len(rows))[1:-1]
+        # Skin that is in the ground as the foot lifts comes out gently.
+        depths = depths[1:-1] - np.outer((1 - t) ** 6, np.maximum(depths[0], 0))
+        depths[:, : len(foot.flat.joints)] += GIVE * foot.reach
+        lifts[rows[1:-1]] = depths.max(axis=1) + _CLEARANCE * length * np.sin(np.pi * t) ** 2
+    return lifts
 
 
 def _depths(
@@ -103,8 +98,7 @@ def _depths(
     points = foot.sole.points(pose.on(rows))
     # A little wider, since the points are few, and a riser's edge could pass between them.
     wider = points + unit((points - points.mean(axis=1, keepdims=True)) * (1, 1, 0)) * 0.018 * foot.reach
-    depths = (
-        course.under(np.stack([points, wider], axis=1), distances[rows]).height.max(axis=1) - points[..., 2]
-    )
-    depths[:, : len(foot.flat.joints)] += foot.flat.joints[:, 2]
+    heights, normals = course.under(np.stack([points, wider], axis=1), distances[rows])
+    depths, count = heights.max(axis=1) - points[..., 2], len(foot.flat.joints)
+    depths[:, :count] += foot.flat.joints[:, 2] / np.maximum(normals[:, 0, :count, 2], 0.7)
     return list(zip(swings, np.split(depths, np.cumsum(list(map(len, swings)))[:-1]), strict=True))

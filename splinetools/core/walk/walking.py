@@ -4,20 +4,23 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Floats, Z, lerp, norm, smoothstep
+from ..arrays import Floats, Z, divide, norm
 from ..errors import warn
 from ..rotations import unscaled
 from .clip import Motion, blended
 from .controls import Controls, find_controls
 from .course import Course
+from .easing import eased
+from .feet import FootPose
 from .footfalls import Footfalls, place_footfalls
-from .gait import FootPose, Gait, in_world
+from .gait import Gait, in_world
 from .reaching import Hinges, anchors_of, reach
 from .rig import Matrices, Rig, apply, composed
 from .signals import envelope, smoothed
 from .standing import Standing
-from .stepping import Stepping
-from .steps import Stances, Steps, plan_steps
+from .stepping import Stepping, deepest_drops
+from .steps import Steps, plan_steps
+from .tails import curl, find_tails
 
 _CROUCH = 0.27
 """Of a leg's length. A foot that the hips would have to drop further for leaves the ground instead."""
@@ -85,12 +88,13 @@ class Walker:
         world = in_world(
             places, self._reach(motion, pose, places, controls, [each.goal for each in stepping])
         )
+        floors = composed(np.outer(rises, Z), np.eye(3)[None]) @ bodies
+        for tail in find_tails(rig, gait):
+            curl(rig, gait, tail, motion, places, floors, self.course, distances)
 
         rows = slice(lap, 2 * lap + 1) if loops else slice(None)
         kept = {track: values if len(values) == 1 else values[rows] for track, values in motion.items()}
-        return Walk(
-            kept, places[rows], *self._faults(world, [each.stances for each in stepping], distances, rows)
-        )
+        return Walk(kept, places[rows], *self._faults(world, stepping, distances, rows))
 
     def _plan(self, distances: Floats, lap: int) -> tuple[Steps, list[Footfalls]]:
         """Where treads move the footfalls, the steps are timed again, to bring the body over them."""
@@ -109,19 +113,19 @@ class Walker:
 
     def _lateness(self, steps: Steps, footfalls: list[Footfalls], distances: Floats) -> Floats:
         """In strides. On a flight, each step keeps in time with the last, so that no tread is skipped."""
-        middles = np.concatenate([(each.first + each.last) // 2 for each in steps.stances])
-        stands = np.concatenate([each.contact < 0 for each in steps.stances])
-        shifts = np.concatenate([each.shifts for each in footfalls])
+        # The hind pair sets the time. Other pairs are on the treads at another phase.
+        hind = np.argsort([foot.hip[1] for foot in self.gait.feet])[:2].tolist()
+        middles = np.concatenate([(steps.stances[n].first + steps.stances[n].last) // 2 for n in hind])
+        stands = np.concatenate([steps.stances[n].contact < 0 for n in hind])
+        shifts = np.concatenate([footfalls[n].shifts for n in hind])
         treads = self.course.treads(distances[middles])
-        frames, lates, before = [], [], 0.0
-        for row in np.argsort(middles).tolist():
-            climbs = treads[row] and not stands[row]
-            late = shifts[row] / treads[row] if climbs else 0.0
-            before = late + round(before - late) if climbs else 0.0
-            if climbs or stands[row]:
-                frames.append(middles[row])
-                lates.append(before / 2)
-        return smoothed(np.interp(np.arange(len(distances)), frames, lates), self.gait.stride_frames / 2)
+        rows = np.flatnonzero(stands | (treads > 0))
+        rows = rows[np.argsort(middles[rows])]
+        # A whole step late is in time again, so there is never more than half a step to make up.
+        lates = np.unwrap(divide(shifts, treads * ~stands)[rows], period=1) / 2
+        return smoothed(
+            np.interp(np.arange(len(distances)), middles[rows], lates), self.gait.stride_frames / 2
+        )
 
     def _goals(
         self, world: Matrices, bodies: Floats, steps: Steps, footfalls: list[Footfalls], distances: Floats
@@ -132,23 +136,22 @@ class Walker:
         rises = self.standing.rise * (1 - steps.weights) + self._support(steps, footfalls)
         deepest = _CROUCH * gait.length * min(2 * gait.duty, 1)  # A runner takes to the air sooner.
         legs = [
-            Stepping.planted(foot, world, fall, stances, steps, rolls).released(rises, deepest)
+            Stepping.planted(foot, world, fall, stances, steps, rolls)
             for foot, fall, stances in zip(gait.feet, footfalls, steps.stances, strict=True)
         ]
+        down = np.sum([each.of_frames()[1] for each in steps.stances], axis=0)
+        is_spare = (np.minimum(down, np.roll(down, 1)) > len(legs) / 2) & (steps.weights > 0.5)
+        legs = [each.released(rises, deepest, is_spare) for each in legs]
 
-        def spread(needs: list[Floats]) -> Floats:
-            """It leaves the first and the last pose alone, so that another walk can join on."""
-            most = np.clip(np.max(needs, axis=0), 0, 2 * _CROUCH * gait.length)
-            rows = np.arange(len(most))
-            fade = smoothstep(np.minimum(rows, rows[::-1]) / (gait.stride_frames / 4))
-            return lerp(most, envelope(most, max(gait.stride_frames * 0.45, 4)), fade)
+        low = rises - self._drops(legs, rises)
+        legs = [each.swinging(low, bodies, self.course, distances, gait.length) for each in legs]
+        return eased(legs, rises, low, gait.length, gait.stride_frames)
 
-        drops = [np.where(each.stances.of_frames()[1], each.drops(rises), -np.inf) for each in legs]
-        low = rises - spread(drops)
-        highest = np.maximum(rises - np.max(drops, axis=0), low)
-        rises = np.minimum(low + spread([each.lifts(low) for each in legs]), highest)
-        legs = [each.swinging(rises, bodies, self.course, distances, gait.length) for each in legs]
-        return legs, rises
+    def _drops(self, legs: list[Stepping], rises: Floats) -> Floats:
+        """A first guess for the hips. The first and the last are exact, so that another walk can join on."""
+        drops = np.minimum(deepest_drops(legs, rises), 2 * _CROUCH * self.gait.length)
+        drops[1:-1] = envelope(drops, max(self.gait.stride_frames / 4, 4))[1:-1]
+        return drops
 
     def _support(self, steps: Steps, footfalls: list[Footfalls]) -> Floats:
         """The body rides as high over its footfalls as the clip has it over its feet."""
@@ -193,14 +196,14 @@ class Walker:
         return pose
 
     def _faults(
-        self, world: Matrices, all_stances: list[Stances], distances: Floats, rows: slice
+        self, world: Matrices, legs: list[Stepping], distances: Floats, rows: slice
     ) -> tuple[float, float]:
         """The slide and the sinking, of the feet as they came out."""
         slide = sinking = 0.0
-        for foot, stances in zip(self.gait.feet, all_stances, strict=True):
-            joints = foot.leg.joints(world)[rows, foot.leg.ankle :]
-            latest, is_down = (each[rows] for each in stances.of_frames())
-            stays = is_down[1:] & (latest[1:] == latest[:-1])
+        for each in legs:
+            leg, latest = each.foot.leg, each.stances.of_frames()[0][rows]
+            joints, is_down = leg.joints(world)[rows, leg.ankle :], ~each.is_loose[rows]
+            stays = is_down[1:] & is_down[:-1] & (latest[1:] == latest[:-1])
             moves = norm(np.diff(joints, axis=0)).min(axis=1) * stays
             slide = max(slide, float(np.bincount(latest[1:], moves).max()))
             sinking = max(

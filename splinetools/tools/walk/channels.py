@@ -71,7 +71,8 @@ class Channels:
             matrices = reduce(np.matmul, [about(np.eye(3)[axis], values[:, axis]) for axis in axes])
         return continuous_quaternions(matrices, np.eye(4)[0])
 
-    def clip(self, action: Action) -> Clip:
+    def sampled(self, action: Action) -> tuple[Motion, Floats]:
+        """With the frames of its samples."""
         fcurves = playing(self._armature, action)
         first, last = _range(action, fcurves)
         frames = np.linspace(first, last, int(np.clip(3 * round(last - first), 64, 3000)) + 1)
@@ -87,11 +88,8 @@ class Channels:
             values = np.column_stack(
                 np.broadcast_arrays(*(known.get(n, [each]) for n, each in enumerate(stored)))
             )
-            values = self._converted(track, values)
-            samples[track] = (
-                values[:1] if np.ptp(values, axis=0).max() <= _STILL.get(track.name, 0) else values
-            )
-        return Clip.looped(action.name, samples, frames)
+            samples[track] = self._converted(track, values)
+        return samples, frames
 
     def curves(self, motion: Motion, frames: Floats) -> Iterator[Curve]:
         for track in sorted(motion, key=lambda each: (each.node == PROPERTY, each)):
@@ -104,6 +102,17 @@ class Channels:
             for element, column in enumerate(values.T, start=track.element):
                 count = 1 if np.ptp(column) <= 1e-7 else len(column)
                 yield Curve(self.path_of(track), element, group, Keys.through(frames[:count], column[:count]))
+
+
+def looped(name: str, samples: Motion, frames: Floats) -> Clip:
+    moves = {track: np.ptp(each, axis=0).max() > _STILL.get(track.name, 0) for track, each in samples.items()}
+    return Clip.looped(
+        name, {track: each if moves[track] else each[:1] for track, each in samples.items()}, frames
+    )
+
+
+def span_of(armature: Object, action: Action) -> float:
+    return float(np.ptp(_range(action, playing(armature, action))))
 
 
 def playing(armature: Object, action: Action) -> list[FCurve]:

@@ -12,6 +12,7 @@ from ...core.walk.legs import NoSteps
 from .action import former_action, rest_of
 from .puppet import Puppet
 from .settings import BakeWalk
+from .targets import read_cycle
 
 _WORDS = ("walk", "jog|run|trot")
 _MAX_TRIED = 6
@@ -31,7 +32,7 @@ def likely_cycle(armature: Object) -> Action | None:
     named = [each for each in _stashed(armature) if _rank(each) < len(_WORDS)]
     for action in [*filter(None, [own]), *named[:_MAX_TRIED]]:
         with suppress(NoSteps):
-            find_gait(puppet, puppet.channels.clip(action), Corrections())
+            find_gait(puppet, read_cycle(puppet, action), Corrections())
             return action
     return None
 
@@ -50,7 +51,7 @@ def _stashed(armature: Object) -> list[Action]:
 
 
 def gait_of(puppet: Puppet, cycle: Action, settings: BakeWalk) -> Gait:
-    clip = puppet.channels.clip(cycle)
+    clip = read_cycle(puppet, cycle)
     puppet.keyed = {track.node for track in clip.samples}
     try:
         if all(len(values) == 1 for values in clip.samples.values()):

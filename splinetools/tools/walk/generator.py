@@ -23,7 +23,7 @@ from ..follow.draining import played, running_bake
 from ..follow.generators import opening_frame
 from ..follow.keying import KeysByPath
 from ..path import path_inputs
-from . import action
+from . import action, skins
 from .channels import Curve
 from .planning import Plan, plan
 from .settings import BakeWalk
@@ -112,6 +112,7 @@ class _Keyer:
         action.make_room(self.armature)
         recipe = Recipe.add(self.armature, SCRIPTED, Baked(self.armature))
         action.write(recipe, curves)
+        skins.carry(recipe, self.plans[0].puppet.unwalked)
         worst = {name: max(getattr(each.walk, name) for each in self.plans) for name in ("slide", "sinking")}
         Report.of(recipe).figures = {
             "frame_start": int(frames[0]),

@@ -5,12 +5,11 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
-from bpy.types import Object
 
 from ...blender import channels, context
 from ...blender.dependencies import changes_over_time, space_of
 from ...core.arrays import Floats
-from ...core.errors import SplineToolsError, warn
+from ...core.errors import SplineToolsError
 from ...core.follow.progress import tolerance_for
 from ...core.path import Path
 from ...core.walk.clip import PROPERTY, Clip
@@ -26,6 +25,7 @@ from ..follow.progress import Progress as Curve
 from ..follow.timings import timetable_of
 from ..path import path_moves, paths_on_frames, read_path
 from .action import rest_of
+from .channels import looped
 from .cycles import gait_of, own_cycle
 from .ground import land_of
 from .puppet import Puppet
@@ -70,10 +70,9 @@ def plan(settings: BakeWalk, turn: Floats | None = None, curve: Curve | None = N
     """`turn` is the rotation in the world that the armature starts from, if it has one."""
     armature = settings.armature
     path = path_of(settings)
-    _warn_of_loose_skins(armature)
     puppet = Puppet(armature, rest_of(armature))
     gait = gait_of(puppet, settings.cycle or own_cycle(armature), settings)
-    idle = puppet.channels.clip(settings.idle) if settings.idle else None
+    idle = looped(settings.idle.name, *puppet.channels.sampled(settings.idle)) if settings.idle else None
     if idle and settings.idle:
         if not idle.samples:
             raise SplineToolsError(f'"{idle.name}" keys nothing of "{armature.name}". Choose another idle.')
@@ -114,19 +113,6 @@ def plan(settings: BakeWalk, turn: Floats | None = None, curve: Curve | None = N
         settings.repeat,
     )
     return Plan(puppet, gait, progress, walk, path)
-
-
-def _warn_of_loose_skins(armature: Object) -> None:
-    """An Armature modifier passes on the pose, and not the place of the armature."""
-    carried = set(armature.children_recursive)
-    for each in context.scene().objects:
-        if (
-            each.type == "MESH"
-            and each not in carried
-            and not each.constraints
-            and each.find_armature() == armature
-        ):
-            warn(f'"{each.name}" is not parented to "{armature.name}", so it stays behind. Parent it.')
 
 
 def path_of(settings: BakeWalk) -> Path:

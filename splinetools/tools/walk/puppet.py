@@ -7,7 +7,7 @@ import bpy
 import numpy as np
 from bpy.types import Mesh, Object
 
-from ...blender import channels, context, keys
+from ...blender import channels, keys
 from ...blender.dependencies import Aspect, Part, animation_of, closure, place_of
 from ...blender.meshes import read_attribute
 from ...blender.sampling import as_array, current_matrices, evaluated_frames
@@ -18,6 +18,7 @@ from ...core.errors import SplineToolsError
 from ...core.walk.clip import OBJECT, Motion, Track
 from ...core.walk.rig import Matrices, Rig
 from .channels import Channels, Rest, set_values
+from .skins import first_space, is_loose, skins_of
 
 _MAX_SKIN = 4000
 """Vertices of one mesh near one foot. Blender has no way to read their weights in bulk."""
@@ -47,7 +48,6 @@ class Puppet(Rig):
             is_plain[number] &= parent < 0 or is_plain[parent]
 
         deforms = np.array([bone.use_deform for bone in bones], bool)
-        spaces = channels.parent_spaces(armature, [context.scene().frame_start])
         super().__init__(
             list(self.numbers),
             parents,
@@ -57,13 +57,15 @@ class Puppet(Rig):
             is_plain,
             np.array([_location_axes(*each) for each in zip(bones, offsets, strict=True)]),
             [number for number, each in enumerate(posed) if not each.parent and not _is_hung(armature, each)],
-            np.eye(4) if spaces is None else spaces[0],
+            first_space(armature),
             (*channels.still_deltas(armature), np.array(armature.delta_scale)),
         )
         self.channels = Channels(armature, self.names, rest)
         self.keyed: set[int] = set()
         """The bones that the cycle keys."""
-        if not np.linalg.det(self.place({}, 1)[0]):
+        self.unwalked: Floats = self.place({}, 1)[0]
+        """The object's matrix in the world, with no walk."""
+        if not np.linalg.det(self.unwalked):
             raise SplineToolsError(f'"{armature.name}" has a scale of 0. Give it a size.')
 
     def at_rest(self, track: Track) -> Floats:
@@ -74,7 +76,7 @@ class Puppet(Rig):
         posing = {track: values for track, values in motion.items() if track.node != OBJECT}
         rows = [pose_bones(self.armature).find(self.names[bone]) for bone in bones]
         matrices = np.empty((len(self.names), 4, 4), np.float32)
-        with self._stand_in(bones) as copy:
+        with self.stand_in(bones) as copy:
             keys.fill_action(copy, self.channels.curves(posing, frames))
             with closing(evaluated_frames([copy], frames.tolist())) as depsgraphs:
                 for row, depsgraph in enumerate(depsgraphs):
@@ -83,8 +85,8 @@ class Puppet(Rig):
         return dict(zip(bones, found.swapaxes(0, 1), strict=True))
 
     @contextmanager
-    def _stand_in(self, bones: Sequence[int]) -> Iterator[Object]:
-        """With only the constraints and drivers that these bones go by."""
+    def stand_in(self, bones: Sequence[int], targets: Sequence[Object] = ()) -> Iterator[Object]:
+        """With only the constraints and drivers that these bones go by, those to the `targets` too."""
         needed = {self.names[bone] for bone in self.controls_of(bones)}
         copy: Struct = self.armature.copy()
         made = [copy]
@@ -100,7 +102,7 @@ class Puppet(Rig):
             set_values(copy, self._rest)
             for bone in pose_bones(copy):
                 bone.custom_shape = None
-                kept = own_constraints(copy, bone) if bone.name in needed else []
+                kept = own_constraints(copy, bone, targets) if bone.name in needed else []
                 for each in [each for each in bone.constraints if each not in kept]:
                     bone.constraints.remove(each)
             for driver in [each for each in animation.drivers if not keys.resolves(copy, each.data_path)]:
@@ -128,8 +130,11 @@ class Puppet(Rig):
             groups = {each.index: self.numbers.get(each.name) for each in skin.vertex_groups}
             if found.keys().isdisjoint(groups.values()):
                 continue
-            mesh = mesh_of(skin)
-            points = transform(np.linalg.inv(own) @ matrix, positions_of(mesh))
+            if is_loose(skin, self.armature):
+                bound = np.linalg.inv(self.unwalked) @ first_space(skin) @ np.array(skin.matrix_basis)
+            else:
+                bound = np.linalg.inv(own) @ matrix
+            points = transform(bound, positions_of(mesh := mesh_of(skin)))
             near = np.flatnonzero(norm(points - centre) < radius)
             for index in near[:: 1 + len(near) // _MAX_SKIN].tolist():
                 weights = [(each.weight, groups.get(each.group)) for each in mesh.vertices[index].groups]
@@ -145,12 +150,6 @@ def positions_of(mesh: Mesh) -> Floats:
     return np.asarray(read_attribute(mesh, "position", "FLOAT_VECTOR", len(mesh.vertices)))
 
 
-def skins_of(armature: Object) -> list[Object]:
-    """The meshes that go with it and that it deforms."""
-    meshes = (each for each in armature.children_recursive if each.type == "MESH")
-    return [each for each in meshes if each.find_armature() == armature and not mesh_of(each).is_editmode]
-
-
 def _parents_first(bones: Struct) -> list[Struct]:
     found = [bone for bone in bones if not bone.parent]
     children: dict[str, list[Struct]] = {}
@@ -162,12 +161,12 @@ def _parents_first(bones: Struct) -> list[Struct]:
     return found
 
 
-def own_constraints(armature: Object, bone: Struct) -> list[Struct]:
+def own_constraints(armature: Object, bone: Struct, targets: Sequence[Object] = ()) -> list[Struct]:
     """Those that are part of the rig. One that aims at another object, as a gaze does, works on top."""
     return [
         each
         for each in bone.constraints
-        if not each.mute and getattr(each, "target", None) in (None, armature)
+        if not each.mute and getattr(each, "target", None) in (None, armature, *targets)
     ]
 
 

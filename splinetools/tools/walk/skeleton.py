@@ -16,7 +16,8 @@ from ...engine.inputs import Input, Measured
 from ...engine.memory import Memory
 from ...engine.recipe import AnyRecipe
 from .action import Taken
-from .puppet import Puppet, own_constraints, positions_of, skins_of
+from .puppet import Puppet, own_constraints, positions_of
+from .skins import skins_of
 
 
 class Read(Memory):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from bpy.types import ID, Action, Object
 
-from ...blender import channels
+from ...blender import channels, keys
 from ...blender.dependencies import Aspect, Part, place_of, space_of
 from ...blender.keys import read_column
 from ...blender.skeleton import pose_bones
@@ -26,11 +26,12 @@ from ..follow import progress, retiming, ticks, timetable
 from ..follow.progress import Retimable
 from ..follow.timings import timetable_of
 from ..path import path_inputs
-from . import action, ground, skeleton
+from . import action, ground, skeleton, skins
 from .channels import playing
 from .cycles import own_cycle
 from .planning import Plan, path_of, plan
 from .settings import BakeWalk
+from .targets import targets_of
 
 _SHAPING = ("co", "handle_left", "handle_right", "interpolation")
 
@@ -46,6 +47,7 @@ class WalkKeys(Tool[S]):
 
     def remove(self, recipe: Recipe[S]) -> None:
         action.clear(recipe)
+        skins.put_down(recipe)
 
     def freeze(self, recipe: Recipe[S], frames: range) -> None:
         action.keep_sources(recipe)
@@ -66,6 +68,7 @@ class WalkTool(WalkKeys[BakeWalk], Retimable):
         action.write(
             recipe, list(made.puppet.channels.curves(made.walk.motion, frames)), recipe.settings.repeat
         )
+        skins.carry(recipe, made.puppet.unwalked)
         skeleton.note_legs(recipe, made.puppet, made.gait)
         timetable.offer_rows(recipe)
         timetable.tie(recipe)
@@ -107,8 +110,12 @@ class WalkTool(WalkKeys[BakeWalk], Retimable):
         yield Measured(lambda: channels.space_state(armature))
         yield from skeleton.inputs(recipe)
         yield from progress.inputs(recipe)
-        clips = [settings.cycle or own_cycle(armature), settings.idle]
-        yield Measured(lambda: [each and _clip_state(armature, each) for each in clips], clips)
+        cycle = settings.cycle or own_cycle(armature)
+        clips = [(armature, cycle), (armature, settings.idle)]
+        clips += [(each, keys.action_of(each)) for each in targets_of(armature, cycle)]
+        yield Measured(
+            lambda: [clip and _clip_state(owner, clip) for owner, clip in clips], [clip for _, clip in clips]
+        )
 
     def outputs(self, recipe: Recipe[BakeWalk]) -> list[Part]:
         armature = recipe.owner

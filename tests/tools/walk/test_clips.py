@@ -8,7 +8,7 @@ import splinetools as st
 from splinetools.blender import keys
 from splinetools.blender.channels import rotation_path, rotation_values
 from splinetools.core.rotations import matrices_of
-from tests.support import add_object, snapshot
+from tests.support import add_object, snapshot, update
 from tests.tools.walk.walkers import (
     FEET,
     FRAMES,
@@ -26,6 +26,7 @@ from tests.tools.walk.walkers import (
     line,
     played,
     slope,
+    stepping,
 )
 
 pytestmark = pytest.mark.filterwarnings("error::splinetools.SplineToolsWarning")
@@ -170,6 +171,59 @@ def test_four_or_six_legs_on_blenders_own_ik_and_the_body_pitches(hips, offsets)
     feet_of(rig, [f"Paw {n}" for n in range(len(offsets))], height, 0.6, poses).check()
     pitches = np.degrees(np.arcsin(poses["Body"][:, 2, 1]))
     assert (pitches.max(), pitches.min()) == pytest.approx((15, -15), abs=1)
+
+
+@pytest.mark.parametrize("are_parented", [False, True])
+def test_ik_targets_that_are_objects_of_their_own(are_parented):
+    rig, offsets, path = beast((-0.4, 0.4), (0, 0.5, 0.75, 0.25)), (0, 0.5, 0.75, 0.25), bends(0.6)
+    key(rig, "Bobs", [0, 12, 24], {'pose.bones["Body"].location': [(0, 0, 0), (0, 0, -0.02), (0, 0, 0)]})
+    for number, offset in enumerate(offsets):
+        solver, goal = rig.pose.bones[f"Shin {number}"].constraints[0], add_object(f"Goal {number}")
+        solver.target, solver.subtarget, goal.parent = goal, "", rig if are_parented else None
+        ahead, up = stepping(np.arange(25) / 24 + offset, 0.6, 0.7, 0.08)
+        places = np.column_stack([0 * up, -ahead, up]) + rig.data.bones[f"Goal {number}"].head_local
+        key(goal, goal.name, np.arange(25), {"location": places})
+    clip, before = played(rig, range(25)), snapshot()
+    st.bake_walk(rig, path)
+    assert figures(rig)["stride"] == pytest.approx(0.6, rel=0.03)
+    feet_of(rig, [f"Paw {n}" for n in range(4)], leg=0.6).check()
+    st.remove(rig)
+    assert played(rig, range(25))["Paw 0"] == pytest.approx(clip["Paw 0"], abs=1e-5)
+    assert snapshot() == before
+
+    st.bake_walk(rig, path)
+    for number in range(4):
+        for point in keys.find_fcurve(bpy.data.objects[f"Goal {number}"], "location", 1).keyframe_points:
+            point.co_ui.y = (point.co.y + rig.data.bones[f"Goal {number}"].head_local.y) / 2
+    update()
+    assert figures(rig)["stride"] == pytest.approx(0.3, rel=0.03)
+
+
+def test_an_ik_to_a_prop_of_the_shot_stays_on_top():
+    rig, prop = character(), add_object("Prop")
+    key(prop, "Carried", [1, 130], {"location": [(0.3, 0.3, 1.2), (5.3, 0.3, 1.2)]})
+    solver = rig.pose.bones["Forearm.L"].constraints.new("IK")
+    solver.target, solver.chain_count = prop, 2
+    hand = played(st.bake_walk(rig, line(), arrivals=[1, None, 130]), [130])["Hand.L"][0, :3, 3]
+    assert hand == pytest.approx((5.3, 0.3, 1.2), abs=0.01)
+
+
+@pytest.mark.parametrize("leap", [0, 0.2])
+def test_what_is_off_its_feet_for_most_of_the_time_must_leap(leap):
+    rig, frames = beast((0,), (0, 0), duty=0.3, stride=1.2, lift=0.25), np.arange(25)
+    rises = np.outer(stepping(frames / 24, 1, 0.3, leap)[1], (0, 0, 1))
+    rises = rises @ np.array(rig.data.bones["Body"].matrix_local)[:3, :3]
+    key(
+        rig,
+        "Hop",
+        frames,
+        channels_of(rig, keys.action_of(rig), frames) | {'pose.bones["Body"].location': rises},
+    )
+    if leap:
+        feet_of(st.bake_walk(rig, line(8)), ["Paw 0", "Paw 1"], leg=0.6).check(walks=False)
+    else:
+        with pytest.raises(st.SplineToolsError, match="it floats"):
+            st.bake_walk(rig, line(8))
 
 
 def test_legs_that_have_no_foot_bone():

@@ -8,6 +8,7 @@ import splinetools as st
 from tests.support import positions, vertices
 from tests.tools.walk.walkers import (
     FEET,
+    beast,
     character,
     feet_of,
     figures,
@@ -65,6 +66,26 @@ def test_stairs_are_taken_a_tread_at_a_time_and_no_part_of_a_shoe_is_in_them(spe
         bpy.context.scene.frame_set(frame)
         skin = vertices(rig.children[0])
         assert (skin[:, 2] - height(skin)).min() > -0.01, frame
+
+
+def test_a_heel_does_not_dip_as_it_lands():
+    rig = st.bake_walk(character(), line(3))
+    for frame in range(1, figures(rig)["frame_end"]):
+        bpy.context.scene.frame_set(frame)
+        assert vertices(rig.children[0])[:, 2].min() > -0.006, frame
+
+
+@pytest.mark.parametrize("is_controlled", [False, True])
+def test_a_tail_is_curled_over_stairs_and_is_the_clips_on_the_level(is_controlled):
+    rig, (land, height) = beast((-0.4, 0.4), (0, 0.5, 0.75, 0.25), tail=6), stairs()
+    if is_controlled:
+        rig.pose.bones["Body"].constraints.new("LIMIT_SCALE")
+    poses = played(st.bake_walk(rig, line(11), ground=land))
+    tips = np.array([poses[f"Tail {n}"] @ (0, rig.data.bones["Tail 0"].length, 0, 1) for n in range(6)])
+    assert (tips[..., 2] - height(tips)).min() > -0.005
+    assert np.abs(np.diff(tips[-1, :, 2], 2)).max() < 0.06
+    bends = np.linalg.inv(poses["Body"]) @ poses["Tail 5"]
+    assert bends[-1] == pytest.approx(bends[0], abs=1e-3)
 
 
 def test_it_keeps_to_the_floor_that_its_path_is_on():

@@ -7,7 +7,7 @@ import pytest
 import splinetools as st
 from splinetools.blender import keys
 from splinetools.blender.keys import Keys
-from tests.support import add_object, positions, run_without_addon, snapshot, update
+from tests.support import add_object, positions, run_without_addon, snapshot, update, vertices
 from tests.tools.rig.rigs import at, gaze_error
 from tests.tools.walk.walkers import (
     character,
@@ -267,8 +267,23 @@ def test_the_generator_gives_the_poses_of_the_bake():
     assert np.array([pose.location for pose in poses]) == pytest.approx(expected, abs=1e-5)
 
 
-def test_a_skin_that_would_stay_behind_is_named():
-    rig = character()
-    rig.children[0].parent = None
-    with pytest.warns(st.SplineToolsWarning, match='"Hero Body" is not parented'):
-        st.bake_walk(rig, line())
+@pytest.mark.parametrize("has_holder", [False, True])
+def test_a_skin_that_is_not_parented_goes_along_until_the_walk_is_removed(has_holder):
+    twin, rig = st.bake_walk(character("Twin"), line()), character()
+    (skin,) = rig.children
+    skin.parent = rig.parent = add_object("Holder", location=(1, 2, 0)) if has_holder else None
+    skin.location = rig.location = (3, 1, 0)
+    update()
+    parent, before = skin.parent, vertices(skin)
+    with pytest.raises(st.SplineToolsError):
+        st.bake_walk(rig, line(), laps=2)
+    assert skin.parent == parent
+    st.bake_walk(rig, line(3))
+    played(rig, [30])
+    st.bake_walk(rig, line())
+    played(rig, [60])
+    assert vertices(skin) == pytest.approx(vertices(twin.children[0]), abs=1e-3)
+    st.remove(rig)
+    update()
+    assert skin.parent == parent
+    assert vertices(skin) == pytest.approx(before, abs=1e-5)

@@ -8,7 +8,7 @@ import splinetools as st
 from splinetools.blender import keys
 from splinetools.core.rotations import about, quaternions_of
 from splinetools.samples.cycle import walk_cycle
-from tests.support import shared_file
+from tests.support import shared_file, vertices
 from tests.tools.walk.walkers import (
     bends,
     feet_of,
@@ -48,27 +48,63 @@ def imported(name, clip):
     return rig, clip and (bpy.data.actions.get(clip) or bpy.data.actions[f"{clip}_{rig.name}"])
 
 
-def fastest_knee(rig, feet, poses):
+def knees(rig, feet, poses):
+    """The most that a knee's angle changes in a frame, and the most that this change does."""
     legs = ([each.name for each in rig.data.bones[foot].parent_recursive[1::-1]] + [foot] for foot in feet)
-    return max(np.abs(np.diff(knee_angles(poses, *leg))).max() for leg in legs)
+    angles = np.array([knee_angles(poses, *leg) for leg in legs])
+    return np.array([np.abs(np.diff(angles, order)).max() for order in (1, 2)])
+
+
+def clips_knees(rig, feet, cycle):
+    """Played by Blender alone. A walk shows the poses between its frames too."""
+    cycle = cycle or keys.action_of(rig)
+    keys.assign_action(rig, cycle, next(iter(getattr(cycle, "slots", ())), None))
+    poses = played(rig, np.arange(*cycle.frame_range, 1 / 3))
+    return np.max(
+        [knees(rig, feet, {name: each[n::3] for name, each in poses.items()}) for n in range(3)], axis=0
+    )
 
 
 @pytest.mark.parametrize(("name", "clip", "feet", "leg"), WALKERS, ids=lambda each: str(each)[:12])
 def test_every_walker_is_planted_through_bends_on_a_slope_and_on_stairs(name, clip, feet, leg):
     rig, cycle = imported(name, clip)
     walks, path = not any(word in (clip or "") for word in ("Jog", "Run")), bends(leg)
+    # A knee may be a little brisker than in its clip. Five degrees are too few to see as a pop.
+    most = np.maximum(clips_knees(rig, feet, cycle), 5) * 1.4
     found = figures(st.bake_walk(rig, path, cycle))
     assert sorted(each[0] for each in found["contacts"]) == feet
-    usual = fastest_knee(rig, feet, played(rig))
     for share in (0.75, 1, 1.3):
         st.edit(rig, speed=share * found["cycle_speed"])
-        feet_of(rig, feet, leg=leg).check(walks)
-    for (land, height), length in [(slope(), 12), (stairs(), 8)][: 1 + ("Back_Leg_Foot_L" not in feet)]:
+        poses = played(rig)
+        feet_of(rig, feet, leg=leg, poses=poses).check(walks)
+        assert (knees(rig, feet, poses) < most * max(share, 1)).all()
+    for (land, height), length in [(slope(), 12), (stairs(), 8)]:
         st.bake_walk(rig, line(length), cycle, ground=land)
         poses = played(rig)
         feet_of(rig, feet, height, leg, poses).check(walks)
-        # No knee snaps, as one would if its foot came down a riser in one frame.
-        assert fastest_knee(rig, feet, poses) < 1.6 * usual
+        assert (knees(rig, feet, poses) < most).all()
+
+
+def test_a_clip_that_floats_keeps_its_cadence_and_its_straight_legs():
+    rig, _ = imported("cesium_man.gltf", None)
+    poses = played(st.bake_walk(rig, line(8)), range(60, 300))
+    heights = poses["Node_5"][:, 2, 3]
+    kicks = np.flatnonzero(np.diff((heights > 0.25).astype(int)) > 0)
+    assert np.diff(kicks).mean() == pytest.approx(48, abs=2)
+    thigh, shin = (each.name for each in rig.data.bones["Node_5"].parent_recursive[1::-1])
+    assert np.quantile(knee_angles(poses, thigh, shin, "Node_5"), 0.2) < 25
+
+
+@pytest.mark.parametrize("name", ["fox.glb", "kaiju.glb"])
+def test_a_tails_skin_stays_out_of_stairs(name):
+    (rig, cycle), (land, height) = imported(name, "Walk"), stairs()
+    st.bake_walk(rig, st.build_path([(4, 0, 0), (10, 0, 0)]), cycle, ground=land)
+    (skin,) = (each for each in rig.children if each.find_armature())
+    skin.hide_viewport = False
+    for frame in np.linspace(1, figures(rig)["frame_end"], 40).astype(int).tolist():
+        bpy.context.scene.frame_set(frame)
+        points = vertices(skin)
+        assert (points[:, 2] - height(points)).min() > -0.03, frame
 
 
 def test_a_runner_on_its_toes_stands_on_its_heels():
@@ -77,7 +113,15 @@ def test_a_runner_on_its_toes_stands_on_its_heels():
     assert ankle == pytest.approx(rig.data.bones["DEF-foot.L"].head_local.z, abs=0.005)
 
 
-@pytest.mark.parametrize(("name", "clip"), [("shark.glb", "Swim Vertical"), ("knight.glb", "Idle")])
+@pytest.mark.parametrize(
+    ("name", "clip"),
+    [
+        ("shark.glb", "Swim Vertical"),
+        (MANNEQUIN, "Swim_Fwd_Loop"),
+        (MANNEQUIN, "Swim_Idle_Loop"),
+        ("knight.glb", "Idle"),
+    ],
+)
 def test_a_swim_and_an_idle_are_refused(name, clip):
     rig, cycle = imported(name, clip)
     with pytest.raises(st.SplineToolsError, match="has no steps"):

@@ -59,7 +59,7 @@ def stepping(phases, stride, duty, lift):
     return stride * (duty / 2 - phases % 1 + air * air * (3 - 2 * air)), lift * np.sin(np.pi * air)
 
 
-def beast(hips, offsets, duty=0.7, stride=0.6, lift=0.08, toes=True):
+def beast(hips, offsets, duty=0.7, stride=0.6, lift=0.08, toes=True, tail=0):
     """Faces -Y, on a pair of legs at each of the `hips`. Each leg has Blender's IK, to a keyed control."""
     rig = add_object("Beast", bpy.data.armatures.new("Beast"))
     bpy.context.view_layer.objects.active = rig
@@ -71,6 +71,9 @@ def beast(hips, offsets, duty=0.7, stride=0.6, lift=0.08, toes=True):
         made.head, made.tail, made.parent, made.use_deform = head, tail, bones.get(parent or ""), deforms
 
     bone("Body", (0, hips[-1], 0.55), (0, hips[0] - 0.2, 0.55))
+    for n in range(tail):
+        ends = [(0, hips[-1] + 0.25 * each, 0.55 - 0.08 * each) for each in (n, n + 1)]
+        bone(f"Tail {n}", *ends, f"Tail {n - 1}" if n else "Body")
     for y in hips:
         for x in (0.15, -0.15):
             names.append(name := str(len(names)))
@@ -169,7 +172,9 @@ def feet_of(rig, feet=FEET, height=level, leg=LEG, poses=None):
     for foot in feet:
         joints = joints_of(rig, poses, foot)
         above = joints[..., 2] - height(joints)
-        is_low = (above - np.quantile(above, 0.04, axis=0)).min(axis=1) < 0.005 * leg
+        # A runner's heel comes down only where it stands, which is too seldom for the quantile.
+        lowest = np.minimum(np.quantile(above, 0.04, axis=0), above[0])
+        is_low = (above - lowest).min(axis=1) < 0.005 * leg
         stays = is_low[1:] & is_low[:-1]
         moves = np.linalg.norm(np.diff(joints, axis=0), axis=2).min(axis=1)
         slides.append(np.bincount(np.cumsum(~stays), moves * stays).max())

@@ -1,0 +1,94 @@
+"""A tail, or a long neck, is curled up as far as keeps it out of the ground."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..arrays import Floats, Ints, X, Z, cross, dot, unit
+from ..rotations import about
+from .clip import Motion
+from .controls import find_turners
+from .course import Course
+from .gait import Gait, in_world
+from .legs import Leg
+from .rig import Matrices, Rig, apply
+from .signals import envelope
+
+_OVERHANG = 0.7
+"""Of a leg's length. What reaches this far past the hips can touch a hill."""
+_STEEPEST = np.radians(60)
+
+
+def find_tails(rig: Rig, gait: Gait) -> Iterator[Leg]:
+    """The chains that reach furthest back and furthest ahead, from where they leave the legs' trunk."""
+    taken = {bone for foot in gait.feet for bone in rig.ancestors(foot.leg.bones[0])}
+    hips = {foot.leg.bones[0] for foot in gait.feet}
+    bones = [
+        bone
+        for bone in np.flatnonzero(rig.deforms).tolist()
+        if bone not in taken and hips.isdisjoint(rig.ancestors(bone))
+    ]
+    mean = gait.clip.mean()
+    pose = in_world(gait.frame @ rig.place(mean, 1), rig.pose(mean, 1, bones))
+    for way, hip in zip((-1, 1), gait.hips, strict=True):
+        tips = {
+            bone: way * (each[0, 1, 3] + each[0, 1, 1] * rig.lengths[bone] - hip)
+            for bone, each in pose.items()
+        }
+        if tips and tips[last := max(tips, key=tips.__getitem__)] > _OVERHANG * gait.length:
+            chain = tuple(bone for bone in rig.ancestors(last)[::-1] if bone in pose)
+            yield Leg(chain, len(chain), np.array([0, rig.lengths[last], 0]))
+
+
+def curl(
+    rig: Rig,
+    gait: Gait,
+    tail: Leg,
+    motion: Motion,
+    places: Floats,
+    floors: Floats,
+    course: Course,
+    distances: Floats,
+) -> None:
+    """Changes the motion. `floors` are the body's frames: what the clip has under those may stay as deep."""
+    world = in_world(places, rig.pose(motion, len(places), tail.bones))
+    heads, (owners, points) = tail.joints(world), _underside(rig, tail, world)
+    allowed = np.maximum(-apply(np.linalg.inv(floors)[:, None], points)[..., 2], 0)
+
+    def depths(first: int) -> Floats:
+        own = points[:, owners >= first]
+        return np.asarray(course.under(own, distances).height - own[..., 2] - allowed[:, owners >= first])
+
+    if depths(0).max() < 0.005 * gait.length:
+        return
+    turners = {n: bone for n, bone in enumerate(find_turners(rig, gait.clip, tail)) if bone is not None}
+    joints, pose = np.array(list(turners)), rig.pose(motion, len(places), turners.values())
+    ways = unit((heads[:, -1] - heads[:, 0]) * (1, 1, 0), X)
+    axes, to_own = cross(ways, Z), np.linalg.inv(places[:, :3, :3])
+    for joint, bone in turners.items():
+        # Each joint takes an even share of the angle that it and those after it still have to make.
+        below, later = owners >= joint, joints[joints >= joint]
+        arms = dot(points[:, below, None] - heads[:, None, later], ways[:, None, None])
+        levers = (np.maximum(arms, 0) * (later <= owners[below, None])).sum(axis=2)
+        needed = (depths(joint) / np.maximum(levers, 0.3 * gait.length)).max(axis=1)
+        turns = about(axes, envelope(np.clip(needed, 0, _STEEPEST), max(gait.stride_frames / 2, 4)))
+        pivots = heads[:, joint, None].copy()
+        points[:, below] = pivots + apply(turns[:, None], points[:, below] - pivots)
+        heads[:, joint:] = pivots + apply(turns[:, None], heads[:, joint:] - pivots)
+        rig.turn(motion, bone, pose[bone], to_own @ turns @ places[:, :3, :3])
+
+
+def _underside(rig: Rig, tail: Leg, world: Matrices) -> tuple[Ints, Floats]:
+    """Which link carries each of a few points of its skin, and those points on each frame."""
+    skins, joints, owners, points = rig.skin_of(tail.bones), tail.joints(world), [], []
+    row = len(joints) // 2
+    ways = np.outer([-1, -0.3, 0, 0.3, 1, 9], unit((joints[row, -1] - joints[row, 0]) * (1, 1, 0), X)) - Z
+    for link, bone in enumerate(tail.bones):
+        if len(skin := skins[bone]):
+            lowest = np.unique((apply(world[bone][row], skin) @ ways.T).argmax(axis=0))
+            own = apply(world[bone][:, None], skin[lowest])
+        else:
+            own = joints[:, link + 1, None]
+        points.append(own)
+        owners += [link] * own.shape[1]
+    return np.array(owners), np.concatenate(points, axis=1)

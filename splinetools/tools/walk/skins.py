@@ -1,0 +1,67 @@
+"""The meshes that an armature deforms. Its modifier passes on the pose alone, so a walk must carry them."""
+
+from dataclasses import field
+
+import numpy as np
+from bpy.types import Object
+from mathutils import Matrix
+
+from ...blender import channels, context, objects, rollback
+from ...blender.types import mesh_of
+from ...core.arrays import Floats
+from ...engine.memory import Memory
+from ...engine.recipe import AnyRecipe
+
+
+class Carried(Memory):
+    skins: list[tuple[str, list[list[float]]]] = field(default_factory=list)
+    """For each that the walk has parented, its former parent type and parent inverse."""
+
+
+def skins_of(armature: Object) -> list[Object]:
+    meshes = (each for each in context.scene().objects if each.type == "MESH")
+    return [each for each in meshes if each.find_armature() == armature and not mesh_of(each).is_editmode]
+
+
+def is_loose(skin: Object, armature: Object) -> bool:
+    """One with constraints is left to them."""
+    return not (skin.constraints or armature in ancestors_of(skin) or skin in ancestors_of(armature))
+
+
+def ancestors_of(child: Object) -> list[Object]:
+    return [child.parent, *ancestors_of(child.parent)] if child.parent else []
+
+
+def first_space(child: Object) -> Floats:
+    """From its channels to the world, on the scene's first frame."""
+    spaces = channels.parent_spaces(child, [context.scene().frame_start])
+    return np.eye(4) if spaces is None else spaces[0]
+
+
+def carry(recipe: AnyRecipe, place: Floats) -> None:
+    """Parents the loose skins. `place` is the armature's matrix with no walk."""
+    armature, facts = recipe.owner, Carried.of(recipe)
+    for skin in sorted(skins_of(armature), key=lambda each: len(ancestors_of(each))):
+        if is_loose(skin, armature):
+            objects.require_editable(skin)
+            recipe.link(f"skin {len(facts.skins)}", skin)
+            recipe.link(f"parent of skin {len(facts.skins)}", skin.parent)
+            facts.skins = [*facts.skins, (skin.parent_type, np.array(skin.matrix_parent_inverse).tolist())]
+            inverse = np.linalg.inv(place) @ first_space(skin)
+            _parent(skin, armature, "OBJECT", inverse.tolist())
+
+
+def put_down(recipe: AnyRecipe) -> None:
+    for number, (kind, inverse) in enumerate(Carried.of(recipe).skins):
+        skin = recipe.linked(f"skin {number}")
+        if skin and skin.parent == recipe.owner:
+            _parent(skin, recipe.linked(f"parent of skin {number}"), kind, inverse)
+
+
+def _parent(skin: Object, parent: Object | None, kind: str, inverse: list[list[float]]) -> None:
+    objects.unlock(skin)
+    # Setting a parent clears the inverse, so on failure that is set back last.
+    rollback.assign(skin, "matrix_parent_inverse", Matrix(inverse))
+    rollback.assign(skin, "parent_type", skin.parent_type)
+    rollback.assign(skin, "parent", parent)
+    skin.parent_type, skin.matrix_parent_inverse = kind, Matrix(inverse)  # type: ignore[assignment]
