@@ -31,6 +31,18 @@ def test_the_button_takes_a_stashed_walk_if_the_clip_on_it_has_no_steps():
     assert keys.action_of(rig) == nod
 
 
+@pytest.mark.parametrize(
+    ("name", "is_taken"), [("Idle_Loop", True), ("Hero|idle", True), ("Swim Idle", False)]
+)
+def test_the_button_takes_a_clip_that_is_named_an_idle(name, is_taken):
+    rig = character()
+    idle = key(rig, name, [1, 9], {'pose.bones["Hips"].location': [(0, -0.02, 0), (0.02, -0.02, 0)]})
+    select(line(), rig)
+    ops.bake_walk()
+    assert st.settings_of(rig)["idle"] == (idle if is_taken else None)
+    feet_of(rig).check()
+
+
 def test_the_panel_shows_what_was_found_and_lets_it_be_corrected():
     select(rig := st.bake_walk(character(), line()))
     shown = words(drawn(WalkPanel))

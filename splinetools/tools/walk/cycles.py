@@ -15,6 +15,7 @@ from .settings import BakeWalk
 from .targets import read_cycle
 
 _WORDS = ("walk", "jog|run|trot")
+_IDLE = re.compile(r"(^|\|)idle", re.IGNORECASE)
 _MAX_TRIED = 6
 
 
@@ -35,6 +36,13 @@ def likely_cycle(armature: Object) -> Action | None:
             find_gait(puppet, read_cycle(puppet, action), Corrections())
             return action
     return None
+
+
+def likely_idle(armature: Object) -> Action | None:
+    """The plainest whose name starts with "idle". A "Crouch Idle" or a "Swim Idle" would not fit."""
+    actions = dict.fromkeys(filter(None, [former_action(armature), *_stashed(armature)]))
+    named = (each for each in actions if _IDLE.search(each.name) and keys.fcurves_for(armature, each))
+    return min(named, key=lambda each: (len(each.name), each.name), default=None)
 
 
 def _rank(action: Action) -> int:

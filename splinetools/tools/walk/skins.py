@@ -2,6 +2,7 @@
 
 from dataclasses import field
 
+import bpy
 import numpy as np
 from bpy.types import Object
 from mathutils import Matrix
@@ -19,7 +20,7 @@ class Carried(Memory):
 
 
 def skins_of(armature: Object) -> list[Object]:
-    meshes = (each for each in context.scene().objects if each.type == "MESH")
+    meshes = (each for each in bpy.data.objects if each.type == "MESH" and each.users)
     return [each for each in meshes if each.find_armature() == armature and not mesh_of(each).is_editmode]
 
 

@@ -10,7 +10,7 @@ from ...core.errors import SplineToolsError
 from ...engine.recipe import AnyRecipe, recipes_of
 from ...engine.settings import Column, Values, props
 from ...tools.walk import SCRIPTED, WALK, bake_walk
-from ...tools.walk.cycles import likely_cycle
+from ...tools.walk.cycles import likely_cycle, likely_idle
 from ...tools.walk.settings import CONTACTS
 from .. import text
 from ..operators import Arguments
@@ -47,11 +47,12 @@ class BakeWalk(AlongPath, calls=bake_walk):
 
     def calls(self, context: Context) -> list[Arguments]:
         calls = super().calls(context)
-        for each in calls:
-            if not each.get("cycle") and isinstance(armature := each["armature"], Object):
-                each["cycle"] = likely_cycle(armature)
-        if len(calls) == 1 and calls[0].get("cycle") and not self.cycle:
-            self._show(calls[0], {"cycle"})
+        for name, likely in (("cycle", likely_cycle), ("idle", likely_idle)):
+            for each in calls:
+                if not each.get(name) and isinstance(armature := each["armature"], Object):
+                    each[name] = likely(armature)
+            if len(calls) == 1 and calls[0].get(name) and not getattr(self, name):
+                self._show(calls[0], {name})
         return calls
 
 
