@@ -52,27 +52,27 @@ class _Trial(NamedTuple):
             rig.turn(motion, bone, before[bone], turns)
         return _Trial(tried, shift, before, rig.pose(motion, count, leg.bones))
 
-    def turners(self, leg: Leg) -> list[int | None]:
-        joints, turned = leg.joints(self.before)[0], leg.joints(self.after)[1::2]
-        works = (
-            _pivots(joints, turned, joint) & (_is_turned(self.before, self.after, bone) | (joint < leg.ankle))
-            for joint, bone in enumerate(leg.bones)
-        )
-        return [_first(self.tried, each) for each in works]
-
 
 def find_turners(rig: Rig, clip: Clip, chain: Leg) -> list[int | None]:
-    """As `Controls.turners`."""
+    """For each bone of a tail, one that turns it. The links after it may curl further."""
     if rig.is_plain[list(chain.bones)].all():
-        return list(chain.bones)
-    return _Trial.of(rig, clip, chain).turners(chain)
+        return list(chain.bones) if chain.tip is not None else []
+    tried, _, before, after = _Trial.of(rig, clip, chain)
+    joints, turned = chain.joints(before)[0], chain.joints(after)[1::2]
+    return [_first(tried, _pivots(joints[: n + 2], turned[:, : n + 2], n)) for n in range(len(joints) - 1)]
 
 
 def find_controls(rig: Rig, clip: Clip, leg: Leg) -> Controls:
     if rig.is_plain[list(leg.bones)].all():
         return Controls(leg.bones)
-    tried, shift, before, after = trial = _Trial.of(rig, clip, leg)
-    joints, moved, turners = leg.joints(before)[0], leg.joints(after)[::2], trial.turners(leg)
+    tried, shift, before, after = _Trial.of(rig, clip, leg)
+    joints, moved, turned = leg.joints(before)[0], leg.joints(after)[::2], leg.joints(after)[1::2]
+    turners = [
+        _first(
+            tried, _pivots(joints, turned, joint) & (_is_turned(before, after, bone) | (joint < leg.ankle))
+        )
+        for joint, bone in enumerate(leg.bones)
+    ]
     if None not in turners[: leg.ankle]:
         return Controls(tuple(turners))
     slack = 0.15 * norm(shift)

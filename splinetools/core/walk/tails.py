@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..arrays import Floats, Ints, X, Z, cross, dot, unit
+from ..arrays import Floats, Ints, X, Y, Z, cross, dot, unit
 from ..rotations import about
 from .clip import Motion
 from .controls import find_turners
@@ -14,7 +14,7 @@ from .legs import Leg
 from .rig import Matrices, Rig, apply
 from .signals import envelope
 
-_OVERHANG = 0.7
+_OVERHANG = 0.4
 """Of a leg's length. What reaches this far past the hips can touch a hill."""
 _STEEPEST = np.radians(60)
 
@@ -30,14 +30,21 @@ def find_tails(rig: Rig, gait: Gait) -> Iterator[Leg]:
     ]
     mean = gait.clip.mean()
     pose = in_world(gait.frame @ rig.place(mean, 1), rig.pose(mean, 1, bones))
+    ends = {bone: apply(each, np.outer([0, rig.lengths[bone]], Y)) for bone, each in pose.items()}
     for way, hip in zip((-1, 1), gait.hips, strict=True):
-        tips = {
-            bone: way * (each[0, 1, 3] + each[0, 1, 1] * rig.lengths[bone] - hip)
-            for bone, each in pose.items()
-        }
-        if tips and tips[last := max(tips, key=tips.__getitem__)] > _OVERHANG * gait.length:
-            chain = tuple(bone for bone in rig.ancestors(last)[::-1] if bone in pose)
-            yield Leg(chain, len(chain), np.array([0, rig.lengths[last], 0]))
+        overhangs = {bone: way * (each[:, 1] - hip) for bone, each in ends.items()}
+        beyond = sorted(
+            (bone for bone in ends if overhangs[bone].max() > 0), key=lambda n: -overhangs[n].max()
+        )
+        if not beyond or overhangs[beyond[0]].max() < _OVERHANG * gait.length:
+            continue
+        chain = [bone for bone in rig.ancestors(beyond[0])[::-1] if bone in beyond]
+        if overhangs[beyond[0]].argmax() == 0:  # Rigify's tails point at the body, and hang on their tips.
+            chain = sorted((bone for bone in beyond if chain[0] in rig.ancestors(bone)), reverse=True)
+            if chain[1:]:
+                yield Leg(tuple(chain), len(chain) - 1)
+        else:
+            yield Leg(tuple(chain), len(chain), Y * rig.lengths[chain[-1]])
 
 
 def curl(
@@ -83,7 +90,7 @@ def _underside(rig: Rig, tail: Leg, world: Matrices) -> tuple[Ints, Floats]:
     skins, joints, owners, points = rig.skin_of(tail.bones), tail.joints(world), [], []
     row = len(joints) // 2
     ways = np.outer([-1, -0.3, 0, 0.3, 1, 9], unit((joints[row, -1] - joints[row, 0]) * (1, 1, 0), X)) - Z
-    for link, bone in enumerate(tail.bones):
+    for link, bone in enumerate(tail.bones[tail.tip is None :]):
         if len(skin := skins[bone]):
             lowest = np.unique((apply(world[bone][row], skin) @ ways.T).argmax(axis=0))
             own = apply(world[bone][:, None], skin[lowest])

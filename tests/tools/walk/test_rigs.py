@@ -177,6 +177,33 @@ def key_rigify(rig, mode):
     rig.update_tag()
 
 
+def test_rigifys_quadruped_keeps_its_feet_and_its_tail_out_of_stairs():
+    bpy.ops.preferences.addon_enable(module="rigify")
+    try:
+        bpy.ops.object.armature_basic_quadruped_metarig_add()
+        bpy.ops.pose.rigify_generate()
+    finally:
+        bpy.ops.preferences.addon_disable(module="rigify")
+    rig, frames, (land, height) = bpy.context.object, np.arange(25), stairs()
+    channels = {'pose.bones["torso"].location': np.tile((0, 0, -0.06), (25, 1))}
+    for name, offset in {
+        "foot_ik.L": 0,
+        "foot_ik.R": 0.5,
+        "front_foot_ik.L": 0.75,
+        "front_foot_ik.R": 0.25,
+    }.items():
+        ahead, up = stepping(frames / 24 + offset, 0.5, 0.65, 0.07)
+        bone, shifts = rig.data.bones[name], np.column_stack([0 * up, -ahead, up])
+        axes = np.array(bone.matrix_local)[:3, :3] if bone.use_local_location else np.eye(3)
+        channels[f'pose.bones["{name}"].location'] = shifts @ axes
+    rig.pose.bones["spine.003"].rotation_quaternion = (1, -0.17, 0, 0)  # It droops.
+    key(rig, "Walk", frames, channels)
+    poses = played(st.bake_walk(rig, st.build_path([(4, 0, 0), (8, 0, 0)]), ground=land))
+    feet_of(rig, [each[0] for each in figures(rig)["contacts"]], height, 0.7, poses).check()
+    tips = poses["DEF-spine"][:, :3, 3]
+    assert -0.005 < (tips[:, 2] - height(tips)).min() < 0.05
+
+
 @pytest.mark.parametrize("mode", ["IK", "FK"])
 def test_rigify_walks_on_its_own_controls(rigify, mode):
     key_rigify(rigify, mode)
