@@ -53,13 +53,14 @@ class _Trial(NamedTuple):
         return _Trial(tried, shift, before, rig.pose(motion, count, leg.bones))
 
 
-def find_turners(rig: Rig, clip: Clip, chain: Leg) -> list[int | None]:
-    """For each bone of a tail, one that turns it. The links after it may curl further."""
+def find_turners(rig: Rig, clip: Clip, chain: Leg) -> dict[int, int]:
+    """By the joint, for those of a tail that have one, a bone that turns it. Later links may curl further."""
     if rig.is_plain[list(chain.bones)].all():
-        return list(chain.bones) if chain.tip is not None else []
+        return dict(enumerate(chain.bones)) if chain.tip is not None else {}
     tried, _, before, after = _Trial.of(rig, clip, chain)
     joints, turned = chain.joints(before)[0], chain.joints(after)[1::2]
-    return [_first(tried, _pivots(joints[: n + 2], turned[:, : n + 2], n)) for n in range(len(joints) - 1)]
+    found = (_first(tried, _pivots(joints[: n + 2], turned[:, : n + 2], n)) for n in range(len(joints) - 1))
+    return {joint: bone for joint, bone in enumerate(found) if bone is not None}
 
 
 def find_controls(rig: Rig, clip: Clip, leg: Leg) -> Controls:

@@ -16,7 +16,10 @@ from .signals import envelope
 
 _OVERHANG = 0.4
 """Of a leg's length. What reaches this far past the hips can touch a hill."""
-_STEEPEST = np.radians(60)
+_CLEARANCE = 0.03
+_STEEPEST = np.radians(40)
+_PASSES = 3
+"""A tail that curls comes over other ground, and a rig may curl it otherwise than was reckoned."""
 
 
 def find_tails(rig: Rig, gait: Gait) -> Iterator[Leg]:
@@ -58,36 +61,35 @@ def curl(
     distances: Floats,
 ) -> None:
     """Changes the motion. `floors` are the body's frames: what the clip has under those may stay as deep."""
-    world = in_world(places, rig.pose(motion, len(places), tail.bones))
-    heads, (owners, points) = tail.joints(world), _underside(rig, tail, world)
-    allowed = np.maximum(-apply(np.linalg.inv(floors)[:, None], points)[..., 2], 0)
+    skins, to_own = rig.skin_of(tail.bones), np.linalg.inv(places[:, :3, :3])
+    turners: dict[int, int] = {}
+    for _ in range(_PASSES):
+        world = in_world(places, rig.pose(motion, len(places), tail.bones))
+        heads, (owners, points) = tail.joints(world), _underside(tail, skins, world)
+        allowed = np.maximum(-apply(np.linalg.inv(floors)[:, None], points)[..., 2], 0)
+        lowest = course.under(points, distances).height - allowed
+        if (lowest - points[..., 2]).max() < 0.005 * gait.length:
+            return
+        lowest += _CLEARANCE * gait.length
+        turners = turners or find_turners(rig, gait.clip, tail)
+        joints, pose = np.array(list(turners)), rig.pose(motion, len(places), turners.values())
+        ways = unit((heads[:, -1] - heads[:, 0]) * (1, 1, 0), X)
+        for joint, bone in turners.items():
+            # Each joint takes an even share of the angle that it and those after it still have to make.
+            below, later = owners >= joint, joints[joints >= joint]
+            arms = dot(points[:, below, None] - heads[:, None, later], ways[:, None, None])
+            levers = (np.maximum(arms, 0) * (later <= owners[below, None])).sum(axis=2)
+            needed = (lowest - points[..., 2])[:, below] / np.maximum(levers, 0.3 * gait.length)
+            angles = envelope(np.clip(needed.max(axis=1), 0, _STEEPEST), max(gait.stride_frames / 2, 4))
+            turns, pivots = about(cross(ways, Z), angles), heads[:, joint, None].copy()
+            points[:, below] = pivots + apply(turns[:, None], points[:, below] - pivots)
+            heads[:, joint:] = pivots + apply(turns[:, None], heads[:, joint:] - pivots)
+            rig.turn(motion, bone, pose[bone], to_own @ turns @ places[:, :3, :3])
 
-    def depths(first: int) -> Floats:
-        own = points[:, owners >= first]
-        return np.asarray(course.under(own, distances).height - own[..., 2] - allowed[:, owners >= first])
 
-    if depths(0).max() < 0.005 * gait.length:
-        return
-    turners = {n: bone for n, bone in enumerate(find_turners(rig, gait.clip, tail)) if bone is not None}
-    joints, pose = np.array(list(turners)), rig.pose(motion, len(places), turners.values())
-    ways = unit((heads[:, -1] - heads[:, 0]) * (1, 1, 0), X)
-    axes, to_own = cross(ways, Z), np.linalg.inv(places[:, :3, :3])
-    for joint, bone in turners.items():
-        # Each joint takes an even share of the angle that it and those after it still have to make.
-        below, later = owners >= joint, joints[joints >= joint]
-        arms = dot(points[:, below, None] - heads[:, None, later], ways[:, None, None])
-        levers = (np.maximum(arms, 0) * (later <= owners[below, None])).sum(axis=2)
-        needed = (depths(joint) / np.maximum(levers, 0.3 * gait.length)).max(axis=1)
-        turns = about(axes, envelope(np.clip(needed, 0, _STEEPEST), max(gait.stride_frames / 2, 4)))
-        pivots = heads[:, joint, None].copy()
-        points[:, below] = pivots + apply(turns[:, None], points[:, below] - pivots)
-        heads[:, joint:] = pivots + apply(turns[:, None], heads[:, joint:] - pivots)
-        rig.turn(motion, bone, pose[bone], to_own @ turns @ places[:, :3, :3])
-
-
-def _underside(rig: Rig, tail: Leg, world: Matrices) -> tuple[Ints, Floats]:
+def _underside(tail: Leg, skins: dict[int, Floats], world: Matrices) -> tuple[Ints, Floats]:
     """Which link carries each of a few points of its skin, and those points on each frame."""
-    skins, joints, owners, points = rig.skin_of(tail.bones), tail.joints(world), [], []
+    joints, owners, points = tail.joints(world), [], []
     row = len(joints) // 2
     ways = np.outer([-1, -0.3, 0, 0.3, 1, 9], unit((joints[row, -1] - joints[row, 0]) * (1, 1, 0), X)) - Z
     for link, bone in enumerate(tail.bones[tail.tip is None :]):
