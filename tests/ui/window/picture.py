@@ -24,11 +24,12 @@ def pose():
     with user.within():
         points = [(-7, -3, 0), (-3, 4, 1.5), (2, 1, 0.5), (7, 3, 0), (5, -4, 0), (-1, -3, 0)]
         path = st.build_path(points, closed=True, rolls=[0, math.radians(20), 0, 0, 0, 0], name="Track")
-        st.extrude(path, "ROAD", width=1.6)
+        st.extrude(path, "ROAD", width=1.6, kerb_style="PLAIN")
         bpy.ops.screen.screen_full_area()
     yield from user.redraw()
     space = user.view().spaces.active
-    space.show_region_toolbar = space.show_region_tool_header = space.show_gizmo = False
+    space.show_region_toolbar = space.show_region_tool_header = space.show_gizmo_navigate = False
+    space.shading.color_type = "TEXTURE"
     space.overlay.show_cursor = space.overlay.show_text = space.overlay.show_relationship_lines = False
     space.region_3d.view_rotation = Euler((math.radians(50), 0, 0)).to_quaternion()
     space.region_3d.view_location, space.region_3d.view_distance = (2.4, -0.5, 0), 17
