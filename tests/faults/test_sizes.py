@@ -37,6 +37,15 @@ def test_a_group_that_grows_from_nothing_keeps_its_full_length_apart():
     assert_allclose(positions(car, [30]) - positions(van, [30]), [(2.2, 0, 0)], atol=1e-4)
 
 
+def test_a_walk_follows_a_move_of_the_skin_whose_soles_it_stands_on():
+    walker = st.bake_walk(add_sample("CHARACTER", "Walker"), st.build_path([(0, 0, 0), (2, 0, 0)]))
+    walker.children[0].location.y += 0.1
+    update()
+    shown = played()
+    st.rebuild(walker)
+    assert differences(shown, played(), 1e-5) == []
+
+
 def with_a_shape_key():
     boat = add_mesh("Boat")
     boat.shape_key_add()

@@ -397,7 +397,10 @@ class User:
         hidden.hide_set(not hidden.hide_get())
 
     def do_duplicate(self):
-        select(*(self.pick() for _ in range(self.random.randint(1, 3))))
+        chosen = [self.pick() for _ in range(self.random.randint(1, 3))]
+        if any(each.override_library for each in chosen):
+            raise NothingToDo  # Blender deletes or resets such a duplicate when the file is opened.
+        select(*chosen)
         bpy.ops.object.duplicate(linked=self.random.random() < 0.3)
 
     def do_delete(self):

@@ -7,8 +7,10 @@ import numpy as np
 
 from ...blender import keys
 from ...blender.channels import rotation_path
+from ...blender.dependencies import Part
 from ...blender.drivers import drivers_of
 from ...blender.skeleton import data_of, pose_bones
+from ...blender.states import own_state
 from ...blender.types import Struct, mesh_of
 from ...core.digest import digest
 from ...core.walk.gait import Gait
@@ -31,7 +33,9 @@ def note_legs(recipe: AnyRecipe, puppet: Puppet, gait: Gait) -> None:
 
 
 def inputs(recipe: AnyRecipe) -> Iterator[Input]:
-    meshes = [mesh_of(each) for each in skins_of(recipe.owner)]
+    skins = skins_of(recipe.owner)
+    meshes = [mesh_of(each) for each in skins]
+    yield Measured(lambda: [own_state(Part(each)) for each in skins], skins)
     yield Measured(lambda: digest(_state(recipe)), [recipe.owner.data])
     yield Measured(lambda: [np.abs(positions_of(each)).sum(axis=0) for each in meshes], meshes)
 
