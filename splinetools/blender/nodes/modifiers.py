@@ -53,6 +53,8 @@ def swap_group(modifier: Struct, group: bpy.types.NodeTree, kept: list[str]) -> 
     before = {name: ModifierInput(modifier, name) for name in kept}
     values = {name: each.get() for name, each in before.items()}
     names = {each.data_path(): name for name, each in before.items()}
+    for each in all_inputs(modifier):  # Blender forgets those that the new group lacks.
+        rollback.on_failure(rollback.while_exists(modifier, partial(each.set, each.get())))
     rollback.assign(modifier, "node_group", group)
     for name, value in values.items():
         ModifierInput(modifier, name).assign(value)
