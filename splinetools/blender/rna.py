@@ -12,6 +12,7 @@ from .types import Struct
 _COSMETIC = {
     "name", "label", "active", "is_active", "show_expanded", "show_in_editmode", "show_on_cage", "select",
     "use_pin_to_last", "is_override_data", "strip_time", "texspace_location", "texspace_size", "active_index",
+    "bake_target", "open_warnings_panel", "show_manage_panel",
 }  # fmt: skip
 _VERSIONED = {"subsurface_method", "Subsurface Scale", "Filter Width"}
 """Blender gives these one value in an older file's nodes, and another in new ones."""
@@ -47,6 +48,8 @@ def _layout(struct: Struct) -> _Layout:
                 layout.nested.extend({name} & _NESTED)
             elif not each.is_readonly or name == "is_baked":
                 layout.defaults[name] = plain(_default(each))
+        if isinstance(struct, bpy.types.Constraint):  # Blender 4 declares other defaults than it gives.
+            layout.defaults.update(enabled=True, influence=1.0)
     return _layouts[kind]
 
 
@@ -101,8 +104,10 @@ def pointers(struct: Struct) -> Iterator[tuple[Struct, str, ID]]:
         yield from pointers(each)
 
 
-def node_settings(tree: NodeTree, animated: Collection[str] = ()) -> Iterator[object]:
-    """What a node tree computes, and not how it is laid out."""
+def node_settings(
+    tree: NodeTree, animated: Collection[str] = (), without: Collection[str] = ()
+) -> Iterator[object]:
+    """What a node tree computes, and not how it is laid out. `without` are types of socket to leave out."""
     nodes: Struct = tree.nodes
     for node in sorted(nodes, key=lambda each: each.name):
         yield node.bl_idname, settings(node, animated)
@@ -112,6 +117,7 @@ def node_settings(tree: NodeTree, animated: Collection[str] = ()) -> Iterator[ob
             for each in sockets
             if hasattr(each, "default_value")
             and each.name not in _VERSIONED
+            and each.type not in without
             and not _is_among(each, "default_value", animated)
         ]
     links: Struct = tree.links

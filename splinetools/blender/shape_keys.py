@@ -10,7 +10,7 @@ from bpy.types import Mesh, Modifier, Object
 
 from ..core.arrays import Floats
 from ..core.errors import SplineToolsError, warn
-from ..core.morph_basis import TOLERANCE, Morph, MorphFit
+from ..core.morph_basis import Morph, MorphFit
 from . import objects, rollback
 from .keys import Keys, set_keys
 from .meshes import read_attribute, write_attribute
@@ -82,7 +82,7 @@ def require_room(name: str, vertices: int, frames: int) -> None:
 
 
 def warn_if_rough(name: str, morph: Morph) -> None:
-    if morph.error > TOLERANCE:
+    if morph.error:
         warn(
             f'"{name}" needs more than the {len(morph.targets)} morph targets that it can have, and is off '
             f"by up to {morph.error:.0%} of its motion. Use fewer frames, or make it loop."

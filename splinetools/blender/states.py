@@ -24,6 +24,7 @@ from .dependencies import (
 from .edits import until_edited
 from .keys import read_column, strips_of
 from .meshes import attribute_sums
+from .nodes.groups import shared_name
 from .nodes.modifiers import all_inputs
 from .sampling import sampled_matrices
 from .types import Struct
@@ -144,7 +145,8 @@ def _of_data(part: Part, animated: Animated) -> Iterator[object]:
 @until_edited
 def _nodes(tree: NodeTree) -> str:
     animated = {curve.data_path for curve in animation_of(Part(tree, Aspect.DATA)).curves}
-    return digest(rna.node_settings(tree, animated))
+    # Each Blender adds such sockets to the nodes of an older file, which is no edit to a tool's own group.
+    return digest(rna.node_settings(tree, animated, ("MENU", "BOOLEAN") if shared_name(tree) else ()))
 
 
 @until_edited

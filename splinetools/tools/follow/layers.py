@@ -12,7 +12,7 @@ from ...blender import keys, objects, rollback, undo_log
 from ...blender.keys import Keys
 from ...blender.types import Struct
 from ...core.arrays import Bools
-from ...core.digest import digest
+from ...core.digest import digest, exact_digest
 from ...core.errors import SplineToolsError
 from ...engine.memory import Memory
 from ...engine.recipe import AnyRecipe, recipes_of
@@ -302,4 +302,4 @@ def _drop_empty_animation(data: Struct) -> None:
 
 
 def _digest(keyed: KeysByPath) -> str:
-    return digest(each.signature() for path in sorted(keyed) for each in keyed[path])
+    return exact_digest(each.signature() for path in sorted(keyed) for each in keyed[path])
