@@ -12,7 +12,7 @@ from ...blender import context
 from ...blender.dependencies import Aspect, Part, changes_over_time, origin_of, place_of
 from ...blender.sampling import evaluated_frames, require_baked, world_matrices
 from ...blender.types import Struct
-from ...core.arrays import Floats, Ints, dot, lerp
+from ...core.arrays import Bools, Floats, Ints, dot, held_over, lerp, running_sum
 from ...core.follow import aiming
 from ...core.follow import stance as posing
 from ...core.switches import share_done
@@ -72,13 +72,19 @@ class Aim:
 
     def at_subjects(self, otherwise: Floats, given: Optics) -> tuple[Floats, Optics]:
         """Its basis, which is `otherwise` while it has no subject, and these optics with its focus."""
-        settings, look = self.settings, cache(lambda subject: self._at(subject, given.get(LENS)))
-        first, free_focus = _first_subject(settings), given.get(FOCUS)
+        settings, first, free_focus = self.settings, _first_subject(self.settings), given.get(FOCUS)
+        done = [
+            np.array([share_done(frame, each.frame, each.blend) for frame in self.frames.tolist()], float)
+            for each in settings.switches
+        ]
+        watched = {first: np.ones(len(self.frames), bool)}
+        for each, shares in zip(settings.switches, done, strict=True):
+            watched = {subject: rows & (shares < 1) for subject, rows in watched.items()}
+            subject = (each.target, each.bone) if each.target else None
+            watched[subject] = watched.get(subject, False) | (shares > 0)
+        look = cache(lambda subject: self._at(subject, watched[subject], given.get(LENS)))
         basis, focus = look(first) if first else (otherwise, free_focus)
-        for each in settings.switches:
-            shares = np.array(
-                [share_done(frame, each.frame, each.blend) for frame in self.frames.tolist()], float
-            )
+        for each, shares in zip(settings.switches, done, strict=True):
             next_basis, next_focus = (
                 look((each.target, each.bone)) if each.target else (otherwise, free_focus)
             )
@@ -89,11 +95,18 @@ class Aim:
             given = {**given, FOCUS: focus, USE_DOF: np.ones(len(focus))}
         return basis, given
 
-    def _at(self, subject: Subject, lenses: Floats | None) -> tuple[Floats, Floats]:
-        """The basis, and the depth of the subject in it."""
+    def _at(self, subject: Subject, watched: Bools, lenses: Floats | None) -> tuple[Floats, Floats]:
+        """The basis, and the depth of the subject in it. They are right on the rows where it is watched."""
         settings, count = self.settings, len(self.frames)
-        sights = _points(subject, self.frames) - self.locations
         window = settings.aim_smoothing * context.frame_rate()
+        # Each frame of a subject may cost one of a whole sea, so only those that count are sampled.
+        reach = int(window + context.frame_rate() / 2) + 1
+        before = running_sum(np.pad(watched, reach, "wrap" if self.loops else "constant").astype(float))
+        counts = before[2 * reach + 1 :] > before[:count]
+        counts[0] |= not counts.any()
+        points = np.zeros((count, 3))
+        points[counts] = _points(subject, self.frames[counts])
+        sights = held_over(points, counts, 0.0) - self.locations
         basis = posing.looking_along(aiming.steadied(sights, window, self.jumps, self.loops), self.along)
         basis = posing.upright(basis) if settings.yaw_only else basis
         places: Floats = np.zeros((count, 2))

@@ -5,6 +5,7 @@ from bpy_extras.object_utils import world_to_camera_view
 from numpy.testing import assert_allclose
 
 import splinetools as st
+from splinetools.tools.follow import aim
 from tests.support import add_empties, add_object, matrices, run_without_addon, snapshot, update
 from tests.tools.follow.shots import ARRIVALS, VIEWS, camera, marks_of, optics, played, roughness, shot
 from tests.tools.follow.tracks import circle, degrees_between, every_frame, line, steps, turn_steps
@@ -245,3 +246,18 @@ def test_shake_repeats_with_a_lap():
     body = st.bake_follow(camera(), circle(5), duration=4, repeat=True, shake=3)
     first, last = matrices(body, [1, 96.999])
     assert_allclose(first, last, atol=1e-3)
+
+
+def test_a_subject_is_sampled_only_while_it_is_watched(monkeypatch):
+    runner = st.bake_follow(add_object("Runner"), circle(10), duration=20)
+    settings = {"duration": 20, "rotation": "TARGET", "aim_smoothing": 0.5}
+    always = st.bake_follow(
+        camera(), way := st.build_path([(0, -40, 9), (9, -40, 9)]), target=runner, **settings
+    )
+    briefly = st.bake_follow(camera(), way, target=(door := add_object("Door")), **settings)
+    st.switch_target(briefly, runner, frame=200, blend=0)
+    asked, points = {}, aim._points
+    monkeypatch.setattr(aim, "_points", lambda *given: asked.update([given]) or points(*given))
+    st.switch_target(briefly, door, frame=240, blend=0)
+    assert len(asked[runner, None]) < 100
+    assert_allclose(matrices(briefly, range(200, 240)), matrices(always, range(200, 240)), atol=1e-5)
