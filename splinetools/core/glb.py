@@ -12,7 +12,7 @@ from .arrays import Floats
 
 Json = dict[str, Any]
 
-_SHORT, _FLOAT, _VERTEX_DATA = 5122, 5126, 34962
+_SHORT, _INDEX, _FLOAT, _VERTEX_DATA = 5122, 5125, 5126, 34962
 _TYPES = {1: "SCALAR", 3: "VEC3", 4: "VEC4"}
 
 
@@ -42,9 +42,25 @@ class Glb:
         """Gives the new accessor."""
         rows = np.ascontiguousarray(values, "<f4").reshape(len(values), -1)
         self._views.append(({"target": _VERTEX_DATA} if is_attribute else {}, rows.data.cast("B")))
-        layout = {"componentType": _FLOAT, "count": len(rows), "type": _TYPES[rows.shape[1]]}
-        bounds = {"min": rows.min(axis=0).tolist(), "max": rows.max(axis=0).tolist()}
-        self.all("accessors").append({"bufferView": len(self._views) - 1, **layout, **bounds})
+        self.all("accessors").append({"bufferView": len(self._views) - 1, **_layout(rows)})
+        return len(self.all("accessors")) - 1
+
+    def add_offsets(self, vectors: Floats) -> int:
+        """A morph target's. Those that are zero are left out, if that takes less room."""
+        rows = np.ascontiguousarray(vectors, "<f4")
+        is_kept = np.asarray(rows.any(axis=1))
+        is_kept[0] = True  # A sparse accessor may not be empty.
+        if is_kept.mean() >= 3 / 4:
+            return self.add(rows, is_attribute=True)
+        self._views += [
+            ({}, each.data.cast("B")) for each in (is_kept.nonzero()[0].astype("<u4"), rows[is_kept])
+        ]
+        sparse = {
+            "count": int(is_kept.sum()),
+            "indices": {"bufferView": len(self._views) - 2, "componentType": _INDEX},
+            "values": {"bufferView": len(self._views) - 1},
+        }
+        self.all("accessors").append({**_layout(rows), "sparse": sparse})
         return len(self.all("accessors")) - 1
 
     def add_coarse(self, quaternions: Floats) -> int:
@@ -88,6 +104,11 @@ class Glb:
         yield from ((skin, "inverseBindMatrices") for skin in self.all("skins"))
         for sampler in (each for clip in self.all("animations") for each in clip["samplers"]):
             yield from ((sampler, "input"), (sampler, "output"))
+
+
+def _layout(rows: Floats) -> Json:
+    bounds = {"min": rows.min(axis=0).tolist(), "max": rows.max(axis=0).tolist()}
+    return {"componentType": _FLOAT, "count": len(rows), "type": _TYPES[rows.shape[1]], **bounds}
 
 
 def _renumbered(entries: list[Any], uses: list[tuple[Json, str]]) -> list[Any]:

@@ -18,7 +18,8 @@ TOLERANCE = 0.01
 """Of the motion: the root mean square distance from its mean place, of the vertex that moves most."""
 
 _BLOCK = 32
-_FINE = 3e-4  # Of the furthest that a vertex has gone: what is kept of each frame until the end.
+_FINE = 0.03  # Of the tolerance, times the furthest move: what is kept of each frame until the end.
+_WORTH_SPARING = 0.25  # Of the vertices. For fewer, a list of the others takes more room than it saves.
 _ROUNDING = 1e-6  # Of a coordinate, in 32 bits.
 
 
@@ -30,7 +31,7 @@ class Morph:
     targets: Floats  # (targets, vertices, 3)
     weights: Floats  # (frames, targets)
     error: float = 0.0
-    """A bound on how far a vertex is off, as a share of the motion."""
+    """A bound on how far a vertex is off, as a share of the motion, if that is past the tolerance."""
 
     def on_frames(self, frames: Ints) -> Floats:
         return self.base + np.tensordot(self.weights[frames].astype(np.float32), self.targets, 1)
@@ -50,14 +51,14 @@ class Morph:
 class MorphFit:
     """`add` each frame's positions, and then ask for the `morph`."""
 
-    def __init__(self, first: Floats) -> None:
+    def __init__(self, first: Floats, tolerance: float = TOLERANCE) -> None:
+        self._tolerance = tolerance
         self._first = first.astype(np.float32).ravel()
         self._limit = int(np.clip(MAX_POSITIONS // max(len(first), 1), 1, MAX_TARGETS))
-        self._noise = _ROUNDING * float(np.abs(first).max(initial=0))
         self._basis: Floats = np.empty((0, first.size), np.float32)  # Its rows are orthonormal.
         self._coefficients: list[Floats] = [np.empty((1, 0))]  # For each block of frames.
         self._waiting: list[Floats] = []
-        self._reach = self._lost = 0.0
+        self._reach = self._lost = self._noise = 0.0
 
     def add(self, positions: Floats) -> None:
         self._waiting.append(positions.ravel() - self._first)
@@ -70,6 +71,9 @@ class MorphFit:
             return
         rest, self._waiting = np.array(self._waiting, np.float32), []
         self._reach = max(self._reach, float(_furthest(rest).max()))
+        # Only of what moves: the still rim of a sea to the horizon would pass its waves off as rounding.
+        moving = self._first.reshape(-1, 3)[rest.any(axis=0).reshape(-1, 3).any(axis=1)]
+        self._noise = max(self._noise, _ROUNDING * float(np.abs(moving).max(initial=0)))
         known = np.zeros((len(rest), len(self._basis)))
         for _ in range(2):  # Once leaves rounding errors that would soon spoil the basis.
             shares = rest @ self._basis.T
@@ -79,7 +83,7 @@ class MorphFit:
         turn = np.linalg.eigh(exact @ exact.T)[1]  # The least first.
         vectors = (turn.T @ exact).astype(np.float32)
         errors = np.sqrt(np.cumsum((turn * _furthest(vectors)) ** 2, axis=1)).max(axis=0)
-        is_needed = errors > max(_FINE * self._reach, self._noise)
+        is_needed = errors > max(_FINE * self._tolerance * self._reach, self._noise)
         lengths = np.linalg.norm(vectors[is_needed], axis=1)
         self._coefficients.append(np.hstack([known, turn[:, is_needed] * lengths]))
         if is_needed.any():
@@ -118,17 +122,39 @@ class MorphFit:
         table, shapes = left * values, turn.astype(np.float32) @ self._basis
         squares = np.einsum("t,tv,tv->v", (values**2 / len(table)).astype(np.float32), shapes, shapes)
         motion = float(np.sqrt(squares.reshape(-1, 3).sum(axis=1).max(initial=0)))
-        allowed = max(TOLERANCE * motion / 2, self._noise)  # The other half is for what was not kept.
+        allowed = max(self._tolerance * motion / 2, self._noise)  # The other half is for what was not kept.
         most = min(self._limit, len(shapes))
         count = next((n for n in range(most) if _worst(table[:, n:], shapes[n:], allowed) <= allowed), most)
         lost = _worst(table[:, count:], shapes[count:]) if count == self._limit else 0.0
 
+        _drop_needless(table, shapes, count, allowed)
         table, shapes = table[:, :count], shapes[:count]
         low, span = table.min(axis=0), np.ptp(table, axis=0)
         base = self._first + mean.astype(np.float32) @ self._basis + low.astype(np.float32) @ shapes
         targets = (shapes * span[:, None].astype(np.float32)).reshape(count, len(base) // 3, 3)
         error = (lost + self._lost) / motion if motion else 0.0
+        error *= error > self._tolerance
         return Morph(base.reshape(-1, 3), targets, (table - low) / span, error)
+
+
+def _drop_needless(table: Floats, shapes: Floats, count: int, allowed: float) -> None:
+    """Takes each vertex out of the later targets that it can do without, so that a file can leave it out.
+
+    A wake needs many targets, and the sea round it only the first few.
+    """
+    vectors = shapes.reshape(len(shapes), shapes.shape[1] // 3, 3)
+    needs, spared = np.full(vectors.shape[1], count), np.arange(vectors.shape[1])
+    while count:
+        count = int(0.8 * count)
+        tail, squares = vectors[count:, spared].reshape(len(shapes) - count, -1), np.zeros(len(spared))
+        for rows in np.split(table[:, count:].astype(np.float32), range(_BLOCK, len(table), _BLOCK)):
+            errors = (rows @ tail).reshape(len(rows), -1, 3)
+            squares = np.maximum(squares, np.einsum("fvx,fvx->fv", errors, errors).max(axis=0))
+        spared = spared[squares <= allowed**2]
+        if len(spared) < _WORTH_SPARING * len(needs):
+            break
+        needs[spared] = count
+    vectors[np.arange(len(vectors))[:, None] >= needs] = 0
 
 
 def _furthest(rows: Floats) -> Floats:

@@ -27,7 +27,7 @@ def capture(shown: list[Object], clip: Clip) -> tuple[Model, dict[Object, Node]]
     for each in dependencies(shown):
         if each.hide_viewport and not objects.is_helper(each):  # Blender would leave out its instances.
             rollback.assign(each, "hide_viewport", False)
-        hold_rings(each, clip.first)
+        hold_rings(each, clip.first, light=True)
     shared = Shared(clip, context.metres_per_unit())
     subjects = _subjects(shown, shared)
     if len(clip.frames) > 1:

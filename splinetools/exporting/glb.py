@@ -1,6 +1,7 @@
 """Writes a model as .glb."""
 
-from functools import cache
+from collections.abc import Callable
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -136,13 +137,17 @@ def _parts_of(track: Track) -> dict[str, Floats]:
 
 
 def _add_targets(glb: Glb, mesh: Json, targets: _Targets) -> None:
-    def shape(positions: Floats, normals: Floats, chosen: Ints) -> Json:
+    def shape(positions: Floats, normals: Floats, chosen: Ints, add: Callable[[Floats], int]) -> Json:
         parts = {"POSITION": positions[targets.vertices[chosen]], "NORMAL": normals[chosen]}
-        return {name: glb.add(each @ Y_UP[:3, :3].T, is_attribute=True) for name, each in parts.items()}
+        return {name: add(each @ Y_UP[:3, :3].T) for name, each in parts.items()}
 
     for primitive in mesh["primitives"]:
         chosen = glb.numbers(primitive["attributes"].pop(_INDEX)).astype(int)
-        primitive["attributes"] |= shape(targets.morph.base, targets.base_normals, chosen)
+        primitive["attributes"] |= shape(
+            targets.morph.base, targets.base_normals, chosen, partial(glb.add, is_attribute=True)
+        )
         pairs = zip(targets.morph.targets, targets.normals, strict=True)
-        primitive["targets"] = [shape(positions, normals, chosen) for positions, normals in pairs]
+        primitive["targets"] = [
+            shape(positions, normals, chosen, glb.add_offsets) for positions, normals in pairs
+        ]
     mesh["extras"] = {"targetNames": target_names(targets.morph)}

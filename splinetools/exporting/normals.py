@@ -14,10 +14,11 @@ from ..blender import progress
 from ..blender.meshes import read_attribute
 from ..blender.shape_keys import positions_of, set_positions
 from ..blender.types import Struct
-from ..core.arrays import Floats, Ints, Z, unit
+from ..core.arrays import Floats, Ints, Z, norm, unit
 from ..core.morph_basis import Morph
 
 _BLOCK = 32
+_UNSEEN = 0.02  # Radians, from a weight of 0 to one of 1.
 
 
 def fitted_normals(mesh: Mesh, morph: Morph, tile: float) -> tuple[Floats, Floats]:
@@ -35,7 +36,11 @@ def fitted_normals(mesh: Mesh, morph: Morph, tile: float) -> tuple[Floats, Float
     shapes = fitted.reshape(len(solver), -1, 3)
     for these, those in _seams(mesh, tile) if tile and is_smooth(mesh) else ():
         shapes[:, these] = shapes[:, those] = (shapes[:, these] + shapes[:, those]) / 2
-    base = shapes[0]
+    base, vertices = shapes[0], vertices_of_normals(mesh)
+    for target, turns, weight in zip(morph.targets, shapes[1:], morph.weights.mean(axis=0), strict=True):
+        is_idle = ~target.any(axis=1)[vertices] & (norm(turns) < _UNSEEN)  # A file can leave those out.
+        base[is_idle] += weight * turns[is_idle]
+        turns[is_idle] = 0
     # The base's must have length 1. Scaling all of a vertex's alike turns none of their blends.
     lengths = np.linalg.norm(base, axis=1, keepdims=True)
     return unit(base, Z).astype(np.float32), shapes[1:] / np.maximum(lengths, 1e-6)

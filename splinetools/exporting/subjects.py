@@ -15,10 +15,15 @@ from ..blender.sampling import as_array
 from ..blender.types import Struct
 from ..core.arrays import Floats
 from ..core.digest import digest
+from ..core.morph_basis import TOLERANCE
+from ..engine.recipe import recipes_of
+from ..tools.ocean.tool import OCEAN
 from . import skins
 from .choosing import SURFACES, parent_of, rendered_on
 from .clip import Clip
 from .surfaces import Keyed, Morphed, Surface
+
+_ENDLESS_TOLERANCE = 0.1  # The cells of a sea to the horizon are so large that they miss the waves by more.
 
 Address = tuple[int, ...]
 """Tells an instance from the others of its object, on every frame."""
@@ -42,9 +47,12 @@ class Shared:
         if shown.type == "MESH" and address in self.by_address:
             return self.by_address[address], False
         mesh, name = _mesh_of(shown), shown.data.name or shown.name
-        surface = (
-            Morphed(shown.name, mesh, self.scaling, self.clip) if moves else Surface(name, mesh, self.scaling)
-        )
+        if moves:
+            is_endless = any(each.values["horizon"] for each in recipes_of(shown.original, OCEAN))
+            tolerance = _ENDLESS_TOLERANCE if is_endless else TOLERANCE
+            surface: Surface = Morphed(shown.name, mesh, self.scaling, self.clip, tolerance)
+        else:
+            surface = Surface(name, mesh, self.scaling)
         twin = surface if moves else self._by_contents.setdefault(_contents(mesh), surface)
         if twin is surface:
             self.enter(surface)

@@ -16,7 +16,7 @@ from ..blender.shape_keys import is_frozen_key, positions_of, require_room, warn
 from ..blender.types import Struct
 from ..core.arrays import Floats, Ints
 from ..core.errors import SplineToolsError, warn
-from ..core.morph_basis import MAX_TARGETS, Morph, MorphFit
+from ..core.morph_basis import MAX_TARGETS, TOLERANCE, Morph, MorphFit
 from .clip import Clip
 from .model import Deformation
 
@@ -82,12 +82,14 @@ class Keyed(Surface):
 class Morphed(Surface):
     """A mesh that may move in any way."""
 
-    def __init__(self, name: str, mesh: Struct, matrix: Floats, clip: Clip) -> None:
+    def __init__(
+        self, name: str, mesh: Struct, matrix: Floats, clip: Clip, tolerance: float = TOLERANCE
+    ) -> None:
         require_room(name, len(mesh.vertices), len(clip.mesh_rows))
         self._edges = _edges_of(mesh)
         super().__init__(name, mesh, matrix)
         self._last = positions_of(mesh)
-        self._fit = MorphFit(self._last)
+        self._fit = MorphFit(self._last, tolerance)
         self._carrier: Morphed | None = None
         self.is_stable = self.keeps_count = True
         """Whether it has kept its vertices and edges so far."""

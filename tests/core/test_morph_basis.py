@@ -40,3 +40,18 @@ def test_past_the_limit_it_says_how_far_it_is_off(monkeypatch):
     morph, error = fitted(frames)
     assert len(morph.targets) == 10
     assert morph.error >= 0.8 * error / np.sqrt(frames.var(axis=0).sum(axis=1).max()) > 0.01
+
+
+def test_a_vertex_is_left_out_of_the_targets_that_it_does_not_need():
+    frames = mixtures(3)
+    frames[:, :30] += 0.05 * mixtures(40, seed=1)[:, :30]
+    morph, error = fitted(frames)
+    assert error < 0.01 * np.sqrt(frames.var(axis=0).sum(axis=1).max())
+    assert len(morph.targets) == 43
+    assert morph.targets[:, 30:].any(axis=2).mean() < 0.5
+
+
+def test_a_still_vertex_far_away_does_not_make_the_others_rough():
+    frames = 0.1 * mixtures(5)
+    frames[:, 0] = 500_000
+    assert fitted(frames)[1] < 0.002

@@ -10,8 +10,8 @@ import bpy
 import numpy as np
 
 import splinetools as st
-from splinetools.core.water import rings
 from splinetools.samples.building import add_sample
+from splinetools.tools.ocean import rings
 from tests.support import add_object
 from tests.tools.rig.rigs import BODY, armature, key
 

@@ -21,10 +21,11 @@ from ...engine.settings import Values
 from ..path import path_inputs, path_moves, paths_on_frames, read_path
 from .clock import HISTORY, first_values, history_of, history_state, keyed_parts, state_of_inputs
 from .dry import dry_blocks
-from .horizon import EYE, RINGS, cameras, extend_sight, eye_rows, eye_state, restore_sight, ring_rows
+from .horizon import EYE, RINGS, cameras, extend_sight, eye_rows, eye_state, restore_sight
 from .inputs import Feature, input_for
 from .material import renew_material
 from .modifier import is_as_released, ocean_modifier, set_features
+from .rings import LIGHT_HALF, lay_out, ring_rows
 from .river import CHANNEL, channel_rows
 from .settings import AS_RELEASED, Ocean
 from .shallows import BED, bed_rows
@@ -125,6 +126,8 @@ def write_features(recipe: Recipe[Ocean], modifier: NodesModifier, size: float |
             inputs[role] = write_table(recipe, role, digest(tables[role][0]), tables[role][1])
         else:
             drop_table(recipe, role)
+    if RINGS in tables:
+        lay_out(recipe.linked(RINGS))
     for name, value in inputs.items():
         input_for(modifier, name).assign(value)
 
@@ -155,8 +158,13 @@ def _channel(settings: Ocean, modifier: NodesModifier, size: float | None, curre
     return channel_rows(path, _at_rest(modifier, size), ground, current)
 
 
-def hold_rings(owner: Object, frame: int) -> None:
-    """Morph targets cannot follow a camera. So a sea to the horizon keeps the mesh of this frame."""
+def hold_rings(owner: Object, frame: int, light: bool = False) -> None:
+    """Morph targets cannot follow a camera. So a sea to the horizon keeps the mesh of this frame.
+
+    A `light` one has fewer vertices, and lies under all of the camera's way.
+    """
     modifier: Struct = ocean_modifier(owner)
     if modifier and find_input(modifier.node_group, "Held"):
-        ModifierInput(modifier, "Held").assign((1.0, float(frame), 0.0))
+        ModifierInput(modifier, "Held").assign((1.0, float(frame), float(light)))
+        if light and (rings := input_for(modifier, RINGS).get()):
+            lay_out(rings, LIGHT_HALF)

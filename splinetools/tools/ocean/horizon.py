@@ -16,21 +16,25 @@ from ...blender.nodes.sockets import vector_math
 from ...blender.types import Struct
 from ...core.arrays import Floats
 from ...core.errors import warn
-from ...core.water.rings import EVEN_REACH, HALF, REACH, rings
 from ...engine.memory import Memory
 from ...engine.recipe import AnyRecipe
 from .dry import dry_matrices, dry_period, dry_state
+from .rings import EVEN_CELL, HALF, LIGHT_HALF, REACH
 from .tables import Rows, Table
 
 RINGS, EYE = "Rings", "Eye"
+_COARSEST = 1 / 10  # Of the wavelength: the inner cells of an export.
 _FAR = 60_000.0  # Metres. From 100 m up, the edge is then a tenth of a degree under eye level.
 
 
-def rings_round_camera(tree: Tree, to_world: Matrix) -> tuple[Geometry, Float]:
+def rings_round_camera(tree: Tree, to_world: Matrix, wavelength: Float) -> tuple[Geometry, Float]:
     """The mesh at rest, in the sea's own space, and the size of its cells."""
     material = tree.input(nodes.Material, "Material", hide_in_modifier=True)
     held = tree.input(
-        Vector, "Held", description="If X is 1, the rings stay as on the frame Y", hide_in_modifier=True
+        Vector,
+        "Held",
+        description="If X is 1, the rings stay as on the frame Y. If Z is, they are an export's",
+        hide_in_modifier=True,
     )
     table = Table(tree, EYE)
     first, length, repeats, finest, far = table.facts(5)
@@ -38,8 +42,15 @@ def rings_round_camera(tree: Tree, to_world: Matrix) -> tuple[Geometry, Float]:
     (eye,) = table.between(m.switch(repeats > 0, frame % length, m.clamp(frame, 0, length)), "position")
     level = (to_world @ (0, 0, 0)).z
     # From high up, the finest cells would be lost on the eye. Doubled, they stay on the same lattice.
-    nearest = m.maximum(abs(eye.z - level) * 0.7, finest * (HALF / 1.5))
-    scale = finest * 2 ** m.maximum(m.floor(m.log2(nearest / (finest * HALF / 1.5))), 0)
+    nearest = abs(eye.z - level) * 0.7
+    # An export's rings stand still, so they lie under all of the camera's way, if they can still hold waves.
+    is_light, half = held.z > 0, m.lerp(tree.constant(HALF), tree.constant(LIGHT_HALF), held.z)
+    low, high = (m.statistic(table.mesh, tree.position(), each) for each in ("min", "max"))
+    cover = m.minimum(m.length(high - low), wavelength * (_COARSEST * LIGHT_HALF / 1.5))
+    eye, nearest = m.switch(is_light, (low + high) / 2, eye), m.switch(is_light, cover, nearest)
+    nearest = m.maximum(nearest, finest * half / 1.5)
+    doublings = m.log2(nearest / (finest * half / 1.5))
+    scale = finest * 2 ** m.maximum(m.switch(is_light, doublings, m.floor(doublings)), 0)
 
     p = tree.position()
     cell = p.z * scale
@@ -49,16 +60,13 @@ def rings_round_camera(tree: Tree, to_world: Matrix) -> tuple[Geometry, Float]:
         + m.vector(m.rounded(eye.x / cell), m.rounded(eye.y / cell), 0) * cell
     )
     mesh = m.set_position(Table(tree, RINGS).mesh, to_world.inverted() @ m.vector(place.x, place.y, level))
-    mesh = tree.node("GeometryNodeSetMaterial", mesh, material=material).out(Geometry)
+    mesh = tree.node("GeometryNodeReplaceMaterial", mesh, new=material).out(Geometry)
     # By the distance, and not by the ring, so that no wave appears in one frame when a ring moves on.
     gap = vector_math("ABSOLUTE", to_world @ tree.position() - eye).out(Vector)
     distance = m.maximum(m.maximum(gap.x, gap.y), nearest)
-    return m.capture(mesh, distance * (1.5 / HALF) * m.maximum(distance / (scale * (0.75 * EVEN_REACH)), 1))
-
-
-def ring_rows() -> Rows:
-    points, *faces = rings()
-    return Rows({"position": points}, faces=faces)
+    return m.capture(
+        mesh, distance * 1.5 / half * m.maximum(distance / (scale * half * (0.75 * EVEN_CELL)), 1)
+    )
 
 
 def _cuts() -> list[tuple[int, Object]]:

@@ -15,6 +15,13 @@ _FINEST = 700  # In wavelengths from the camera, where a band becomes roughness.
 
 
 def water_shader(tree: Tree) -> Shader:
+    # No render shows this one. Blender 4's glTF exporter reads the first that it finds, and would take
+    # minutes to search the nodes behind the other.
+    plain = tree.node("ShaderNodeBsdfPrincipled", base_color=DEEP, roughness=0.15, ior=1.333).out(Shader)
+    return tree.node("ShaderNodeMixShader", 1.0, plain, _surface(tree)).out(Shader)
+
+
+def _surface(tree: Tree) -> Shader:
     geometry = tree.node("ShaderNodeNewGeometry")
     cell, view = _attribute(tree, attributes.CELL), geometry.out(Vector, "incoming")
     rest = geometry.out(Vector, "position") + _attribute(tree, attributes.REST)

@@ -54,11 +54,19 @@ def _refracted(bed: Floats, level: float, wavelength: float, cell: float, axes: 
     slope = np.dstack([np.gradient(main, cell, axis=axis) for axis in (0, 1)]) / k
     size = np.linalg.norm(slope, axis=-1, keepdims=True)
     slope *= np.minimum(4 / np.maximum(size, 1e-9), 1)
-    lags = np.dstack([bed, main - in_deep_water, short - in_deep_water / SHORTER])
+    lags = _rounded(np.dstack([main - in_deep_water, short - in_deep_water / SHORTER]), 1 / 64)
     return {
-        "position": lags.reshape(-1, 3),
-        "waves": np.dstack([slope @ axes, shoaling(k, depth)]).reshape(-1, 3),
+        "position": np.dstack([level - _rounded(depth, (wavelength + 100 * abs(depth)) / 1e4), lags]).reshape(
+            -1, 3
+        ),
+        "waves": _rounded(np.dstack([slope @ axes, shoaling(k, depth)]), 1 / 64).reshape(-1, 3),
     }
+
+
+def _rounded(values: Floats, step: Floats | float) -> Floats:
+    """To the power of two under this step. Digits that no one can see would be most of a compressed file."""
+    step = 2 ** np.floor(np.log2(step))
+    return np.asarray(np.rint(values / step) * step + 0.0)
 
 
 class Bed:

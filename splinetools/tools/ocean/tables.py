@@ -4,7 +4,7 @@ A table is the mesh of a hidden helper, with a row on each vertex. Its few facts
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import cast
 
 import bpy
@@ -17,7 +17,7 @@ from ...blender.nodes import Float, Geometry, Tree, Vector
 from ...blender.nodes import maths as m
 from ...blender.nodes.sockets import FloatLike
 from ...blender.types import Struct
-from ...core.arrays import Floats, Ints
+from ...core.arrays import Floats
 from ...engine.recipe import AnyRecipe
 
 _FACTS = "facts"
@@ -29,8 +29,6 @@ class Rows:
     columns: Mapping[str, Floats]
     """Each up to three numbers wide. One is called "position"."""
     facts: Sequence[float] = ()
-    faces: Sequence[Ints] = field(default_factory=list)
-    """An array for each number of corners."""
 
 
 def write_table(recipe: AnyRecipe, role: str, source: str, make: Callable[[], Rows]) -> Object:
@@ -68,14 +66,7 @@ def _fill(mesh: Mesh, rows: Rows) -> None:
         write_attribute(mesh, name, np.pad(wide, ((0, count - len(wide)), (0, 0)), "edge"), "FLOAT_VECTOR")
     if rows.facts:
         write_attribute(mesh, _FACTS, np.pad(rows.facts, (0, count - len(rows.facts))), "FLOAT")
-    if rows.faces:
-        sizes = np.concatenate([np.full(*each.shape) for each in rows.faces])
-        mesh.loops.add(int(sizes.sum()))
-        mesh.polygons.add(len(sizes))
-        corners = np.concatenate([each.ravel() for each in rows.faces])
-        write_attribute(mesh, ".corner_vert", corners, "INT", "CORNER")
-        mesh.polygons.foreach_set("loop_start", (sizes.cumsum() - sizes).astype(np.uint32))
-    mesh.update(calc_edges=bool(rows.faces))
+    mesh.update()
 
 
 class Table:

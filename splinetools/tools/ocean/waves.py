@@ -82,7 +82,7 @@ class _Sea:
         self.tree.section("Cells")
         self.p = p = to_world @ tree.position()
         if Feature.HORIZON in features:
-            mesh, self.cells = rings_round_camera(tree, to_world)
+            mesh, self.cells = rings_round_camera(tree, to_world, clock.wavelength)
             origin = to_world @ (0, 0, 0)
             self.lattice = Lattice(tree.constant(0), origin, origin, origin)
         else:

@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 
 import splinetools as st
+from tests.export.reader import Glb
 from tests.support import (
     add_object,
     evaluated,
@@ -18,6 +19,7 @@ from tests.tools.ocean.support import (
     gap_over,
     hull,
     key_straight,
+    sheet,
     surface,
     triangles,
 )
@@ -130,3 +132,29 @@ def test_frozen_it_keeps_the_mesh_of_its_first_frame():
 def test_it_cannot_be_a_tile_too():
     with pytest.raises(st.SplineToolsError, match="both horizon and tileable"):
         st.add_ocean(horizon=True, tileable=True)
+
+
+def test_neither_its_rings_nor_its_bed_make_a_file_large(tmp_path):
+    island = sheet(*[range(-100, 101, 10)] * 2, lambda x, y: np.maximum(9 - np.hypot(x, y) / 4, -14))
+    st.add_ocean(horizon=True, size=8, resolution=41, ground=island)
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "sea.blend"), copy=True, compress=True)
+    assert (tmp_path / "sea.blend").stat().st_size < 1_200_000
+
+
+def test_an_export_is_small_and_has_waves_under_all_of_the_cameras_way(tmp_path):
+    key_straight(add_camera((0, 0, 3)), "location", {1: (300, 0, 3), 12: (360, 0, 3)})
+    sea = st.add_ocean(**PLAIN, horizon=True, loop=12)
+    live = {frame: surface(sea, frame) for frame in (1, 5, 12)}
+    file = st.export(tmp_path / "sea.glb")
+    assert file.stat().st_size < 3_000_000
+    assert np.array_equal(vertices(sea), live[12])
+    glb = Glb(file)
+    for frame, points in live.items():
+        x, y, z = glb.vertices("Ocean", frame - 1).T
+        row = points[
+            (abs(points[:, 1]) < 0.01) & (abs(points[:, 0] - (eye := 300 + 60 * (frame - 1) / 11)) < 12)
+        ]
+        near = (abs(x - eye) < 10) & (abs(y) < 10)
+        assert z[near] == pytest.approx(np.interp(x[near], *row[row[:, 0].argsort()].T[::2]), abs=0.02)
+        assert np.ptp(z[near]) > 0.7
+    assert x.max() > 50_000
