@@ -19,10 +19,13 @@ from splinetools.batch import DEMO  # noqa: E402
 from splinetools.batch.running import run_job  # noqa: E402
 from splinetools.batch.steps import STEPS  # noqa: E402
 from splinetools.blender import context  # noqa: E402
-from splinetools.blender.nodes import Color, Float, Shader, Tree  # noqa: E402
 from splinetools.blender.types import Struct  # noqa: E402
+from splinetools.samples.paint import trim_material  # noqa: E402
+from splinetools.samples.solids import LAND  # noqa: E402
 
-RED, BLUE, YELLOW, PINK, SLATE = "#e5352b", "#1f78e0", "#ffc020", "#ff3d7f", "#39465a"
+RED, BLUE, YELLOW, PINK, SLATE, TEAL = "#e5352b", "#1f78e0", "#ffc020", "#ff3d7f", "#39465a", "#18a8b8"
+Edit = Callable[[float], None]
+"""What a user does to the scene before each frame of a GIF, by the angle of one turn."""
 
 
 def do(step: str, **values: Any) -> Any:
@@ -51,17 +54,30 @@ def circling(moved: Any, frames: int, place: Callable[[float], tuple[float, floa
     do("add_keys", object=moved, frames=range(1, frames + 2), locations=locations, smooth=False)
 
 
+def demo() -> None:
+    run_job(DEMO)
+    context.scene().frame_set(1)
+
+
 def follow() -> None:
-    daylight(frames=60, fps=50 / 3)
-    corners = [(-3.5, -5), (3, -4.5), (5.5, 1), (2.5, 5.8), (-0.8, 2), (-5.3, 0.3)]
-    for kind, middle, color in (("LINEAR", -7.2, BLUE), ("CUBIC", 7.2, RED)):
-        disc = {"kind": "CYLINDER", "scale": (1, 1, 0.16), "color": YELLOW}
-        waypoints = [do("add_object", location=(middle + x, y, 0.03), **disc) for x, y in corners]
-        path = st.build_path(waypoints, kind=kind, closed=True)
-        do("set_object", object=st.extrude(path, width=0.2), color=SLATE)
-        st.bake_follow(do("add_object", size=3.2, color=color), path, duration=3.6, start=0.1, offset_up=0.1)
-        label(kind.title(), (middle, -8.6, 0.01), size=1.9)
-    do("add_camera", location=(0, -30, 37), look_at=(0, -1.3, 0), lens=56)
+    daylight(frames=45, fps=12.5)
+    car, caravan = do("add_object", kind="JEEP", color=YELLOW), do("add_object", kind="CARAVAN", color=TEAL)
+    caravan.location = (0, 2.3, 0.5)
+    wheels = [
+        do("add_object", kind="WHEEL", size=0.8, parent=body, location=(side * x, y, z))
+        for body, x, y, z in ((car, 0.84, -1.25, 0.4), (car, 0.84, 1.25, 0.4), (caravan, 0.92, 2.7, -0.1))
+        for side in (-1, 1)
+    ]
+    heights = (0.3, 0.9, 1.9, 1.2, 0.3, 0.3, 0.9, 0.3)
+    ring = [
+        (8.5 * math.cos(a * math.tau / 8), 6 * math.sin(a * math.tau / 8), z) for a, z in enumerate(heights)
+    ]
+    path = st.build_path(ring, closed=True)
+    road = st.extrude(path, "ROAD", width=4.2, kerb_width=0.3)
+    st.bake_follow(
+        car, path, wheels=wheels, trailers=[caravan], ground=road, suspension=0.4, duration=3.6, repeat=True
+    )
+    do("add_camera", location=(5, -27, 17), look_at=(0, -0.9, 0.7), lens=46)
 
 
 def walk() -> None:
@@ -132,46 +148,59 @@ def gaze_and_ik() -> None:
 
 
 def ocean() -> None:
-    daylight(frames=36, fps=12.5, floor=False)
+    """In the time of the sea's loop, each boat takes the place of the one ahead."""
+    daylight(frames=40, fps=10, floor=False)
+    bed = do("add_object", kind="PLANE", size=160, location=(0, 0, -1.4), color="#dcc496")
+    bed.rotation_euler = (0.12, 0, -0.2)
     sea = st.add_ocean(
-        size=90, resolution=300, height=0.42, wavelength=13, direction=-2.4, foam=0.45, loop=36
+        size=70, resolution=300, ground=bed, height=0.25, wavelength=11, direction=1.2, foam=0.15, loop=40
     )
-    st.add_float(
-        do("add_object", kind="BOAT", size=6, location=(0, -20, 0), rotation=(0, 0, 1), color=RED), sea
-    )
-    do("add_camera", location=(0, -36, 9), look_at=(0, -19, 0.3), lens=40)
+    course = st.build_path([(-100, -14, 0), (110, -4, 0)])
+    for number in range(4):
+        boat = do("add_object", kind="BOAT", size=4.6, color=RED)
+        st.bake_follow(boat, course, speed=7, frame_start=-110 - 40 * number)
+        st.add_float(boat, sea)
+        st.add_wake(boat, sea, strength=0.7)
+    do("add_camera", location=(3, -30, 15), look_at=(0, -3, 0), lens=38)
 
 
-def ground() -> None:
-    daylight(frames=1, fps=24, floor=False)
-    bpy.ops.mesh.primitive_grid_add(size=600, x_subdivisions=200, y_subdivisions=200)
+def ground() -> Edit:
+    """A waypoint is dragged to and fro."""
+    daylight(frames=24, fps=8, floor=False)
+    do("set_object", object="Sun", rotation=("58 deg", 0, "35 deg"))
+    bpy.ops.mesh.primitive_grid_add(size=400, x_subdivisions=140, y_subdivisions=140)
     land: Struct = bpy.context.object
     for each in land.data.vertices:
         x, y, _ = each.co
-        each.co.z = 13 * math.sin(x / 17 + y / 60) * math.cos(y / 70) + 2 * math.sin(x / 7) * math.sin(y / 9)
+        each.co.z = 30 + 11 * math.sin(x / 17 + y / 60) * math.cos(y / 70) + math.sin(x / 7) * math.sin(y / 9)
     land.data.shade_smooth()
-    land.data.materials.append(bpy.data.materials.new("Land"))
-    with Tree.of_material(land.data.materials[0]) as tree:
-        worked = tree.node("ShaderNodeAttribute", attribute_name="earthworks")
-        colours = (0.12, 0.22, 0.04, 1), (0.3, 0.21, 0.11, 1)
-        colour = tree.node("ShaderNodeMixRGB", worked.out(Float, "Fac"), *colours).out(Color)
-        tree.node("ShaderNodeOutputMaterial", tree.node("ShaderNodeBsdfDiffuse", colour).out(Shader))
-    route = [(-200, -40, 0), (-90, -20, 0), (-20, 5, 0), (50, 0, 0), (110, 30, 0), (200, 20, 0)]
-    path = st.build_path(route, ground=land, max_grade=0.05)
+    land.data.materials.append(trim_material(LAND))
+    route = [(-160, -40, 30), (-85, -20, 30), (-20, 0, 30), (45, 0, 30), (160, 20, 30)]
+    path = st.build_path(route, ground=land, max_grade=0.05, pinned=[False, True, True, True, False])
     st.carve(land, st.extrude(path, "ROAD", width=7, kerb_style="PLAIN"), bridge_height=4, tunnel_depth=7)
-    pillar, lamp = (
-        do("add_object", kind=kind, color="#b0b0aa", location=(0, 0, -99)) for kind in ("PILLAR", "LAMP")
+    pillar, lamp, railing = (
+        do("add_object", kind=kind, size=size, color=color, hidden=True)
+        for kind, size, color in (("PILLAR", 7, "#d8d2c4"), ("LAMP", 7, SLATE), ("RAILING", 3, RED))
     )
-    pillar.scale = (7, 7, 7)
-    st.place(pillar, path, 11, offset=(0, 0, -0.1), ground=land, stretch=True, only="BRIDGES")
-    st.place(lamp, path, 14, offset=(-4.4, 0, 0), ground=land, upright=True, only="GROUND")
+    st.place(pillar, path, 10, offset=(0, 0, -0.1), ground=land, stretch=True, only="BRIDGES")
+    st.place(lamp, path, 12, offset=(-4.4, 0, 0), ground=land, upright=True, only="GROUND")
     st.extrude(path, "TUNNEL", only="TUNNELS")
     for side in (-3.6, 3.6):
-        st.extrude(path, "SQUARE", width=0.15, height=0.7, offset=(side, 0.35), only="BRIDGES")
-    do("add_camera", location=(-62, -62, 34), look_at=(-8, 3, -3), lens=40)
+        st.place(railing, path, mode="SPANS", offset=(side, 0, 0), only="BRIDGES")
+    fir = do("add_object", kind="TREE", size=7, color="#2c7a48", hidden=True)
+    wood = st.build_path([(-70, 30, 30), (-20, 42, 30), (30, 40, 30), (70, 45, 30)])
+    st.place(fir, wood, count=80, ground=land, upright=True, random_offset=(9, 2, 0), random_scale=0.3)
+    dragged = st.waypoints_of(path)[2]
+    do("add_object", kind="SPHERE", size=3, color=YELLOW, parent=dragged, location=(0, 0, 1.5))
+    do("add_camera", location=(-62, -60, 66), look_at=(-12, 3, 30), lens=40)
+
+    def drag(angle: float) -> None:
+        dragged.location = (-20, 13 * math.sin(angle), 29 + 3 * math.cos(angle))
+
+    return drag
 
 
-def render(file: Path, width: int, samples: int, animation: bool = False) -> None:
+def render(file: Path, width: int, samples: int, quality: str) -> None:
     scene: Any = bpy.context.scene
     scene.render.engine, scene.render.filepath = "CYCLES", str(file)
     scene.render.resolution_x, scene.render.resolution_y = width, width * 9 // 16
@@ -179,8 +208,8 @@ def render(file: Path, width: int, samples: int, animation: bool = False) -> Non
     scene.cycles.use_light_tree = False
     scene.render.dither_intensity = 0  # Noise is what makes a GIF large.
     scene.cycles.samples, scene.cycles.max_bounces, scene.cycles.filter_width = samples, 3, 1.2
-    scene.cycles.denoising_quality, scene.cycles.denoising_prefilter = "FAST" if animation else "HIGH", "FAST"
-    bpy.ops.render.render(animation=animation, write_still=not animation)
+    scene.cycles.denoising_quality, scene.cycles.denoising_prefilter = quality, "FAST"
+    bpy.ops.render.render(write_still=True)
 
 
 def ffmpeg(*arguments: object) -> None:
@@ -188,26 +217,32 @@ def ffmpeg(*arguments: object) -> None:
 
 
 def write_jpeg(file: Path, scratch: Path) -> None:
-    render(scratch / "still.png", width=1600, samples=32)
+    render(scratch / "still.png", width=1440, samples=14, quality="HIGH")
     ffmpeg("-i", scratch / "still.png", "-pix_fmt", "yuvj444p", "-q:v", 3, "-bitexact", file)
 
 
-def write_gif(file: Path, scratch: Path) -> None:
-    render(scratch / "####", width=480, samples=8, animation=True)
+def write_gif(file: Path, scratch: Path, edit: Edit | None) -> None:
+    scene = context.scene()
+    for frame in range(scene.frame_end):
+        scene.frame_set(frame + 1)
+        if edit:
+            edit(math.tau * frame / scene.frame_end)
+            context.view_layer().update()
+        render(scratch / f"{frame:04}.png", width=480, samples=5, quality="FAST")
     # Smoothing over time calms the pixels that flicker, each of which a GIF must store again.
     filters = "hqdn3d=0.1:0.1:4:4,split[a][b];[a]palettegen=128[p];[b][p]paletteuse=dither=none"
     ffmpeg("-framerate", context.frame_rate(), "-i", scratch / "%04d.png", "-lavfi", filters, file)
     subprocess.run(["gifsicle", "--batch", "--optimize=3", "--lossy=40", file], check=True)
 
 
-PICTURES: dict[str, Callable[[], object]] = {
-    "demo.jpg": lambda: run_job(DEMO),
+PICTURES: dict[str, Callable[[], Edit | None]] = {
+    "demo.jpg": demo,
     "follow.gif": follow,
     "walk.jpg": walk,
     "extrude.gif": extrude,
     "gaze-and-ik.gif": gaze_and_ik,
     "ocean.gif": ocean,
-    "ground.jpg": ground,
+    "ground.gif": ground,
 }
 
 
@@ -219,9 +254,12 @@ def main() -> None:
     st.register()
     for name in parser.parse_args().only:
         bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
-        PICTURES[name]()
+        edit = PICTURES[name]()
         with tempfile.TemporaryDirectory() as scratch:
-            (write_gif if name.endswith(".gif") else write_jpeg)(folder / name, Path(scratch))
+            if name.endswith(".gif"):
+                write_gif(folder / name, Path(scratch), edit)
+            else:
+                write_jpeg(folder / name, Path(scratch))
 
 
 if __name__ == "__main__":

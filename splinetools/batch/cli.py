@@ -19,7 +19,7 @@ exit status: 0 if all went well, 1 if a run failed, 2 if the call or the job fil
 _SUMMARIES = {
     "run": "run a job file",
     "check": "check a job file, its inputs and its outputs, and do no work",
-    "demo": "build the demo scene, with all five tools in it",
+    "demo": "build the demo scene, with the tools at work on an island",
 }
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 import bpy
-from bpy.types import ID, Object
+from bpy.types import ID, Collection, Object
 
 from ..blender import context, objects, progress
 from ..core.errors import SplineToolsError, warn
@@ -19,6 +19,7 @@ from .binding import Scope, command_of
 from .checking import check_files, check_steps, names_among
 from .job import Step, read_job
 from .steps.fields import OutputFile
+from .steps.placing import numbered_collection
 
 
 def run_job(file: Path | str, variables: Mapping[str, object] | None = None) -> list[Object]:
@@ -83,6 +84,8 @@ class Builder:
 
     def _find(self, name: str, kind: type[ID], setting: Setting) -> ID:
         found: ID | None = self.named.get(name) if kind is Object else None
+        if kind is Collection:
+            found = numbered_collection(name)
         if found is None or not objects.exists(found):
             found = find_block(name, kind)
         types = getattr(setting, "types", ())

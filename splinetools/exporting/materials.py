@@ -1,6 +1,7 @@
 """Materials, changed as far as an exporter needs to carry them."""
 
 import re
+from collections import defaultdict
 from pathlib import Path
 
 import bpy
@@ -16,21 +17,53 @@ _VALUES = (
     "base_color", "specular", "roughness", "metallic", "alpha", "emission_color", "emission_strength",
 )  # fmt: skip
 _TEXTURES = (*_VALUES, "normalmap")
+_CARRIED, _CONSTANT = ("TEX_IMAGE", "VERTEX_COLOR", "GROUP"), ("RGB", "VALUE", "REROUTE")
+_IN_VIEWPORT = {"Base Color": "diffuse_color", "Roughness": "roughness", "Metallic": "metallic"}
 _SUFFIXES = {b"\x89PNG": ".png", b"\xff\xd8": ".jpg"}
 
 
 def portable(material: Material) -> Material:
-    """Itself, unless it draws a road's markings with nodes."""
+    """Itself, unless it has nodes that no format holds. A road's markings become an image."""
     socket = _base_colour(material)
     texture = as_texture(material, socket) if socket else None
-    if texture is None:
+    if texture is None and not _procedural_links(material):
         return material
     copy: Struct = material.copy()
-    node = copy.node_tree.nodes.new("ShaderNodeTexImage")
-    node.image = packed_image(f"{material.name} Markings", texture)
-    copy.node_tree.links.new(node.outputs[0], _base_colour(copy))
+    tree = copy.node_tree
+    if texture is not None:
+        node = tree.nodes.new("ShaderNodeTexImage")
+        node.image = packed_image(f"{material.name} Markings", texture)
+        tree.links.new(node.outputs[0], _base_colour(copy))
+    # Left in, they would arrive white and dull, after a search that can take the exporter minutes.
+    for link in _procedural_links(copy):
+        socket = link.to_socket
+        tree.links.remove(link)
+        if name := _IN_VIEWPORT.get(socket.name):
+            shown, rna = getattr(copy, name), copy.bl_rna.properties[name]
+            if not np.allclose(shown, rna.default_array if rna.is_array else rna.default):
+                socket.default_value = shown
     made: Material = copy
     return made
+
+
+def _procedural_links(material: Struct) -> list[Struct]:
+    """Those into a Principled BSDF that are worked out by nodes, from no image and no colour attribute."""
+    links = list(material.node_tree.links) if material.node_tree else []
+    feeds = defaultdict(list)
+    for link in links:
+        feeds[link.to_node].append(link)
+
+    def is_procedural(last: Struct) -> bool:
+        found, nodes = [last], set()
+        for link in found:  # The list grows as it is walked.
+            node = link.from_node
+            if node.type in _CARRIED or (node.type == "ATTRIBUTE" and link.from_socket.name == "Color"):
+                return False
+            found += [] if node in nodes else feeds[node]
+            nodes.add(node)
+        return any(each.type not in _CONSTANT for each in nodes)
+
+    return [each for each in links if each.to_node.type == "BSDF_PRINCIPLED" and is_procedural(each)]
 
 
 def _base_colour(material: Struct) -> Struct:

@@ -15,7 +15,7 @@ from .bodies import BODIES
 from .character import SKELETON
 from .cycle import SECONDS, walk_cycle
 from .paint import plain_material, trim_material
-from .solids import PAINT, Body
+from .solids import GROUNDS, PAINT, Body
 
 _DEFAULT_PAINT = (0.6, 0.05, 0.03)
 
@@ -65,7 +65,8 @@ def _mesh_object(name: str, body: Body, scale: float, paint: Triple) -> Object:
         mesh.materials.append(plain_material(name, paint) if finish == PAINT else trim_material(finish))
     mesh.polygons.foreach_set("material_index", [finishes.index(finish) for finish in body.finishes])
     mesh.shade_smooth()
-    mesh.set_sharp_from_angle(angle=math.radians(25))
+    if not GROUNDS.keys() >= set(finishes):
+        mesh.set_sharp_from_angle(angle=math.radians(25))
     made = objects.new_object(name, mesh)
     for group, vertices in body.groups.items():
         made.vertex_groups.new(name=group).add(vertices, 1.0, "REPLACE")

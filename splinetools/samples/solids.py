@@ -11,15 +11,20 @@ from ..core.arrays import Triple
 PAINT = "Paint"
 """The finish that takes the object's own colour."""
 GLASS, DARK, LIGHT, SKIN, SAND, WOOD = "Glass", "Dark", "Light", "Skin", "Sand", "Wood"
+STONE = "Stone"
 TRIMS: dict[str, tuple[Triple, float]] = {
     GLASS: ((0.02, 0.04, 0.07), 0.15),
     DARK: ((0.02, 0.025, 0.04), 0.6),
     LIGHT: ((0.85, 0.84, 0.8), 0.4),
     SKIN: ((0.8, 0.47, 0.28), 0.6),
     SAND: ((0.83, 0.66, 0.36), 0.9),
+    STONE: ((0.5, 0.46, 0.4), 0.9),
     WOOD: ((0.22, 0.1, 0.04), 0.8),
 }
 """The colour and roughness of the other finishes."""
+LAND, BEACH = "Land", "Beach"
+GROUNDS: dict[str, Triple] = {LAND: (0.1, 0.25, 0.035), BEACH: (0.72, 0.57, 0.32)}
+"""The finishes of a terrain. They render alike, and show these colours in Solid shading and in an export."""
 
 
 @dataclass

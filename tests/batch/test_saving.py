@@ -132,6 +132,7 @@ def test_poses_from_python_stay_as_keys(cli, build):
 
 def test_the_demo_builds_again(cli):
     run_job(DEMO)
+    before = sorted(bpy.data.objects.keys())
     names = [each.name for each in bpy.data.objects if each.splinetools and each.type == "MESH"]
     names += [
         child.name
@@ -141,7 +142,7 @@ def test_the_demo_builds_again(cli):
         if child.data
     ]
     assert assert_builds_again(cli, names) == ["saved.toml", "saved.inputs.blend"]
-    assert not [each.name for each in bpy.data.objects if each.name.endswith(".001")]
+    assert sorted(bpy.data.objects.keys()) == before
 
 
 def test_an_empty_scene_is_refused():

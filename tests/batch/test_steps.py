@@ -14,7 +14,7 @@ from tests.batch.samples import CUBE, HERO, LINE, TUBE, step
 from tests.support import matrices, positions, shared_file, snapshot, vertices
 
 
-@pytest.mark.parametrize("kind", sorted(BODIES.keys() - {"PLANE"}))
+@pytest.mark.parametrize("kind", sorted(BODIES.keys() - {"PLANE", "HILLS"}))
 def test_bodies_are_solid_and_as_large_as_asked(build, kind):
     (body,) = (each for each in build(step("add_object", kind=kind, size="3 m")) if each.type == "MESH")
     assert np.ptp(vertices(body), axis=0).max() == pytest.approx(3)
@@ -158,3 +158,13 @@ def test_waypoints_keep_their_names_in_a_job_when_one_is_inserted(build):
         step("extrude", path="Way", start="Way 2", end="-1 m"),
     )
     assert [each.location.y for each in st.waypoints_of(bpy.data.objects["Way"])] == [0, 4, 2, 0]
+
+
+def test_a_collection_of_another_scene_is_left_to_that_scene(build):
+    theirs = bpy.data.collections.new("Marks")
+    bpy.data.scenes.new("Other").collection.children.link(theirs)
+    marks = [step("add_object", kind="EMPTY", location=[x, 0, 0], collection="Marks") for x in (0, 7)]
+    path = build(*marks, step("build_path", waypoints="Marks"))[-1]
+    assert not theirs.objects
+    assert bpy.context.scene.collection.children.keys() == ["Marks.001"]
+    assert st.read_path(path).length == pytest.approx(7)

@@ -222,3 +222,20 @@ def test_the_file_names_none_of_the_users_folders(tmp_path, suffix):
     written = st.export(folder / f"a{suffix}").read_bytes()
     assert b"Secret" not in written
     assert str(tmp_path.parent).encode() not in written
+
+
+def test_what_nodes_work_out_arrives_as_the_viewport_shows_it(tmp_path):
+    material = add_sample("HILLS", "Island").data.materials["Land"]
+    links = len(material.node_tree.links)
+    materials = Glb(st.export(tmp_path / "a.glb")).json["materials"]
+    found = next(each["pbrMetallicRoughness"] for each in materials if each["name"] == "Land")
+    assert found["baseColorFactor"] == pytest.approx(material.diffuse_color[:])
+    assert len(material.node_tree.links) == links
+
+
+@pytest.mark.skipif(bpy.app.version >= (5, 0), reason="its exporter drops unused nodes, and is quick anyway")
+def test_blenders_own_exporter_finds_plain_water(tmp_path):
+    st.add_ocean(resolution=8, size=8)
+    bpy.ops.export_scene.gltf(filepath=str(tmp_path / "a.glb"))
+    (material,) = Glb(tmp_path / "a.glb").json["materials"]
+    assert material["pbrMetallicRoughness"]["roughnessFactor"] == pytest.approx(0.15)

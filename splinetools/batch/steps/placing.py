@@ -1,5 +1,6 @@
 """Where an object is, what carries it and whether it shows; and `set_object`, which changes that."""
 
+import re
 from functools import partial
 
 import bpy
@@ -77,13 +78,23 @@ def pose_bone(armature: Object, name: str) -> PoseBone:
 
 
 def collection_named(name: str) -> Collection:
-    """In the scene, and made if need be."""
-    root = context.scene().collection
-    home = bpy.data.collections.get(name) or rollback.created(bpy.data.collections.new(name))
+    """In the scene, and made if need be. One that only another scene has is left to that scene."""
+    root, home = context.scene().collection, bpy.data.collections.get(name)
+    scenes = [each for each in bpy.data.scenes if home in each.collection.children_recursive]
+    if scenes and context.scene() not in scenes:
+        home = numbered_collection(name)
+    home = home or rollback.created(bpy.data.collections.new(name))
     objects.require_editable(home)
     if home not in root.children_recursive:
         root.children.link(home)
     return home
+
+
+def numbered_collection(name: str) -> Collection | None:
+    """The scene's own of that name, to which Blender has added a number if the name was taken."""
+    own = {each.name: each for each in context.scene().collection.children_recursive}
+    numbered = (own[each] for each in own if re.fullmatch(rf"{re.escape(name)}\.\d+", each))
+    return own.get(name) or next(numbered, None)
 
 
 def _move(target: Object, home: Collection) -> None:

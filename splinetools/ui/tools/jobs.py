@@ -81,7 +81,7 @@ class RunJob(JobOperator):
 
 
 class OpenDemo(JobOperator):
-    """Build the demo, with all five tools in it, as a new scene of this file. Press Space to play it"""
+    """Build the demo, an island with the tools at work, as a new scene. Press Space to play it"""
 
     bl_idname = "splinetools.open_demo"
     bl_label = "Open Demo Scene"
