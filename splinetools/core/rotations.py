@@ -5,7 +5,20 @@ A series is made continuous: each entry is the form of its rotation that is near
 
 import numpy as np
 
-from .arrays import Bools, Floats, X, Y, across, cross, dot, held_over, norm, rows_of, side_by_side, unit
+from .arrays import (
+    Bools,
+    Floats,
+    X,
+    Y,
+    across,
+    cross,
+    dot,
+    held_over,
+    norm,
+    rows_of,
+    side_by_side,
+    unit,
+)
 
 _TURN = 2 * np.pi
 
@@ -56,7 +69,9 @@ def slerp(start: Floats, end: Floats, t: Floats) -> Floats:
 def unscaled(matrices: Floats) -> Floats:
     """The rotation in matrices that may scale, skew or mirror. A mirror is taken to be along X."""
     y = unit(matrices[..., 1], Y)
-    z = unit(across(matrices[..., 2], y), unit(cross(X, y), cross(y, Y) + np.array([0.0, 0.0, 1.0])))
+    z = across(matrices[..., 2], y)
+    is_flat = not (norm(z) > 1e-9).all()
+    z = unit(z, unit(cross(X, y), cross(y, Y) + np.array([0.0, 0.0, 1.0]))) if is_flat else unit(z)
     return np.stack([cross(y, z), y, z], axis=-1)
 
 

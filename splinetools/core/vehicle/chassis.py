@@ -14,6 +14,7 @@ Surface = Callable[[Floats, Floats, Ints | slice], tuple[Floats, Floats]]
 and its normal."""
 
 EVERY = slice(None)
+_CREASE = np.cos(np.radians(1))  # A gentler one moves a wheel by under 0.5% of its radius.
 _PROBE = 0.6  # Radians round a tyre, ahead and behind, at which it feels for another slope.
 
 
@@ -85,11 +86,11 @@ class _Wheels:
         side = np.sign(dot(normals, axles))[..., None]
         return self.hubs[rows] - self.radii * unit(across(normals, axles)) - axles * side * self._shoulders
 
-    def rim(self, angle: float) -> Floats:
+    def rim(self, angle: float, rows: Ints | slice = EVERY) -> Floats:
         """Ahead of its lowest point it is the right shoulder, and behind it the left."""
-        right, forward, up = np.moveaxis(self.bases, -1, 0)
+        right, forward, up = np.moveaxis(self.bases[rows], -1, 0)
         around = self.radii * (forward * np.sin(angle) - up * np.cos(angle))
-        return np.asarray(self.hubs + around + right * self._shoulders * np.sign(angle))
+        return np.asarray(self.hubs[rows] + around + right * self._shoulders * np.sign(angle))
 
 
 def lifts(placed: Placed, tyres: Tyres, steering: Floats, surface: Surface) -> Floats:
@@ -100,10 +101,10 @@ def lifts(placed: Placed, tyres: Tyres, steering: Floats, surface: Surface) -> F
     )
     below, third = surface(wheels.lowest(first), wheels.ahead, EVERY)
     found = np.maximum(below, np.maximum(behind, ahead))
-    rows = np.flatnonzero((np.minimum(dot(first, second), dot(first, third)) < 1 - 1e-5).any(axis=1))
+    rows = np.flatnonzero((np.minimum(dot(first, second), dot(first, third)) < _CREASE).any(axis=1))
     if rows.size:
         points = [wheels.lowest(each[rows], rows) for each in (second, third, unit(first + second))]
-        for each in (*points, *(wheels.rim(side * 1e-9)[rows] for side in (-1, 1))):
+        for each in (*points, *(wheels.rim(side * 1e-9, rows) for side in (-1, 1))):
             found[rows] = np.maximum(found[rows], surface(each, wheels.ahead, rows)[0])
     return found
 
