@@ -20,7 +20,7 @@ from bpy.types import Bone, Object, PoseBone
 
 from ...blender import drivers
 from ...blender.skeleton import pose_bones
-from ...core.expr import Expr, Scalar, Variable, Vec, maximum
+from ...core.expr import Expr, Scalar, Variable, Vec, maximum, where
 from ...core.rig.turns import AxisAngle, Keep, keep_vec
 from .channels import bone_path, disturbed, rotation_channel
 from .dependence import Place, moves_with, targets_of
@@ -29,6 +29,13 @@ from .wiring import STEP, Constraint, Wiring, own_constraints, settings_of
 
 IN_POSE = {"owner_space": "POSE", "target_space": "POSE"}
 LOCALLY = {"owner_space": "LOCAL", "target_space": "LOCAL"}
+_AT_REST = {
+    "location": (0, 0, 0),
+    "scale": (1, 1, 1),
+    "rotation_euler": (0, 0, 0),
+    "rotation_quaternion": (1, 0, 0, 0),
+    "rotation_axis_angle": (0, 0, 1, 0),
+}
 
 
 def tidied(values: Iterable[float]) -> Vec:
@@ -102,7 +109,8 @@ class Plan:
             self.wiring.modes[twin] = posed.rotation_mode
             for channel, letters in channels:
                 path = f"{bone_path(bone.name)}.{channel}"
-                self.drive(twin, channel, *(drivers.prop(self.armature, f'{path}["{i}"]') for i in letters))
+                values = [drivers.prop(self.armature, f'{path}["{i}"]') for i in letters]
+                self.drive(twin, channel, *(_over_w(*values) if channel == "rotation_quaternion" else values))
             self._copy_constraints(posed, twin)
         return names
 
@@ -203,9 +211,13 @@ class Plan:
         self.wiring.steps = [step for step in self.wiring.steps if step not in unread.values()]
 
     def drive(self, helper: str, channel: str, *values: Scalar) -> None:
-        """Constants are driven too, since clearing the pose would wipe them."""
-        path = f"{bone_path(helper)}.{channel}"
-        self.wiring.formulas += [(path, i, drivers.Formula.of(value)) for i, value in enumerate(values)]
+        """Each driver costs time on every frame, so a channel that stays at rest gets none."""
+        path, at_rest = f"{bone_path(helper)}.{channel}", _AT_REST[channel]
+        self.wiring.formulas += [
+            (path, index, drivers.Formula.of(value))
+            for index, value in enumerate(values)
+            if isinstance(value, Expr) or value != at_rest[index]
+        ]
 
     def turn(self, helper: str, turn: AxisAngle) -> None:
         self.wiring.modes[helper] = "AXIS_ANGLE"
@@ -251,6 +263,11 @@ class Plan:
         name = self.helper(NAMES, next(iter(self._twins.values())))
         for setting, place in places.items():
             self.constrain(name, "COPY_LOCATION", place, setting, mute=True)
+
+
+def _over_w(w: Scalar, *rest: Scalar) -> list[Scalar]:
+    """The same rotation in three drivers, since Blender normalises a bone's quaternion."""
+    return [1.0, *(each / where(abs(w) > 1e-12, w, 1e-12) for each in rest)]
 
 
 def _aimed(place: Place, settings: dict[str, object]) -> dict[str, object]:

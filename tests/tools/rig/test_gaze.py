@@ -7,6 +7,7 @@ from mathutils import Vector
 import splinetools as st
 from tests.support import add_object, update
 from tests.tools.rig.rigs import (
+    BODY,
     armature,
     assert_drivers_are_sound,
     at,
@@ -197,3 +198,12 @@ def test_with_eyes_the_new_target_is_level_with_them_and_they_only_converge():
     for eye in ("eye.L", "eye.R"):
         assert sight(rig, eye).z == pytest.approx(0, abs=1e-5)
         assert degrees(sight(rig, eye), (0, -1, 0)) < 2
+
+
+@pytest.mark.parametrize("turn", [(0, 0, 1, 0), (0, 0.6, 0.8, 0), (-0.5, 0.5, 0.5, 0.5), (1e-9, 0, 3, 0)])
+def test_nothing_jumps_on_a_head_whose_quaternion_is_a_half_turn(turn):
+    rig = armature(BODY)
+    rig.pose.bones["head"].rotation_quaternion = turn
+    before = pose(rig)
+    st.add_gaze(rig, "head")
+    assert pose(rig) == pytest.approx(before, abs=1e-5)
