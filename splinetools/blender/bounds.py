@@ -31,14 +31,16 @@ def parts_of(body: Object) -> list[Object]:
     return [] if body.type in _SOLID else list(body.children_recursive)
 
 
-def boxes_of(bodies: Sequence[Object]) -> list[Floats]:
+def boxes_of(bodies: Sequence[Object], will_bend: bool = False) -> list[Floats]:
     """Eight corners of each, in its own space. A shape that changes is taken on the scene's first frame."""
     boxes = {each: np.array(each.bound_box) for each in bodies}
     changing = [each for each in bodies if _may_deform(each) and changes_over_time([shape_of(each)])]
-    for each in filter(_is_laid_in_the_world, changing):
+    modelled = {each for each in changing if _is_laid_in_the_world(each)}
+    modelled |= {each for each in bodies if will_bend and each.type == "MESH" and mesh_of(each).vertices}
+    for each in modelled:
         points = positions_of(mesh_of(each))
         boxes[each] = np.array(list(product(*zip(points.min(axis=0), points.max(axis=0), strict=True))))
-    if sampled := [each for each in changing if not _is_laid_in_the_world(each)]:
+    if sampled := [each for each in changing if each not in modelled]:
         with closing(evaluated_frames(sampled, [context.scene().frame_start])) as depsgraphs:
             depsgraph = next(depsgraphs)
             boxes |= {each: np.array(each.evaluated_get(depsgraph).bound_box) for each in sampled}

@@ -56,6 +56,16 @@ def with_a_shape_key():
     return boat
 
 
+def test_a_shoal_that_swims_and_bends_is_spaced_as_a_rebuild_spaces_it():
+    fish = with_a_shape_key()
+    fish.data.shape_keys.key_blocks[1].data[0].co.y = -4
+    bpy.context.scene.frame_start = 10
+    st.bake_follow(fish, line(), bend=True, copies=1)
+    shown = played()
+    st.rebuild(fish)
+    assert differences(shown, played()) == []
+
+
 def with_an_oar():
     boat = add_object("Boat")
     add_mesh("Hull").parent = boat

@@ -359,7 +359,7 @@ def _spacing(settings: BakeFollow, facings: dict[Object, Facing], flock: Flock |
         np.ptp(box, axis=0)
         * norm(matrix_at_rest(body)[:3, :3].T)
         @ np.abs(axes_of(body, settings.forward, facings[body])[:, 1])
-        for body, box in zip(bodies, boxes_of(bodies), strict=True)
+        for body, box in zip(bodies, boxes_of(bodies, settings.bend), strict=True)
     ]
     return float(f"{1.1 * max(lengths):.3g}") or 1.0
 
