@@ -52,7 +52,7 @@ def _character(is_bare: bool) -> tuple[Any, Any]:
 
 
 def _with_drivers(rig: Any, target: Any) -> None:
-    add_gaze(rig, "head", target)
+    add_gaze(rig, "head", target, axis="Z")
     add_ik(rig, "hand.L", target)
 
 

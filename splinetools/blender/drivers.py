@@ -1,6 +1,6 @@
 """Drivers in one call each, from the formulas of `core.expr`. All are simple expressions."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -67,16 +67,11 @@ class Formula:
     variables: dict[str, Any]
 
     @staticmethod
-    def of(value: Scalar) -> "Formula":
-        expression, names = write(value)
+    def of(value: Scalar, inlined: Mapping[Hashable, Scalar] = {}) -> "Formula":
+        expression, names = write(value, inlined)
         if len(expression) > LONGEST_EXPRESSION:
             raise ValueError(f"A driver cannot be longer than {LONGEST_EXPRESSION} characters: {expression}")
         return Formula(expression, {name: source for source, name in names.items()})
-
-    def paths(self) -> list[str]:
-        """Of the properties that it reads."""
-        targets = (dict(target) for source in self.variables.values() for target in source.targets)
-        return [target["data_path"] for target in targets if "data_path" in target]
 
     @staticmethod
     def read(curve: Any) -> "Formula":

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -208,14 +208,19 @@ def length(a: Vec) -> Scalar:
     return sqrt(square(a.x) + square(a.y) + square(a.z))
 
 
-def write(value: Scalar) -> tuple[str, dict[Hashable, str]]:
-    """The value as text, and the name that the text gives to each variable's source."""
+def write(value: Scalar, inlined: Mapping[Hashable, Scalar] = {}) -> tuple[str, dict[Hashable, str]]:
+    """The value as text, and the name that the text gives to each variable's source.
+
+    A variable whose source is `inlined` is written out as that value.
+    """
     names: dict[Hashable, str] = {}
 
     def text(part: str | Scalar) -> str:
         if isinstance(part, str):
             return part
         if isinstance(part, Variable):
+            if part.source in inlined:
+                return text(_tight(inlined[part.source], _ATOM))
             return names.setdefault(part.source, _variable_name(len(names)))
         if isinstance(part, Expr):
             return "".join(map(text, part.parts))

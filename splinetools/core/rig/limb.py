@@ -5,6 +5,8 @@ b from the hinge to the effector, and h is the unit bend axis. A positive turn a
 """
 
 import math
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 from ..expr import (
@@ -27,7 +29,7 @@ from ..expr import (
     square,
     where,
 )
-from .turns import AxisAngle, Keep, keep_vec
+from .turns import AxisAngle, Keep, angle_between, keep_vec
 
 # Guards each denominator: one division by zero would leave a driver invalid for good.
 TINY = 1e-12
@@ -45,8 +47,10 @@ class Hinge(NamedTuple):
 
 class Bend(NamedTuple):
     turn: AxisAngle  # To add to the hinge's pose.
-    reach: Vec  # From the ball to the effector, once bent.
+    reach: Vec  # From the ball towards the effector, once bent.
+    span: Scalar  # How far that is.
     normal: Vec  # Of the plane of the bent limb; the elbow lies towards reach x normal.
+    angle_to: Callable[[Vec], Scalar]  # From the reach.
 
 
 def softened(distance: Scalar, longest: Scalar, soft: float) -> Scalar:
@@ -110,9 +114,20 @@ def _bend_and_straighten(
     new_swing, new_lift = atan2(sin(bend) * cos(tilt), cos(bend)), asin(sin(bend) * sin(tilt))
     swung, lifted, middle = (new_swing - swing) / 2, (new_lift - lift) / 2, (new_swing + swing) / 2
     axis = h * (cos(lifted) * sin(swung)) + (u * sin(middle) - v * cos(middle)) * sin(lifted)
-    b = (u * cos(bend) + (v * cos(tilt) + h * sin(tilt)) * sin(bend)) * lower
     turn = AxisAngle(2 * acos(cos(lifted) * cos(swung)), axis)
-    return Bend(turn, keep_vec(keep, "r", a + b), h * cos(facing) - v * sin(facing))
+    ahead, aside = upper + lower * cos(bend), lower * sin(bend)
+    opening = keep("opening", atan2(aside, ahead))  # At the ball, from the hinge to the effector.
+
+    def reach_in(u: Scalar, v: Scalar, h: Scalar) -> Scalar:
+        return u * cos(opening) + (v * cos(tilt) + h * sin(tilt)) * sin(opening)
+
+    def angle_to(target: Vec) -> Scalar:
+        """Short enough for one driver. Its parts share their rounding, which acos would otherwise magnify."""
+        t = keep_vec(keep, "t", Vec(dot(target, u), dot(target, v), dot(target, h)))
+        return acos(clamp(reach_in(*t) / maximum(length(t), TINY), -1.0, 1.0))
+
+    reach = keep_vec(keep, "r", Vec.of(map(reach_in, u, v, h)))
+    return Bend(turn, reach, sqrt(square(ahead) + square(aside)), h * cos(facing) - v * sin(facing), angle_to)
 
 
 def _bend_strictly(a: Vec, effector: Vec, h: Vec, distance: Scalar, soft: float, keep: Keep) -> Bend:
@@ -129,4 +144,5 @@ def _bend_strictly(a: Vec, effector: Vec, h: Vec, distance: Scalar, soft: float,
     x = keep("angle", atan2(across, along) + acos(clamp((square(span) - mean) / swing, -1.0, 1.0)))
     r = keep_vec(keep, "r", a + b * cos(x) + cross(h, b) * sin(x) + h * (height * (1 - cos(x))))
     # A straight limb has no plane of its own, and takes the hinge's.
-    return Bend(AxisAngle(x, h), r, cross(a, r) + h * (1e-5 * dot(a, a)))
+    normal = cross(a, r) + h * (1e-5 * dot(a, a))
+    return Bend(AxisAngle(x, h), r, length(r), normal, partial(angle_between, r))

@@ -25,13 +25,17 @@ def keep_vec(keep: Keep, name: str, vector: Vec) -> Vec:
     return Vec.of(keep(f"{name}_{axis}", value) for axis, value in zip("xyz", vector, strict=True))
 
 
+def angle_between(r: Vec, t: Vec) -> Scalar:
+    return atan2(length(cross(r, t)), dot(r, t))
+
+
 def turn_onto(r: Vec, t: Vec, nudge: Vec) -> AxisAngle:
     """The shortest turn that points r at t.
 
     Straight behind r no turn is shortest, so `nudge`, a vector across r that is far too short to show,
     picks one.
     """
-    return AxisAngle(atan2(length(cross(r, t)), dot(r, t)), cross(r, t + nudge))
+    return AxisAngle(angle_between(r, t), cross(r, t + nudge))
 
 
 def limited(angle: Scalar, limit: float) -> Scalar:

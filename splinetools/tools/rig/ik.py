@@ -148,7 +148,7 @@ class IKTool(RigTool[IK]):
                 bent, "COPY_TRANSFORMS", plan.place(frame), "unstretch", mix_mode="BEFORE_FULL", **LOCALLY
             )
         nudge = Vec(1.0, 2.0, 5.0) * 10.0 ** round(math.log10(limb.ball.length) - 10)
-        turn = turn_onto(bend.reach, t, nudge)
+        turn = turn_onto(bend.reach, t, nudge)._replace(angle=bend.angle_to(t))
         if pole:
             plan.turn(aim, turn)
             p, swivel = plan.probe("pole", aim, pole), plan.helper(SWIVEL, aim)

@@ -20,12 +20,13 @@ from bpy.types import Bone, Object, PoseBone
 
 from ...blender import drivers
 from ...blender.skeleton import pose_bones
-from ...core.expr import Expr, Scalar, Variable, Vec, maximum, where
+from ...core.expr import Expr, Scalar, Vec, maximum, where
 from ...core.rig.turns import AxisAngle, Keep, keep_vec
 from .channels import bone_path, disturbed, rotation_channel
 from .dependence import Place, moves_with, targets_of
+from .formulas import Formulas
 from .helper import MIXED, NAMES, TWIN, HelperBone
-from .wiring import STEP, Constraint, Wiring, own_constraints, settings_of
+from .wiring import Constraint, Wiring, own_constraints, settings_of
 
 IN_POSE = {"owner_space": "POSE", "target_space": "POSE"}
 LOCALLY = {"owner_space": "LOCAL", "target_space": "LOCAL"}
@@ -64,6 +65,7 @@ class Plan:
         """The helper armature."""
         self.bones: dict[str, HelperBone] = {}
         self.wiring = Wiring()
+        self.formulas = Formulas(holder)
         self.on_real_bones: list[Constraint] = []
         self.strength: Scalar = 1.0
         """The share of the rig that its dial and its switches leave."""
@@ -174,8 +176,11 @@ class Plan:
     def joint(self, role: str, line: list[Bone], pivot: Pivot, at_tail: bool = False) -> Vec:
         """Where the last of a line of twinned bones is, in the first's pivot. A constant, if it can be."""
         top, last = line[0], line[-1]
-        if len(line) == 2 and not (at_tail or pivot.stretch or self._may_change(last.name, "location")):
+        is_fixed = len(line) > 1 and not (at_tail or self._may_change(last.name, "location"))
+        if is_fixed and len(line) == 2 and not pivot.stretch:
             return tidied((top.matrix_local.inverted() @ last.matrix_local.translation)[:])
+        if is_fixed and not any(last.head[:]):  # On its parent's tail, so its own twin need not be evaluated.
+            last, at_tail = line[-2], True
         twin = self._twins[last.name]
         return self.probe(role, pivot.name, self.place(twin), self._real_tail(twin) * at_tail)
 
@@ -186,38 +191,14 @@ class Plan:
         return Place(self.holder, helper)
 
     def keeper(self, helper: str) -> Keep:
-        """Steps of a helper's formulas go into custom properties of the holder.
-
-        Blender looks up each variable's path on every frame, and that of a bone's property takes longer.
-        """
-
-        def keep(name: str, value: Scalar) -> Scalar:
-            if not isinstance(value, Expr) or isinstance(value, Variable):
-                return value
-            self.wiring.steps.append(f"{STEP}{helper} {name}")
-            path = drivers.subscript(self.wiring.steps[-1])
-            self.wiring.formulas.append((path, 0, drivers.Formula.of(value)))
-            return drivers.prop(self.holder, path)
-
-        return keep
-
-    def drop_unread_steps(self) -> None:
-        """Each driver costs time on every frame. A step is read only by formulas that come after it."""
-        unread = {drivers.subscript(step): step for step in self.wiring.steps}
-        for path, _, formula in reversed(self.wiring.formulas):
-            for read in formula.paths() if path not in unread else ():
-                unread.pop(read, None)
-        self.wiring.formulas = [each for each in self.wiring.formulas if each[0] not in unread]
-        self.wiring.steps = [step for step in self.wiring.steps if step not in unread.values()]
+        return lambda name, value: self.formulas.keep(f"{helper} {name}", value)
 
     def drive(self, helper: str, channel: str, *values: Scalar) -> None:
         """Each driver costs time on every frame, so a channel that stays at rest gets none."""
         path, at_rest = f"{bone_path(helper)}.{channel}", _AT_REST[channel]
-        self.wiring.formulas += [
-            (path, index, drivers.Formula.of(value))
-            for index, value in enumerate(values)
-            if isinstance(value, Expr) or value != at_rest[index]
-        ]
+        for index, value in enumerate(values):
+            if isinstance(value, Expr) or value != at_rest[index]:
+                self.formulas.drive(path, index, value)
 
     def turn(self, helper: str, turn: AxisAngle) -> None:
         self.wiring.modes[helper] = "AXIS_ANGLE"
@@ -228,8 +209,7 @@ class Plan:
 
     def drive_influence(self, influence: Scalar) -> None:
         """That of the newest constraint on a helper."""
-        path = f"{self.wiring.constraints[-1].path}.influence"
-        self.wiring.formulas.append((path, 0, drivers.Formula.of(influence)))
+        self.formulas.drive(f"{self.wiring.constraints[-1].path}.influence", 0, influence)
 
     def _influence_of(self, on_real_bone: Constraint) -> Scalar:
         return drivers.prop(self.armature, f"{on_real_bone.path}.influence")

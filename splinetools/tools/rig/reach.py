@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import closing
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from mathutils import Vector
 
@@ -58,8 +58,8 @@ class Gauge(NamedTuple):
         def bend(soft: float) -> Bend:
             return bend_limb(Vec.of(a), Vec.of(a + b), self.hinge, distance, soft, lambda _, value: value)
 
-        span = _vector(bend(0.0).reach).length
-        _, reach, normal = bend(self.soft)
+        span = cast(float, bend(0.0).span)
+        _, reach, _, normal, _ = bend(self.soft)
         aimed = pivot.to_3x3() @ _vector(reach).rotation_difference(towards).to_matrix()
         turned = (roles[SWIVEL] @ unstretch).to_3x3() if self.has_pole else aimed
         return Reach(

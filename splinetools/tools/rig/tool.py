@@ -199,7 +199,7 @@ class RigTool(Tool[R]):
         goals = self._goals(settings)
         own = self._share_out_influence(recipe, plan)
         self.describe(recipe, plan, Targets(plan, goals["target"], self._later(settings)), goals.get("pole"))
-        plan.drop_unread_steps()
+        plan.formulas.write_into(plan.wiring)
         fields = self._bone_fields(recipe)
         plan.track_names({name: Place(fields[name].of, names[name]) for name in names if fields[name].of})
         is_resting = not _has_target(recipe)
