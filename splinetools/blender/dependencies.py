@@ -296,6 +296,7 @@ def changes_over_time(parts: Iterable[Part]) -> bool:
         return any(map(_changes_by_itself, closure(parts)))
 
 
+@cache.cached
 def _changes_by_itself(part: Part) -> bool:
     return bool(animation_of(part).curves) or runs_by_itself(part)
 

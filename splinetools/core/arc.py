@@ -83,10 +83,11 @@ class Arc:
         if np.any(before):
             rows = np.flatnonzero(np.broadcast_to(before, station.shape))
             station[rows] = interval_of(self.distance, distances[rows], before=True)
-        start, low, squared = self.distance[station], self.t[station], self._squared_speeds.take(station, 1)
-        length, width = self.distance[station + 1] - start, self.t[station + 1] - low
-        least = self._least_speed[self.segment[station]]
-        guess = _guess(length, width, np.sqrt([squared[-1], self._squared_speeds[-1][station + 1]]))
+        # For a few distances on a long track, working out every step would be the larger job.
+        is_dense = len(distances) > len(self.distance)
+        steps = self._steps(np.arange(len(self.distance) - 1) if is_dense else station)
+        start, low, length, width, least, *guess = steps.take(station, 1, mode="wrap") if is_dense else steps
+        squared = self._squared_speeds.take(station, 1, mode="wrap")
         wanted = np.minimum(np.maximum(distances - start, 0), length)
         ahead = _horner(guess, wanted) * wanted
         rough: slice | Ints = slice(None)
@@ -99,6 +100,14 @@ class Arc:
             if not rough.size:
                 break
         return station, low + ahead
+
+    def _steps(self, station: Ints) -> Floats:
+        """A column a step: its distance and t, how far each goes, its least speed, and a `_guess`."""
+        start, low = self.distance[station], self.t[station]
+        length, width = self.distance[station + 1] - start, self.t[station + 1] - low
+        speeds = np.sqrt(self._squared_speeds[-1][np.array([station, station + 1])])
+        least = self._least_speed[self.segment[station]]
+        return np.array([start, low, length, width, least, *_guess(length, width, speeds)])
 
     def distances(self, parameters: Floats) -> Floats:
         """Distances at segment index + Bezier t."""
@@ -153,7 +162,7 @@ def _guess(length: Floats, width: Floats, speeds: Floats) -> Floats:
     )
 
 
-def _horner(terms: Floats, x: Floats) -> Floats:
+def _horner(terms: Floats | list[Floats], x: Floats) -> Floats:
     """A polynomial, highest power first."""
     total: Floats = terms[0] * x
     for term in terms[1:-1]:

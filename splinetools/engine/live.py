@@ -100,8 +100,8 @@ def mark_dirty(owner: Object) -> None:
 
 
 def mark_readers(block: ID) -> None:
-    """Has the recipes that read it checked, for a change that Blender does not report on it."""
-    _watchlist.mark_readers(block.session_uid)
+    """Has other objects' recipes that read it checked, for a change that Blender does not report on it."""
+    _watchlist.mark_readers(block.session_uid, own=False)
 
 
 def is_waiting(recipe: AnyRecipe) -> bool:

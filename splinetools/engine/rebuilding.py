@@ -85,7 +85,8 @@ class Rebuilder:
                     self._finish_update()
                     _attempt(recipe, self._rebuild)
                 if recipe.exists:
-                    self._watchlist.watch(recipe, recipe.watched())
+                    if self._builds[recipe] == builds or recipe.problem:
+                        self._watchlist.watch(recipe, recipe.watched())
                     # A ring that is made or broken in one place concerns each result on it.
                     if self._builds[recipe] > builds or recipe.problem != problem:
                         for block in {owner, *(part.block for part in outputs_of(recipe))}:
@@ -122,6 +123,7 @@ class Rebuilder:
     def _rebuild(self, recipe: AnyRecipe) -> bool:
         self._builds[recipe] += 1
         recipe.make()
+        self._watchlist.watch(recipe, recipe.watched())  # While its inputs are still in the cache.
         undo_log.note_rebuild(recipe.owner, recipe.key)
         self._unevaluated.add(recipe)
         return True

@@ -47,8 +47,8 @@ class Watchlist:
         self._names[owner.session_uid] = owner.name
         self.dirty.update((owner.session_uid, item.name) for item in stored_items(owner))
 
-    def mark_readers(self, uid: int) -> None:
-        self.dirty.update(self._watchers.get(uid, ()))
+    def mark_readers(self, uid: int, own: bool = True) -> None:
+        self.dirty.update(key for key in self._watchers.get(uid, ()) if own or key[0] != uid)
 
     def mark_all(self) -> None:
         for owner in self.owners():
