@@ -189,6 +189,11 @@ def _evaluated_mesh(source: Object) -> Iterator[Mesh | None]:
         yield evaluated.to_mesh()
 
 
+def evaluated_positions(source: Object) -> Floats:
+    with _evaluated_mesh(source) as mesh:
+        return np.zeros((0, 3)) if mesh is None else positions_of(mesh).astype(float)
+
+
 def read_piece(source: Object) -> tuple[Piece, list[Material | None]]:
     """The object's evaluated mesh, in its own space, and its materials."""
     materials: list[Any] = [slot.material for slot in source.material_slots]

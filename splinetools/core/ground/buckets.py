@@ -4,6 +4,8 @@ import numpy as np
 
 from ..arrays import Floats, Ints
 
+_ROW = 2**22  # More than the cells along a side.
+
 
 def ranges(counts: Ints) -> tuple[Ints, Ints]:
     """For each of `counts.sum()` entries: whose it is, and its number there from 0."""
@@ -25,8 +27,9 @@ class Buckets:
                 break
             self._cell *= 2
         boxes, nth = ranges(sizes.prod(axis=1))
-        keys = self._keys(first[boxes] + np.column_stack(np.divmod(nth, sizes[boxes, 1])))
-        order = np.argsort(keys)
+        across, along = np.divmod(nth, sizes[:, 1].take(boxes))
+        keys = self._keys(first).take(boxes) + across * _ROW + along
+        order = np.argsort(keys, kind="stable")  # Quicker on the runs that a mesh's order leaves.
         self._boxes, self._firsts = boxes[order], np.flatnonzero(np.diff(keys[order], prepend=-(2**40)))
         self._filled, self._counts = keys[order][self._firsts], np.diff(self._firsts, append=len(keys))
 
@@ -35,7 +38,7 @@ class Buckets:
 
     @staticmethod
     def _keys(cells: Ints) -> Ints:
-        return cells[:, 0] * 2**22 + cells[:, 1]
+        return cells[:, 0] * _ROW + cells[:, 1]
 
     def candidates(self, points: Floats) -> tuple[Ints, Ints]:
         """Rows of points, ascending, each with a box that reaches into its cell."""

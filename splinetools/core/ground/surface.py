@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints, Z, cross, norm, unit
+from ..arrays import Bools, Floats, Ints, Z, cross, norm, rows_of, unit
 from .buckets import Buckets
 
 _CELLS = 256
@@ -81,27 +81,27 @@ class Floors:
         if self._buckets is None:
             return np.empty(0, int), np.empty(0), np.empty((0, 3)), np.empty(0, int)
         rows, triangles = self._buckets.candidates(points[:, :2])
-        start_x, start_y, ux, uy, vx, vy = self._terms[:6].take(triangles, axis=1)
+        start_x, start_y, ux, uy, vx, vy = rows_of(self._terms[:, :6], triangles).T
         x, y = points[:, 0].take(rows) - start_x, points[:, 1].take(rows) - start_y
         u, v = ux * x + uy * y, vx * x + vy * y
         hits = np.flatnonzero(np.minimum(np.minimum(u, v), 1 - u - v) >= -1e-5)
         rows, triangles = rows[hits], triangles[hits]
-        start, rise_u, rise_v = self._terms[6:9].take(triangles, axis=1)
+        start, rise_u, rise_v = rows_of(self._terms[:, 6:9], triangles).T
         heights = start + u[hits] * rise_u + v[hits] * rise_v
         if (shared := np.flatnonzero(np.bincount(rows)[rows] > 1)).size:
             order = shared[np.lexsort((heights[shared], rows[shared]))]
             heights[shared], triangles[shared] = heights[order], triangles[order]
-        return rows, heights, self._terms[9:].take(triangles, axis=1).T, triangles
+        return rows, heights, rows_of(self._terms[:, 9:], triangles), triangles
 
     @cached_property
     def _terms(self) -> Floats:
-        """A column a triangle: a corner in plan, what gives u and v from that, heights, and a normal."""
+        """A row a triangle: a corner in plan, what gives u and v from that, heights, and a normal."""
         a, b, c = self._corners.swapaxes(0, 1)
         first, second, normals = (b - a).T, (c - a).T, cross(b - a, c - a)
         plan = np.array([second[1], -second[0], -first[1], first[0]]) / normals[:, 2]
         return np.vstack(
             [a[:, :2].T, plan, a[:, 2], first[2], second[2], unit(normals * np.sign(normals[:, 2:])).T]
-        )
+        ).T
 
     def under(self, points: Floats, step: float = 0.0) -> Footing:
         """The floor that each point is over, or at most `step` under. Failing that, the lowest."""
@@ -126,7 +126,7 @@ class Floors:
         chosen = first + np.maximum(
             np.bincount(rows, heights <= ceilings[rows], len(points)).astype(int) - 1, 0
         )
-        heights, normals = np.append(heights, np.nan), np.vstack([normals, Z])
+        heights, normals = np.append(heights, np.nan), np.hstack([normals.T, Z[:, None]]).T
         chosen[counts == 0] = -1
         if climbs:
             rises = step + 2 * norm(np.diff(points[:, :2], axis=0))
@@ -135,4 +135,4 @@ class Floors:
                 own = heights[first[row] : first[row] + counts[row]]
                 reached = np.count_nonzero(own <= heights[chosen[row - 1]] + rises[row - 1])
                 chosen[row] = max(chosen[row], first[row] + reached - 1)
-        return Footing(heights[chosen], normals[chosen])
+        return Footing(heights[chosen], rows_of(normals, chosen))

@@ -65,47 +65,58 @@ def tilted(forward: Floats, up: Floats, slopes: Floats) -> Floats:
     return np.stack([right, ahead, cross(right, ahead)], axis=-1)
 
 
-def wheel_bases(basis: Floats, steering: Floats) -> Floats:
-    """(moments, wheels, 3, 3)."""
-    right, forward, up = (basis[:, None, :, column] for column in range(3))
-    cos, sin = np.cos(steering)[..., None], np.sin(steering)[..., None]
-    return np.stack(
-        np.broadcast_arrays(right * cos + forward * sin, forward * cos - right * sin, up), axis=-1
-    )
+@dataclass(frozen=True)
+class Wheels:
+    """Each array is shaped (moments, wheels, 3), or spreads to that."""
 
+    hubs: Floats
+    right: Floats
+    forward: Floats
+    up: Floats
+    radii: Floats
+    shoulders: Floats
 
-class _Wheels:
-    def __init__(self, placed: Placed, tyres: Tyres, steering: Floats) -> None:
-        self.hubs, self.bases = placed.points(tyres.hubs), wheel_bases(placed.basis, steering)
-        self.radii, self.ahead = tyres.radii[:, None], tyres.hubs[:, 1]
-        self._shoulders = np.minimum(tyres.widths / 2, tyres.radii / 4)[:, None]  # A wide edge gives way.
+    @staticmethod
+    def on(placed: Placed, tyres: Tyres, steering: Floats) -> "Wheels":
+        # With the moments of each number in one piece of memory, as `rows_of` explains.
+        right, forward, up = np.ascontiguousarray(placed.basis.T)[:, :, None]
+        cos, sin = np.cos(steering.T, order="C"), np.sin(steering.T, order="C")
+        hubs = np.ascontiguousarray(placed.points(tyres.hubs).T)
+        right, forward = right * cos + forward * sin, forward * cos - right * sin
+        shoulders = np.minimum(tyres.widths / 2, tyres.radii / 4)  # A wide edge gives way.
+        return Wheels(hubs.T, right.T, forward.T, up.T, tyres.radii[:, None], shoulders[:, None])
 
-    def lowest(self, normals: Floats, rows: Ints | slice = EVERY) -> Floats:
+    def one(self, wheel: int, rows: Ints) -> "Wheels":
+        hubs, right, forward = (each[rows, wheel, None] for each in (self.hubs, self.right, self.forward))
+        return Wheels(hubs, right, forward, self.up[rows], self.radii[wheel], self.shoulders[wheel])
+
+    @property
+    def bases(self) -> Floats:
+        return np.stack(np.broadcast_arrays(self.right, self.forward, self.up), axis=-1)
+
+    def lowest(self, normals: Floats) -> Floats:
         """Where each would touch a plane. One that leans does so with a shoulder."""
-        axles = self.bases[rows, :, :, 0]
-        side = np.sign(dot(normals, axles))[..., None]
-        return self.hubs[rows] - self.radii * unit(across(normals, axles)) - axles * side * self._shoulders
+        side = np.sign(dot(normals, self.right))[..., None]
+        return self.hubs - self.radii * unit(across(normals, self.right)) - self.right * side * self.shoulders
 
-    def rim(self, angle: float, rows: Ints | slice = EVERY) -> Floats:
+    def rim(self, angle: float) -> Floats:
         """Ahead of its lowest point it is the right shoulder, and behind it the left."""
-        right, forward, up = np.moveaxis(self.bases[rows], -1, 0)
-        around = self.radii * (forward * np.sin(angle) - up * np.cos(angle))
-        return np.asarray(self.hubs[rows] + around + right * self._shoulders * np.sign(angle))
+        around = self.radii * (self.forward * np.sin(angle) - self.up * np.cos(angle))
+        return np.asarray(self.hubs + around + self.right * (self.shoulders * np.sign(angle)))
 
 
-def lifts(placed: Placed, tyres: Tyres, steering: Floats, surface: Surface) -> Floats:
+def lifts(wheels: Wheels, along: Floats, surface: Surface) -> Floats:
     """How far each wheel must rise to touch. Near a crease it tries the slope on either side."""
-    wheels = _Wheels(placed, tyres, steering)
-    (behind, first), (ahead, second) = (
-        surface(wheels.rim(each), wheels.ahead, EVERY) for each in (-_PROBE, _PROBE)
-    )
-    below, third = surface(wheels.lowest(first), wheels.ahead, EVERY)
+    (behind, first), (ahead, second) = (surface(wheels.rim(each), along, EVERY) for each in (-_PROBE, _PROBE))
+    below, third = surface(wheels.lowest(first), along, EVERY)
     found = np.maximum(below, np.maximum(behind, ahead))
-    rows = np.flatnonzero((np.minimum(dot(first, second), dot(first, third)) < _CREASE).any(axis=1))
-    if rows.size:
-        points = [wheels.lowest(each[rows], rows) for each in (second, third, unit(first + second))]
-        for each in (*points, *(wheels.rim(side * 1e-9, rows) for side in (-1, 1))):
-            found[rows] = np.maximum(found[rows], surface(each, wheels.ahead, rows)[0])
+    is_creased = np.minimum(dot(first, second), dot(first, third)) < _CREASE
+    for wheel in np.flatnonzero(is_creased.any(axis=0)).tolist():
+        rows = np.flatnonzero(is_creased[:, wheel])
+        one, (a, b, c) = wheels.one(wheel, rows), (each[rows, wheel] for each in (first, second, third))
+        points = np.hstack([one.lowest(np.stack([b, c, unit(a + b)], axis=1)), one.rim(-1e-9), one.rim(1e-9)])
+        gaps, _ = surface(points, np.full(points.shape[1], along[wheel]), rows)
+        found[rows, wheel] = np.maximum(found[rows, wheel], gaps.max(axis=1))
     return found
 
 
@@ -132,8 +143,8 @@ class Stand:
         design = np.column_stack([tyres.hubs[:, :2], np.ones(len(tyres.hubs))]) * free
         solve, settling = np.linalg.pinv(design, 1e-6).T, np.zeros((len(self.position), 3))
         for _ in range(5):
-            wheels = _Wheels(self.placed(settling), tyres, steering)
-            gaps, normals = surface(below := wheels.rim(0), wheels.ahead, EVERY)
+            wheels = Wheels.on(self.placed(settling), tyres, steering)
+            gaps, normals = surface(below := wheels.rim(0), tyres.hubs[:, 1], EVERY)
             beyond = divide(dot(wheels.lowest(normals) - below, normals), dot(normals, self.up[:, None]))
             change = (gaps - beyond) @ solve
             # On a slope the wheels are closer together, seen from above.

@@ -10,7 +10,7 @@ from ..arrays import Floats, Ints, Y, Z, cross, divide, dot, norm
 from ..follow.stance import lean
 from ..ground.surface import Floors, Ground
 from ..rotations import about
-from .chassis import EVERY, Placed, Stand, Surface, Tyres, lifts, spins, wheel_bases
+from .chassis import EVERY, Placed, Stand, Surface, Tyres, Wheels, lifts, spins
 from .springs import TRAVEL, Springs
 from .tracking import Course, swings
 
@@ -149,10 +149,10 @@ class Drive:
                 body = self.springs.sprung(chassis, reach, travel, is_down * 1.0)
             if self.bank and not is_bike:
                 body = Placed(body.position, body.basis @ about(Y, leaning))
-        rises = lifts(chassis, tyres, steering, surface)
+        wheels = Wheels.on(chassis, tyres, steering)
+        rises = lifts(wheels, tyres.hubs[:, 1], surface)
         rises = np.where(is_down[:, None], rises, np.maximum(rises, -travel))
-        hubs = chassis.points(tyres.hubs) + rises[..., None] * up[:, None]
-        bases = wheel_bases(chassis.basis, steering)
+        hubs, bases = wheels.hubs + rises[..., None] * up[:, None], wheels.bases
         return Motion(body, hubs, bases, spins(hubs, bases, tyres.radii))
 
 

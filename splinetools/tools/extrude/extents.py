@@ -6,7 +6,7 @@ import numpy as np
 from bpy.types import Collection, Object
 
 from ...blender.bounds import bounds_of
-from ...blender.meshes import read_piece
+from ...blender.meshes import evaluated_positions
 from ...blender.sampling import current_matrices
 from ...core.arrays import Floats, transform
 from ...core.errors import SplineToolsError
@@ -46,6 +46,6 @@ def _box(members: list[Object], whole: Object | Collection) -> Floats:
 
 def _points(member: Object) -> Floats:
     if member.type in MESH_LIKE:
-        return read_piece(member)[0].positions
+        return evaluated_positions(member)
     box = bounds_of(member) if member.instance_collection else None
     return np.array(list(product(*zip(*box, strict=True)))) if box else np.empty((0, 3))

@@ -6,7 +6,7 @@ from bpy.types import Object
 from ...blender import channels, context
 from ...blender.cache import cached
 from ...blender.keys import fcurves_of
-from ...blender.meshes import positions_of, read_piece
+from ...blender.meshes import evaluated_positions, positions_of
 from ...blender.types import mesh_of
 from ...core.arrays import Floats, transform
 from ...core.rotations import unscaled
@@ -61,7 +61,7 @@ def _own_points(part: Object) -> Floats:
     """One that is deformed as it goes counts as it was modelled."""
     if part.type == "MESH" and any(each.type in ("ARMATURE", "NODES") for each in part.modifiers):
         return positions_of(mesh_of(part))
-    return read_piece(part)[0].positions
+    return evaluated_positions(part)
 
 
 def family(root: Object, without: tuple[Object, ...] = ()) -> list[Object]:
@@ -71,13 +71,14 @@ def family(root: Object, without: tuple[Object, ...] = ()) -> list[Object]:
     ]
 
 
-def channels_for(
-    part: Object, motion: Floats, frames: Floats, carried_by: Floats | None
-) -> tuple[Floats, Floats]:
-    """Its own locations and rotations, to move so from rest while its parents move as `carried_by`."""
+def channels_for(part: Object, motion: Floats, frames: Floats, back: Floats | None) -> tuple[Floats, Floats]:
+    """Its own locations and rotations, to move so from rest. `back` undoes such a motion of its parents."""
     space = space_at_rest(part)
-    spaces = channels.parent_spaces(part, frames) if carried_by is None else carried_by @ space
-    relative = motion if spaces is None else channels.inverted(part, spaces) @ motion
+    if back is not None:
+        relative: Floats = channels.inverted(part, space[None]) @ (back @ motion)
+    else:
+        spaces = channels.parent_spaces(part, frames)
+        relative = motion if spaces is None else channels.inverted(part, spaces) @ motion
     shift, turn = channels.still_deltas(part)
     locations = relative[:, :3] @ matrix_at_rest(part)[:, 3] - shift
     return locations, turn.T @ unscaled(relative[:, :3, :3] @ space[:3, :3]) @ (turn @ rotation_at_rest(part))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from itertools import product
 
 import numpy as np
@@ -219,11 +219,15 @@ def _keyers(
     motions: list[Motion],
 ) -> Iterator[tuple[Object, Callable[[], KeysByPath]]]:
     def carrier(part: Object) -> Floats | None:
-        """The motion of the nearest of its parents that is keyed here."""
+        """Undoes the motion of the nearest of its parents that is keyed here."""
         above = part.parent
         while above and above not in (bodies := [each.body for each in members]):
             above = above.parent
-        return members[bodies.index(above)].motion(motions[bodies.index(above)].body) if above else None
+        return back(bodies.index(above)) if above else None
+
+    @cache
+    def back(index: int) -> Floats:
+        return np.linalg.inv(members[index].motion(motions[index].body))
 
     def rigid(part: Object) -> KeysByPath:
         locations, rotations = channels_for(part, member.motion(motion.body), frames, carrier(part))
