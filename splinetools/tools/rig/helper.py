@@ -92,6 +92,8 @@ def install(recipe: AnyRecipe, helper: Object, bones: Mapping[str, HelperBone]) 
     follows.target = recipe.owner
     if (old := helper_of(recipe)) and objects.is_local(old):
         objects.delete(old)
+    elif old and old.override_library:  # The library's own constraints may go on pointing at it.
+        rollback.on_success(lambda: None if old.users else bpy.data.objects.remove(old))
     recipe.link(LINK, helper)
 
 

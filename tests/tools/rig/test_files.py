@@ -127,6 +127,7 @@ def test_the_librarys_own_rigs_work_on_an_override_and_can_be_changed_and_remove
     )
     rig = overridden(source)
     st.edit(rig, "add_ik", soft=0.01)
+    assert all(each.users for each in bpy.data.objects)
     rig.location.x = 0.05
     assert_on_target(rig)
     save(shot)
