@@ -205,6 +205,8 @@ def _note_updates(depsgraph: Depsgraph) -> None:
                 continue
             if stored_items(block):
                 _watchlist.mark(block)
+            if block.modifiers and (armature := block.find_armature()):  # It may have been bound just now.
+                _watchlist.mark_readers(armature.session_uid)
         edited.append(block)
         _watchlist.mark_readers(block.session_uid)
     edits.note(*edited)

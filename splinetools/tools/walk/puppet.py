@@ -18,7 +18,7 @@ from ...core.errors import SplineToolsError
 from ...core.walk.clip import OBJECT, Motion, Track
 from ...core.walk.rig import Matrices, Rig
 from .channels import Channels, Rest, set_values
-from .skins import first_space, is_loose, skins_of
+from .skins import first_space, is_loose, skins_of, strays
 
 _MAX_SKIN = 4000
 """Vertices of one mesh near one foot. Blender has no way to read their weights in bulk."""
@@ -124,7 +124,7 @@ class Puppet(Rig):
         heads = self._at_rest[list(bones), :3, 3]
         centre, found = heads.mean(axis=0), {bone: [np.empty((0, 3))] for bone in bones}
         radius = norm(heads - centre).max() + 2.5 * self.lengths[list(bones)].max()
-        skins = skins_of(self.armature)
+        skins = [each for each in skins_of(self.armature) if not strays(each, self.armature)]
         own, *others = current_matrices([self.armature, *skins])
         for skin, matrix in zip(skins, others, strict=True):
             groups = {each.index: self.numbers.get(each.name) for each in skin.vertex_groups}

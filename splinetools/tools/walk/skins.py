@@ -8,6 +8,8 @@ from bpy.types import Object
 from mathutils import Matrix
 
 from ...blender import channels, context, objects, rollback
+from ...blender.dependencies import Part, animation_of
+from ...blender.keys import read_column
 from ...blender.types import mesh_of
 from ...core.arrays import Floats
 from ...engine.memory import Memory
@@ -27,6 +29,13 @@ def skins_of(armature: Object) -> list[Object]:
 def is_loose(skin: Object, armature: Object) -> bool:
     """One with constraints is left to them."""
     return not (skin.constraints or armature in ancestors_of(skin) or skin in ancestors_of(armature))
+
+
+def strays(skin: Object, armature: Object) -> bool:
+    """Whether keys move it against the armature, so that its soles are nowhere in particular."""
+    own = {skin, *ancestors_of(skin)} - {armature, *ancestors_of(armature)}
+    curves = (curve for each in own for curve in animation_of(Part(each)).keyed)
+    return any(len(np.unique(read_column(each, "co")[:, 1])) > 1 for each in curves)
 
 
 def ancestors_of(child: Object) -> list[Object]:

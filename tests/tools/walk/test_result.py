@@ -3,6 +3,7 @@
 import bpy
 import numpy as np
 import pytest
+from mathutils import Matrix
 
 import splinetools as st
 from splinetools.blender import keys
@@ -287,3 +288,30 @@ def test_a_skin_that_is_not_parented_goes_along_until_the_walk_is_removed(has_ho
     update()
     assert skin.parent == parent
     assert vertices(skin) == pytest.approx(before, abs=1e-5)
+
+
+def test_a_skin_with_keys_of_its_own_gives_the_same_walk_from_any_frame():
+    rig = character()
+    (skin,) = rig.children
+    for frame, height in ((1, 0.0), (30, -0.08)):
+        skin.location.z = height
+        skin.keyframe_insert("location", frame=frame)
+    first = played(st.bake_walk(rig, line()), [20, 30])
+    st.rebuild(rig)
+    for bone, matrices in played(rig, [20, 30]).items():
+        assert matrices == pytest.approx(first[bone], abs=1e-6)
+
+
+def test_boots_that_are_bound_later_are_kept_out_of_the_ground_at_once():
+    rig = character()
+    (skin,) = rig.children
+    boots = add_object("Boots", skin.data.copy())
+    boots.data.transform(Matrix.Translation((0, 0.06, 0)))
+    bare = played(st.bake_walk(rig, line()), range(20, 40))["Foot.L"]
+    boots.parent = rig
+    boots.modifiers.new("Armature", "ARMATURE").object = rig
+    update()
+    shod = played(rig, range(20, 40))["Foot.L"]
+    st.rebuild(rig)
+    assert played(rig, range(20, 40))["Foot.L"] == pytest.approx(shod, abs=1e-6)
+    assert np.abs(shod - bare).max() > 1e-3
