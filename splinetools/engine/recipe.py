@@ -1,6 +1,7 @@
 """A recipe: the settings of one result, and what is needed to rebuild it or take it off again."""
 
 import json
+from base64 import b64decode, b64encode
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -254,16 +255,24 @@ class Recipe(Generic[S]):
         return json.loads(self.item.memory or "{}").get(fact, default)
 
     def keep_array(self, name: str, array: Floats | None) -> None:
-        """Keeps many numbers, flattened."""
+        """Keeps many numbers, flattened. An override saves no custom property here, so it gets text."""
         before = self.array(name)
         rollback.on_failure(lambda: self.keep_array(name, before))
-        self.item.pop(f"array_{name}", None)
-        if array is not None and array.size:
-            self.item[f"array_{name}"] = np.ascontiguousarray(array, dtype=np.float64).ravel()
+        numbers = np.ravel(() if array is None else array).astype(np.float64, copy=False)
+        texts = json.loads(self.item.arrays or "{}")
+        if self.owner.override_library:
+            texts[name] = b64encode(numbers.tobytes()).decode()
+        else:
+            texts.pop(name, None)
+            self.item.pop(f"array_{name}", None)
+            if numbers.size:
+                self.item[f"array_{name}"] = numbers
+        self.set(arrays=json.dumps(texts) if texts else "")
 
     def array(self, name: str) -> Floats | None:
-        kept = self.item.get(f"array_{name}")
-        return None if kept is None else np.array(kept, dtype=np.float64)
+        text = json.loads(self.item.arrays or "{}").get(name)
+        kept = self.item.get(f"array_{name}", ()) if text is None else np.frombuffer(b64decode(text))
+        return np.array(kept, dtype=np.float64) if len(kept) else None
 
     def link(self, key: str, block: ID | None) -> None:
         """Keeps hold of a data-block under any name that the user gives it later."""

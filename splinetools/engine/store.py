@@ -29,6 +29,7 @@ def register(on_edit: OnEdit) -> None:
             "problem": props.StringProperty(),
             "notes": props.StringProperty(),
             "memory": props.StringProperty(),
+            "arrays": props.StringProperty(),
             "home": props.StringProperty(),
             "links": props.CollectionProperty(type=link),
             **{

@@ -6,9 +6,11 @@ import pytest
 from numpy.testing import assert_allclose
 
 import splinetools as st
+from splinetools.blender.keys import find_fcurve
 from tests.engine.scenes import P, builds, lap, problems, reopen, save
 from tests.faults.stage import add_mesh
 from tests.support import positions, run_without_addon, update, vertices
+from tests.tools.carve.land import terrain
 
 
 def publish(file):
@@ -111,6 +113,30 @@ def test_an_overridden_road_and_follower_follow_their_waypoint(tmp_path, kind):
     reopen(shot)
     assert_allclose(positions(shown()["Car"], [1, 49])[:, 2], (10, 20), atol=1e-4)
     assert problems() == {}
+
+
+def test_an_overridden_path_keeps_its_new_way_over_the_ground(tmp_path):
+    hills = terrain(lambda x, y: 5 * np.sin(x / 9))
+    st.extrude(st.build_path(P, name="P", ground=hills), name="Road")
+    link(publish(tmp_path / "library.blend"), "EDITABLE")["P 2"].location.y -= 15
+    update()
+    road, shot = vertices(shown()["Road"]), save(tmp_path / "shot.blend")
+    with builds() as built:
+        reopen(shot)
+    assert built == []
+    st.rebuild(shown()["Road"])
+    assert_allclose(vertices(shown()["Road"]), road, atol=1e-5)
+
+
+def test_an_overridden_follower_gives_back_the_keys_that_it_came_to_cover(tmp_path):
+    car = add_mesh("Car")
+    car.location.z = 7
+    car.keyframe_insert("location", frame=40)
+    st.bake_follow(car, st.build_path(P, name="P"), duration=1)
+    st.edit(link(publish(tmp_path / "library.blend"), "EDITABLE")["Car"], duration=2)
+    reopen(save(tmp_path / "shot.blend"))
+    st.remove(shown()["Car"])
+    assert [key.co[:] for key in find_fcurve(shown()["Car"], "location", 2).keyframe_points] == [(40, 7)]
 
 
 def test_follow_and_float_work_on_an_override_and_outlast_a_change_to_its_library(tmp_path):
