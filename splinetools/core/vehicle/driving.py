@@ -97,6 +97,8 @@ class Drive:
             heights, normals = floors.under(probes.reshape(-1, 3), self.step_up)
             over = heights.reshape(points.shape[:2]) - own[rows, None]
             over[np.abs(over) > self.step_up + 3 * away] = np.nan  # A hill over a tunnel, or under a bridge.
+            if rows is not EVERY:  # Moments that are far apart say nothing of each other.
+                over[np.isnan(over)] = -np.inf
             for column in over.T if np.isnan(over).any() else ():
                 known = np.flatnonzero(np.isfinite(column))
                 column[:] = np.interp(np.arange(len(column)), known, column[known]) if known.size else 0.0

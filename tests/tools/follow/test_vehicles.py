@@ -223,6 +223,16 @@ def test_on_a_terrain_it_takes_the_roads_bridge_and_tunnel(order):
     assert hubs == pytest.approx(RADIUS, abs=0.02)
 
 
+@pytest.mark.parametrize(
+    "height", [lambda x, y: -0.2 * np.abs(y - 96), lambda x, y: -0.2 * y + 0.3 * np.sin(x / 2)]
+)
+def test_a_wheel_that_leaves_the_ground_at_its_edge_does_not_jump(height):
+    land, (body, wheels) = terrain(height, cells=100), car()
+    path = st.build_path([(-18, 95, 0), (0, 99.6, 0), (18, 95, 0)], ground=land)
+    st.bake_follow(body, path, wheels=wheels, ground=land, duration=8)
+    assert np.abs(np.diff(played(wheels, range(1, 193))[..., 2, 3], 2)).max() < 0.06
+
+
 def test_a_steep_ramp_throws_it_no_higher_than_its_speed_can():
     land = terrain(lambda x, y: np.where(x < 0, np.clip(3 * x + 24, 0, None), 0), cells=100)
     body, wheels = car()
