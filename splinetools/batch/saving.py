@@ -6,7 +6,7 @@ beside the job, which its first steps bring in.
 
 import json
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 import bpy
@@ -16,9 +16,9 @@ from mathutils import Matrix
 from ..blender import context
 from ..blender.drivers import drivers_of
 from ..blender.keys import fcurves_of
+from ..blender.objects import in_natural_order
 from ..blender.sampling import current_matrices
 from ..core.errors import SplineToolsError
-from ..core.ordering import natural_key
 from ..core.outputs import Outputs, cannot_write, write_text
 from ..engine import live
 from ..engine.commands import COMMANDS
@@ -51,23 +51,21 @@ def save_job(file: Path | str) -> list[Path]:
             library = file.with_name(f"{file.stem}.inputs.blend")
             _write_library(outputs, library)
             lists = {"without": parts.made, "without_results": parts.followers}
-            names = {key: [each.name for each in _by_name(some)] for key, some in lists.items() if some}
+            names = {
+                key: [each.name for each in in_natural_order(some)] for key, some in lists.items() if some
+            }
             steps.append({"tool": "append_scene", "file": library.name, "scene": scene.name, **names})
-        empties = [each for each in _by_name(parts.made) if not recipes_of(each)]
+        empties = [each for each in in_natural_order(parts.made) if not recipes_of(each)]
         for each, matrix in zip(empties, current_matrices(empties), strict=True):
             place = _placement(Matrix(matrix.tolist())) | _home(each)
             steps.append({"tool": "add_object", "kind": "EMPTY", "name": each.name, **place})
-        steps += [step for each in _by_name(parts.whole) for step in _edits_for(each)]
+        steps += [step for each in in_natural_order(parts.whole) for step in _edits_for(each)]
         for recipe in _after_what_they_name(parts.made | parts.followers):
             if recipe.tool.name in COMMANDS:  # The keys of a group's members are their leader's work.
                 steps += _steps_for(recipe, file.parent)
         job = [{key: _escaped(value) for key, value in step.items()} for step in steps]
         write_text(outputs, file, _as_json(job) if file.suffix.lower() == ".json" else _as_toml(job))
         return outputs.commit()[::-1]
-
-
-def _by_name(blocks: Iterable[Object]) -> list[Object]:
-    return sorted(blocks, key=lambda each: natural_key(each.name))
 
 
 def _after_what_they_name(owners: set[Object]) -> list[AnyRecipe]:
@@ -83,7 +81,7 @@ def _after_what_they_name(owners: set[Object]) -> list[AnyRecipe]:
                     visit(block)
                 ordered.append(recipe)
 
-    for owner in _by_name(owners):
+    for owner in in_natural_order(owners):
         visit(owner)
     return ordered
 

@@ -6,6 +6,15 @@ import bpy
 
 RELATIVE_PATH_OPTIONS = {"PATH_SUPPORTS_BLEND_RELATIVE"} if bpy.app.version >= (4, 5) else set()
 """For a file property. Without them, newer versions warn of a path that starts with //."""
+EEVEE = "BLENDER_EEVEE_NEXT" if bpy.app.version < (5, 0) else "BLENDER_EEVEE"
+LEAVES_LEGACY_COPIES = bpy.app.version >= (5, 0)
+"""Of an add-on's properties in an older file, as custom properties."""
+GLTF_LEAVES_NEED_EVERY_BONE = bpy.app.version < (5, 2)
+
+
+def literal_output(file: str) -> str:
+    """From 4.5, Blender reads braces in an output path as a template."""
+    return file.replace("{", "{{").replace("}", "}}") if bpy.app.version >= (4, 5) else file
 
 
 def is_bpy_module() -> bool:

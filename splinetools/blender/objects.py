@@ -8,6 +8,7 @@ from bpy.types import ID, Collection, Material, NodeTree, Object
 
 from ..core.digest import digest
 from ..core.errors import SplineToolsError
+from ..core.ordering import natural_key
 from . import context, rna, rollback, undo_log
 from .images import image_nodes
 from .types import Struct
@@ -174,3 +175,11 @@ def own_data(owner: Object) -> Any:
         if data.override_library:
             discard_if_unused(data)
     return owner.data
+
+
+def ancestors(child: Object) -> list[Object]:
+    return [child.parent, *ancestors(child.parent)] if child.parent else []
+
+
+def in_natural_order(chosen: Iterable[Object]) -> list[Object]:
+    return sorted(chosen, key=lambda each: natural_key(each.name))

@@ -6,14 +6,14 @@ from contextlib import closing
 
 import bpy
 import numpy as np
-from bpy.types import Mesh, Modifier, Object
+from bpy.types import Modifier, Object
 
 from ..core.arrays import Floats
 from ..core.errors import SplineToolsError, warn
 from ..core.morph_basis import Morph, MorphFit
 from . import objects, rollback
 from .keys import Keys, set_keys
-from .meshes import read_attribute, write_attribute
+from .meshes import positions_of, write_attribute
 from .nodes.modifiers import remove_modifier
 from .sampling import evaluated_frames
 from .types import Struct
@@ -87,10 +87,6 @@ def warn_if_rough(name: str, morph: Morph) -> None:
             f'"{name}" needs more than the {len(morph.targets)} morph targets that it can have, and is off '
             f"by up to {morph.error:.0%} of its motion. Use fewer frames, or make it loop."
         )
-
-
-def positions_of(mesh: Mesh) -> Floats:
-    return np.asarray(read_attribute(mesh, "position", "FLOAT_VECTOR", len(mesh.vertices)))
 
 
 def set_positions(mesh: Struct, positions: Floats) -> None:

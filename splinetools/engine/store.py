@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import bpy
 
+from ..blender import host
 from ..blender.types import Context, Properties
 from .settings import Column, Setting, Settings, Values, props
 from .tool import TOOLS
@@ -57,7 +58,7 @@ def drop_legacy_copy(owner: bpy.types.Object) -> None:
 
     That would keep deleted objects in the file, and bring a removed recipe back in Blender 4.
     """
-    if bpy.app.version >= (5, 0) and owner.library is None and "splinetools" in owner:
+    if host.LEAVES_LEGACY_COPIES and owner.library is None and "splinetools" in owner:
         del owner["splinetools"]
 
 

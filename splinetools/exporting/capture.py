@@ -8,13 +8,14 @@ from bpy.types import ID, Depsgraph, Object
 
 from ..blender import cache, context, objects, rollback
 from ..blender.motion import dependencies
+from ..blender.objects import ancestors
 from ..blender.sampling import evaluated_frames, require_baked
 from ..blender.types import Struct
 from ..core.arrays import Bools, Floats
 from ..engine.recipe import recipes_of
 from ..tools.ocean.features import hold_rings
 from ..tools.ocean.tool import OCEAN
-from .choosing import SURFACES, ancestors, parent_of
+from .choosing import SURFACES, parent_of
 from .clip import Clip
 from .model import Deformation, Model, Node, at_origin
 from .spins import between_frames
@@ -37,7 +38,7 @@ def capture(shown: list[Object], clip: Clip) -> tuple[Model, dict[Object, Node]]
     length = clip.period + 1 if loops else clip.length
 
     nodes: dict[Object, list[Node]] = {}
-    for subject in sorted(subjects, key=lambda each: len(list(ancestors(each.owner)))):
+    for subject in sorted(subjects, key=lambda each: len(ancestors(each.owner))):
         parent = subject.owner.parent
         space = nodes[parent][0].world if parent and subject.is_carried else at_origin()
         nodes[subject.owner] = _nodes_of(subject, space, length, shared.metres)

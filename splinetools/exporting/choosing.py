@@ -8,6 +8,7 @@ from bpy.types import LayerCollection, Object
 from ..blender import context, objects
 from ..blender.dependencies import Aspect, closure, direct, shape_of
 from ..blender.keys import find_fcurve
+from ..blender.objects import ancestors
 from ..core.arrays import Bools
 from ..engine.recipe import recipes_of
 
@@ -65,12 +66,6 @@ def _hidden_originals(rendered: Collection[Object]) -> set[Object]:
     shapes = (part.block for part in closure(sources) if part.aspect is Aspect.SHAPE)
     used = {each for each in shapes if each.type != "ARMATURE"}
     return {each for each in hidden if not used.isdisjoint((each, *ancestors(each)))}
-
-
-def ancestors(child: Object) -> Iterator[Object]:
-    while child.parent:
-        child = child.parent
-        yield child
 
 
 def parent_of(child: Object) -> Object | None:

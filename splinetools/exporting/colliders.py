@@ -9,8 +9,7 @@ from bpy.types import Mesh, Object
 from mathutils.bvhtree import BVHTree
 
 from ..blender import context, progress
-from ..blender.meshes import read_attribute
-from ..blender.shape_keys import positions_of
+from ..blender.meshes import positions_of, read_attribute
 from ..blender.types import Struct
 from ..core.arrays import Floats, Ints, cross, dot, norm, unit
 from ..engine.memory import Report

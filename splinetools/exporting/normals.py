@@ -11,8 +11,8 @@ from bpy.types import Mesh
 from mathutils.kdtree import KDTree
 
 from ..blender import progress
-from ..blender.meshes import read_attribute
-from ..blender.shape_keys import positions_of, set_positions
+from ..blender.meshes import positions_of, read_attribute
+from ..blender.shape_keys import set_positions
 from ..blender.types import Struct
 from ..core.arrays import Floats, Ints, Z, norm, unit
 from ..core.morph_basis import Morph

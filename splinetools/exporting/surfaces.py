@@ -10,9 +10,9 @@ from mathutils.bvhtree import BVHTree
 from mathutils.interpolate import poly_3d_calc
 
 from ..blender.dependencies import modifiers_of
-from ..blender.meshes import read_attribute
+from ..blender.meshes import positions_of, read_attribute
 from ..blender.sampling import evaluated_frames
-from ..blender.shape_keys import is_frozen_key, positions_of, require_room, warn_if_rough
+from ..blender.shape_keys import is_frozen_key, require_room, warn_if_rough
 from ..blender.types import Struct
 from ..core.arrays import Floats, Ints
 from ..core.errors import SplineToolsError, warn

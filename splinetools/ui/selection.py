@@ -8,12 +8,13 @@ import numpy as np
 from bpy.types import Object
 
 from ..blender import edits
+from ..blender.objects import ancestors, in_natural_order
 from ..blender.types import Context, Struct
 from ..core.arrays import Floats, transform
 from ..engine import live
 from ..engine.recipe import AnyRecipe, recipe_of, recipes_of, stored_items
 from ..engine.tool import TOOLS
-from ..tools.path import in_natural_order, paths_of
+from ..tools.path import paths_of
 from ..tools.path.settings import objects_of
 from ..tools.path.tool import PATH
 
@@ -120,10 +121,6 @@ def outermost(chosen: list[Object]) -> list[Object]:
     """A child goes with its parent, as the wheels of a car do."""
     among = set(chosen)
     return [each for each in chosen if among.isdisjoint(ancestors(each))]
-
-
-def ancestors(child: Object) -> list[Object]:
-    return [child.parent, *ancestors(child.parent)] if child.parent else []
 
 
 def path_under(made: Object) -> Object | None:

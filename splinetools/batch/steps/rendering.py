@@ -6,7 +6,7 @@ from typing import Any
 import bpy
 from bpy.types import Object, Scene
 
-from ...blender import context, rollback
+from ...blender import context, host, rollback
 from ...core.errors import SplineToolsError
 from ...core.outputs import cause_of
 from ...engine.settings import REQUIRED, Settings, Unit, choice, frame, reference, whole
@@ -76,10 +76,9 @@ def _assign(holder: object, **values: object) -> None:
 def _set_up(scene: Any, settings: Render) -> None:
     output = scene.render
     engine = settings.engine if settings.engine != "AUTO" else "WORKBENCH" if settings.is_film else "CYCLES"
-    eevee = "BLENDER_EEVEE_NEXT" if bpy.app.version < (5, 0) else "BLENDER_EEVEE"
-    _assign(output, engine={"WORKBENCH": "BLENDER_WORKBENCH", "EEVEE": eevee}.get(engine, engine))
+    _assign(output, engine={"WORKBENCH": "BLENDER_WORKBENCH", "EEVEE": host.EEVEE}.get(engine, engine))
     _assign(output, resolution_x=settings.width, resolution_y=settings.height, resolution_percentage=100)
-    _assign(output, filepath=_literal(settings.file), use_file_extension=False, use_overwrite=True)
+    _assign(output, filepath=host.literal_output(settings.file), use_file_extension=False, use_overwrite=True)
     _assign(scene.eevee, taa_render_samples=settings.samples)
     if engine == "CYCLES":
         _assign(scene.cycles, samples=settings.samples, use_denoising=_can_denoise())
@@ -95,11 +94,6 @@ def _set_up(scene: Any, settings: Render) -> None:
         current = scene.frame_current
         rollback.on_failure(lambda: scene.frame_set(current))
         scene.frame_set(settings.frame)
-
-
-def _literal(file: str) -> str:
-    """From 4.5, Blender reads braces in an output path as a template."""
-    return file.replace("{", "{{").replace("}", "}}") if bpy.app.version >= (4, 5) else file
 
 
 def _can_denoise() -> bool:

@@ -15,6 +15,7 @@ from ...blender.types import Struct
 from ...core.arrays import transform
 from ...core.digest import digest
 from ...core.ground.surface import Ground
+from ...engine.hidden import drop_helper
 from ...engine.inputs import Input, Measured, Sampled, digest_of
 from ...engine.recipe import Recipe, recipes_of
 from ...engine.settings import Values
@@ -29,7 +30,7 @@ from .rings import LIGHT_HALF, lay_out, ring_rows
 from .river import CHANNEL, channel_rows
 from .settings import AS_RELEASED, Ocean
 from .shallows import BED, bed_rows
-from .tables import Rows, drop_table, write_table
+from .tables import Rows, write_table
 
 _BY_SETTING = {"horizon": Feature.HORIZON, "ground": Feature.GROUND, "flow": Feature.FLOW}
 _REFRACTED = ("wavelength", "direction")
@@ -125,7 +126,7 @@ def write_features(recipe: Recipe[Ocean], modifier: NodesModifier, size: float |
         if role in tables:
             inputs[role] = write_table(recipe, role, digest(tables[role][0]), tables[role][1])
         else:
-            drop_table(recipe, role)
+            drop_helper(recipe, role)
     if RINGS in tables:
         lay_out(recipe.linked(RINGS))
     for name, value in inputs.items():

@@ -52,12 +52,6 @@ def write_table(recipe: AnyRecipe, role: str, source: str, make: Callable[[], Ro
     return cast("Object", helper)
 
 
-def drop_table(recipe: AnyRecipe, role: str) -> None:
-    if helper := recipe.linked(role):
-        recipe.link(role, None)
-        objects.delete(helper if objects.is_local(helper) else None)
-
-
 def _fill(mesh: Mesh, rows: Rows) -> None:
     count = max(len(rows.facts), *map(len, rows.columns.values()))
     mesh.vertices.add(count)

@@ -27,7 +27,6 @@ from .reading import (
     spline_setting,
     waypoints_of,
 )
-from .settings import in_natural_order
 from .tool import PATH
 
 __all__ = [
@@ -40,7 +39,6 @@ __all__ = [
     "control_points_of",
     "convert_curve",
     "import_path",
-    "in_natural_order",
     "insert_waypoint",
     "move_waypoint",
     "path_as_it_stands",

@@ -1,13 +1,13 @@
 """What a path through waypoints is made from."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from bpy.types import ID, Collection, Object
 
+from ...blender.objects import in_natural_order
 from ...core.errors import SplineToolsError
-from ...core.ordering import natural_key
 from ...core.spline import KINDS
 from ...core.tangents import TANGENT_RULES
 from ...core.up import UP_MODES
@@ -47,10 +47,6 @@ _LINEAR = {"kind": ("LINEAR",)}
 
 Place = Any
 """An object, or three coordinates at which an empty is to be made."""
-
-
-def in_natural_order(objects: Iterable[Object]) -> list[Object]:
-    return sorted(objects, key=lambda each: natural_key(each.name))
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,6 @@
 """Keeps the helper bones of version 1 out of the files that Blender's glTF exporter writes."""
 
-import bpy
-
+from ...blender import host
 from ...blender.types import Struct
 from .inner_helpers import tag_of
 
@@ -25,4 +24,6 @@ def _needs_every_bone(settings: dict[str, Struct]) -> bool:
         and not settings.get("gltf_force_sampling")
         and settings.get("gltf_animation_mode") != "SCENE"
     )
-    return bool(writes_keys_as_they_are or (settings.get("gltf_leaf_bone") and bpy.app.version < (5, 2)))
+    return bool(
+        writes_keys_as_they_are or (settings.get("gltf_leaf_bone") and host.GLTF_LEAVES_NEED_EVERY_BONE)
+    )

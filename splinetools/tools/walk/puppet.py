@@ -5,11 +5,11 @@ from contextlib import closing, contextmanager
 
 import bpy
 import numpy as np
-from bpy.types import Mesh, Object
+from bpy.types import Object
 
 from ...blender import channels, keys
 from ...blender.dependencies import Aspect, Part, animation_of, closure, place_of
-from ...blender.meshes import read_attribute
+from ...blender.meshes import positions_of
 from ...blender.sampling import as_array, current_matrices, evaluated_frames
 from ...blender.skeleton import data_of, pose_bones
 from ...blender.types import Struct, mesh_of
@@ -144,10 +144,6 @@ class Puppet(Rig):
                 if bone in found:
                     found[bone].append(points[index])
         return {bone: transform(np.linalg.inv(self._at_rest[bone]), np.vstack(found[bone])) for bone in bones}
-
-
-def positions_of(mesh: Mesh) -> Floats:
-    return np.asarray(read_attribute(mesh, "position", "FLOAT_VECTOR", len(mesh.vertices)))
 
 
 def _parents_first(bones: Struct) -> list[Struct]:

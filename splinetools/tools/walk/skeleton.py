@@ -9,6 +9,7 @@ from ...blender import keys
 from ...blender.channels import rotation_path
 from ...blender.dependencies import Part
 from ...blender.drivers import drivers_of
+from ...blender.meshes import positions_of
 from ...blender.skeleton import data_of, pose_bones
 from ...blender.states import own_state
 from ...blender.types import Struct, mesh_of
@@ -18,7 +19,7 @@ from ...engine.inputs import Input, Measured
 from ...engine.memory import Memory
 from ...engine.recipe import AnyRecipe
 from .action import Taken
-from .puppet import Puppet, own_constraints, positions_of
+from .puppet import Puppet, own_constraints
 from .skins import skins_of
 
 

@@ -10,6 +10,7 @@ from mathutils import Matrix
 from ...blender import channels, context, objects, rollback
 from ...blender.dependencies import Part, animation_of
 from ...blender.keys import read_column
+from ...blender.objects import ancestors
 from ...blender.types import mesh_of
 from ...core.arrays import Floats
 from ...engine.memory import Memory
@@ -28,18 +29,14 @@ def skins_of(armature: Object) -> list[Object]:
 
 def is_loose(skin: Object, armature: Object) -> bool:
     """One with constraints is left to them."""
-    return not (skin.constraints or armature in ancestors_of(skin) or skin in ancestors_of(armature))
+    return not (skin.constraints or armature in ancestors(skin) or skin in ancestors(armature))
 
 
 def strays(skin: Object, armature: Object) -> bool:
     """Whether keys move it against the armature, so that its soles are nowhere in particular."""
-    own = {skin, *ancestors_of(skin)} - {armature, *ancestors_of(armature)}
+    own = {skin, *ancestors(skin)} - {armature, *ancestors(armature)}
     curves = (curve for each in own for curve in animation_of(Part(each)).keyed)
     return any(len(np.unique(read_column(each, "co")[:, 1])) > 1 for each in curves)
-
-
-def ancestors_of(child: Object) -> list[Object]:
-    return [child.parent, *ancestors_of(child.parent)] if child.parent else []
 
 
 def first_space(child: Object) -> Floats:
@@ -51,7 +48,7 @@ def first_space(child: Object) -> Floats:
 def carry(recipe: AnyRecipe, place: Floats) -> None:
     """Parents the loose skins. `place` is the armature's matrix with no walk."""
     armature, facts = recipe.owner, Carried.of(recipe)
-    for skin in sorted(skins_of(armature), key=lambda each: len(ancestors_of(each))):
+    for skin in sorted(skins_of(armature), key=lambda each: len(ancestors(each))):
         if is_loose(skin, armature):
             objects.require_editable(skin)
             recipe.link(f"skin {len(facts.skins)}", skin)

@@ -11,6 +11,7 @@ import numpy as np
 from bpy.types import Action, Object
 
 from ...blender import keys
+from ...blender.objects import ancestors
 from ...blender.sampling import as_array, evaluated_frames
 from ...blender.skeleton import pose_bones
 from ...blender.types import Struct
@@ -19,7 +20,6 @@ from ...core.rotations import continuous_quaternions, unscaled
 from ...core.walk.clip import LOCATION, PROPERTY, ROTATION, SCALE, Clip, Motion, Track
 from .channels import looped, span_of
 from .puppet import Puppet
-from .skins import ancestors_of
 
 _POINTERS = ("target", "pole_target")
 
@@ -41,11 +41,11 @@ def targets_of(armature: Object, cycle: Action) -> list[Object]:
         )
 
     found: dict[Object, None] = {}
-    shared = {armature, *ancestors_of(armature)}
+    shared = {armature, *ancestors(armature)}
     for bone in pose_bones(armature):
         for solver in (each for each in _rigged(bone) if each.type == "IK"):
             aims = [each for name in _POINTERS if (each := getattr(solver, name))]
-            holders = [each for aim in aims for each in (aim, *ancestors_of(aim)) if each not in shared]
+            holders = [each for aim in aims for each in (aim, *ancestors(aim)) if each not in shared]
             if any(map(cycles, holders)):
                 found |= dict.fromkeys(holders)
     return list(found)

@@ -4,11 +4,12 @@ from typing import Any
 
 from bpy.types import FileHandler, Object
 
+from ...blender.objects import in_natural_order
 from ...blender.types import Context, Layout
 from ...core.errors import SplineToolsError
 from ...engine.rebuilding import EDITED_BY_HAND
 from ...engine.recipe import AnyRecipe, recipes_of
-from ...tools.path import PATH, add_path, build_path, convert_curve, import_path, in_natural_order
+from ...tools.path import PATH, add_path, build_path, convert_curve, import_path
 from .. import text
 from ..fields import sub_panel
 from ..files import browse, file_properties

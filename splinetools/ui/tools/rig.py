@@ -7,6 +7,7 @@ from bpy.types import Object
 from mathutils import Vector
 
 from ...blender import cache
+from ...blender.objects import ancestors
 from ...blender.skeleton import data_of, selectable_bones
 from ...blender.types import Context, Layout, Struct
 from ...core.errors import SplineToolsError
@@ -24,7 +25,7 @@ from ..fields import Drawer, labelled, property_of, split_column
 from ..operators import Arguments, CommandOperator, ReportingOperator
 from ..panels import ToolPanel, draw_settings, main_buttons, result_panel
 from ..recipes import RecipeOperator, SelectObject
-from ..selection import Selection, ancestors, select_only
+from ..selection import Selection, select_only
 from ..viewport import bring_into_view
 from .switches import draw_switches
 
