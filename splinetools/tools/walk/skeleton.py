@@ -7,7 +7,7 @@ import numpy as np
 
 from ...blender import keys
 from ...blender.channels import rotation_path
-from ...blender.dependencies import Part
+from ...blender.dependencies import Part, blocks_of
 from ...blender.drivers import drivers_of
 from ...blender.meshes import positions_of
 from ...blender.skeleton import data_of, pose_bones
@@ -20,7 +20,7 @@ from ...engine.memory import Memory
 from ...engine.recipe import AnyRecipe
 from .action import Taken
 from .puppet import Puppet, own_constraints
-from .skins import skins_of
+from .skins import holders_of, skins_of
 
 
 class Read(Memory):
@@ -36,7 +36,9 @@ def note_legs(recipe: AnyRecipe, puppet: Puppet, gait: Gait) -> None:
 def inputs(recipe: AnyRecipe) -> Iterator[Input]:
     skins = skins_of(recipe.owner)
     meshes = [mesh_of(each) for each in skins]
-    yield Measured(lambda: [own_state(Part(each)) for each in skins], skins)
+    places = [Part(each) for skin in skins for each in holders_of(skin, recipe.owner)]
+    watched = [block for each in places for block in blocks_of(each)]
+    yield Measured(lambda: [own_state(each) for each in places], watched)
     yield Measured(lambda: digest(_state(recipe)), [recipe.owner.data])
     yield Measured(lambda: [np.abs(positions_of(each)).sum(axis=0) for each in meshes], meshes)
 

@@ -32,9 +32,15 @@ def is_loose(skin: Object, armature: Object) -> bool:
     return not (skin.constraints or armature in ancestors(skin) or skin in ancestors(armature))
 
 
+def holders_of(skin: Object, armature: Object) -> list[Object]:
+    """The skin, and those of its parents that place it against the armature."""
+    shared = {armature, *ancestors(armature)}
+    return [each for each in (skin, *ancestors(skin)) if each == skin or each not in shared]
+
+
 def strays(skin: Object, armature: Object) -> bool:
     """Whether keys move it against the armature, so that its soles are nowhere in particular."""
-    own = {skin, *ancestors(skin)} - {armature, *ancestors(armature)}
+    own = set(holders_of(skin, armature)).difference(ancestors(armature))
     curves = (curve for each in own for curve in animation_of(Part(each)).keyed)
     return any(len(np.unique(read_column(each, "co")[:, 1])) > 1 for each in curves)
 

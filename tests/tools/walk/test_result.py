@@ -315,3 +315,17 @@ def test_boots_that_are_bound_later_are_kept_out_of_the_ground_at_once():
     st.rebuild(rig)
     assert played(rig, range(20, 40))["Foot.L"] == pytest.approx(shod, abs=1e-6)
     assert np.abs(shod - bare).max() > 1e-3
+
+
+def test_a_walk_follows_the_empty_that_its_skin_hangs_on():
+    rig = character()
+    (skin,) = rig.children
+    skin.parent = holder = add_object("Holder")
+    holder.parent = rig
+    before = played(st.bake_walk(rig, line()), range(20, 40))["Foot.L"]
+    holder.location.y = 0.06
+    update()
+    after = played(rig, range(20, 40))["Foot.L"]
+    st.rebuild(rig)
+    assert played(rig, range(20, 40))["Foot.L"] == pytest.approx(after, abs=1e-6)
+    assert np.abs(after - before).max() > 1e-3
