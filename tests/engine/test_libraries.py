@@ -117,7 +117,7 @@ def test_an_overridden_road_and_follower_follow_their_waypoint(tmp_path, kind):
 
 def test_an_overridden_path_keeps_its_new_way_over_the_ground(tmp_path):
     hills = terrain(lambda x, y: 5 * np.sin(x / 9))
-    st.extrude(st.build_path(P, name="P", ground=hills), name="Road")
+    st.extrude(st.build_path(P, name="P", ground=hills), width=0.2, name="Road")
     link(publish(tmp_path / "library.blend"), "EDITABLE")["P 2"].location.y -= 15
     update()
     road, shot = vertices(shown()["Road"]), save(tmp_path / "shot.blend")

@@ -91,18 +91,20 @@ class Drive:
         own = np.where(np.isnan(own), position[:, 2], own)
 
         def on_ground(points: Floats, ahead: Floats, rows: Ints | slice) -> tuple[Floats, Floats]:
-            """The floor that the course is on. Off its edge, a wheel keeps the height that it had there."""
+            """The floor that the course is on. Off its edge, a wheel keeps its height and its slope."""
             probes, away = points.copy(), norm((points - position[rows, None])[..., :2])
             probes[..., 2] = own[rows, None] + 0.7 * away
             heights, normals = floors.under(probes.reshape(-1, 3), self.step_up)
             over = heights.reshape(points.shape[:2]) - own[rows, None]
             over[np.abs(over) > self.step_up + 3 * away] = np.nan  # A hill over a tunnel, or under a bridge.
-            if rows is not EVERY:  # Moments that are far apart say nothing of each other.
-                over[np.isnan(over)] = -np.inf
-            for column in over.T if np.isnan(over).any() else ():
-                known = np.flatnonzero(np.isfinite(column))
-                column[:] = np.interp(np.arange(len(column)), known, column[known]) if known.size else 0.0
-            return own[rows, None] + over + self.height - points[..., 2], normals.reshape(points.shape)
+            normals, is_off = normals.reshape(points.shape), np.isnan(over)
+            over[is_off] = 0.0 if rows is EVERY else -np.inf  # Moments far apart say nothing of each other.
+            for wheel in np.flatnonzero(is_off.any(axis=0) & ~is_off.all(axis=0) & (rows is EVERY)).tolist():
+                known = np.flatnonzero(~is_off[:, wheel])
+                for column in (over[:, wheel], *normals[:, wheel].T):
+                    column[:] = np.interp(np.arange(len(column)), known, column[known])
+                normals[:, wheel] /= norm(normals[:, wheel])[:, None]
+            return own[rows, None] + over + self.height - points[..., 2], normals
 
         return on_ground
 

@@ -135,7 +135,7 @@ def _measured(settings: BakeFollow, body: Object, frame: Floats, lift: float, fl
         hubs = anchor + spots if floor is None else spots * (1, 0, 0) + (own[0], low[1] + half[1] / 2, floor)
         radii = widths = np.zeros(len(hubs))
     tyres = Tyres(hubs - anchor, radii, widths)
-    if floor is not None and tyres.hubs[:, 1].mean() > -1e-3 * np.ptp(points):
+    if floor is not None and tyres.hubs[:, 1].mean() > -1e-3 * (high - low).max():
         raise SplineToolsError(
             f'The origin of "{body.name}" is not ahead of its axle. Put it on the hitch, and stand the '
             "trailer in line behind what tows it."

@@ -4,7 +4,7 @@ import pytest
 
 import splinetools as st
 from tests.export.scenes import worst_gap
-from tests.support import select, shared_file, snapshot, update
+from tests.support import add_object, select, shared_file, snapshot, update
 from tests.tools.carve.land import heights, ridge_and_valley, terrain, tree_of
 from tests.tools.extrude.helpers import box, problem
 from tests.tools.follow.vehicles import RADIUS, car, played, rims, slips, trailer, wheel
@@ -231,6 +231,14 @@ def test_a_wheel_that_leaves_the_ground_at_its_edge_does_not_jump(height):
     path = st.build_path([(-18, 95, 0), (0, 99.6, 0), (18, 95, 0)], ground=land)
     st.bake_follow(body, path, wheels=wheels, ground=land, duration=8)
     assert np.abs(np.diff(played(wheels, range(1, 193))[..., 2, 3], 2)).max() < 0.06
+
+
+def test_a_trailer_with_no_vertices_stays_on_its_hitch():
+    (body, wheels), towed = car(), add_object("Trailer", bpy.data.meshes.new("Trailer"), (0, 2.2, 0.5))
+    st.bake_follow(body, circle(20), wheels=wheels, trailers=[towed], duration=3)
+    cars, trailers = played([body, towed], range(1, 70, 9))
+    hitches = (np.linalg.inv(cars) @ trailers)[:, :3, 3]
+    assert hitches == pytest.approx(np.tile((0, 2.2, -0.3), (len(hitches), 1)), abs=1e-3)
 
 
 def test_a_steep_ramp_throws_it_no_higher_than_its_speed_can():
