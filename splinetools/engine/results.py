@@ -43,6 +43,13 @@ def remove(which: Results) -> None:
     """Take off what the tools added. An object that a tool made is deleted, and its inputs stay."""
     recipes = which.recipes()
     if any(recipe.tool.makes_object for recipe in recipes):
+        if which.object.override_library and any(
+            each.override_library for each in which.object.users_collection
+        ):
+            raise SplineToolsError(
+                f'"{which.object.name}" is part of a library override, and would be back when the file is '
+                "opened. Hide it, or remove it in the library's own file."
+            )
         recipes = recipes_of(which.object)
         objects.delete(which.object)
     for recipe in reversed(recipes):

@@ -115,6 +115,14 @@ def test_an_overridden_road_and_follower_follow_their_waypoint(tmp_path, kind):
     assert problems() == {}
 
 
+def test_an_overridden_road_is_not_removed_only_to_come_back(tmp_path):
+    lap()
+    road = link(publish(tmp_path / "library.blend"), "EDITABLE")["Road"]
+    with pytest.raises(st.SplineToolsError, match="Hide it"):
+        st.remove(road)
+    assert st.settings_of(shown()["Road"])["path"] == shown()["P"]
+
+
 def test_an_overridden_path_keeps_its_new_way_over_the_ground(tmp_path):
     hills = terrain(lambda x, y: 5 * np.sin(x / 9))
     st.extrude(st.build_path(P, name="P", ground=hills), width=0.2, name="Road")

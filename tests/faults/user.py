@@ -407,8 +407,10 @@ class User:
         if self.random.random() < 0.5:
             select(self.pick())
             bpy.ops.object.delete()
+        elif (chosen := self.pick()).override_library:
+            raise NothingToDo  # Blender's Delete refuses those, since they come back with the file.
         else:
-            bpy.data.objects.remove(self.pick())
+            bpy.data.objects.remove(chosen)
 
     def do_undo(self):
         if not self.undoable:
