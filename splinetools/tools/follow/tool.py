@@ -35,6 +35,7 @@ from . import (
     group,
     lanes,
     optics,
+    origins,
     progress,
     retiming,
     spinning,
@@ -100,6 +101,7 @@ class FollowTool(Tool[BakeFollow], Retimable):
         timetable.tie(recipe)
         retiming.note_visits(recipe, journey.timing.visits() if journey.timing.visits else None)
         group.name_heir(recipe)
+        origins.note(_model_of(recipe))
         for keeper in (
             recipe,
             *(each for each in group.led_by(recipe).values() if group.Led.of(each).is_heir),
@@ -217,9 +219,11 @@ class FollowTool(Tool[BakeFollow], Retimable):
                 timetable.tie(recipe)
             retiming.note_table(recipe)
         retiming.settle(recipe, in_use=values["timing"] == "WAYPOINTS")
+        origins.sync(_model_of(recipe))
 
     def separate(self, recipe: Recipe[BakeFollow], shared: list[str]) -> None:
-        progress.separate(recipe)
+        if progress.HOLDER in shared:
+            progress.separate(recipe)
         if bending.TABLE in shared:
             recipe.link(bending.TABLE, None)
 
@@ -369,6 +373,12 @@ def _sizes_state(recipe: Recipe[BakeFollow]) -> object:
     facings, holders = _facings(recipe), _holders(recipe)
     lifts = [standing.lift_of(body, facing, holders.get(body)) for body, facing in facings.items()]
     return _train(recipe), np.round(lifts, 4) + 0.0
+
+
+def _model_of(recipe: Recipe[BakeFollow]) -> list[AnyRecipe]:
+    """The recipes that hold the keys of a model's parts. None for one that is a single object."""
+    has_parts = any(recipe.values[name] for name in ("wheels", "trailers", "parts"))
+    return [recipe, *group.led_by(recipe).values()] if has_parts else []
 
 
 def _figures(journey: Journey, rides: list[Ride]) -> Values:

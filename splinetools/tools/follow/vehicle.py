@@ -147,11 +147,10 @@ def state(settings: BakeFollow) -> object:
     """For a fingerprint: how its parts stood, and their sizes."""
     parts = (*settings.bodies, *settings.towed, *settings.rolling, *settings.carried)
     shapes = ((each, points_at_rest(*family(each, parts))) for each in parts)
-    return [
-        np.round([*matrix_at_rest(each)[:3].ravel(), *(np.ptp(points, axis=0) if len(points) else ())], 4)
-        + 0.0
-        for each, points in shapes
-    ]
+    bounds = (
+        (each, (points.min(axis=0), points.max(axis=0)) if len(points) else ()) for each, points in shapes
+    )
+    return [np.round(np.append(matrix_at_rest(each)[:3], ends), 4) + 0.0 for each, ends in bounds]
 
 
 def driven(

@@ -111,3 +111,11 @@ def test_copies_of_a_car_have_wheels_and_their_number_can_change(loose):
         assert own == pytest.approx(np.tile((0.8, 1.3, 0.45), (4, 1)), abs=0.02)
     st.remove(body)
     assert snapshot() == before
+
+
+def test_a_full_copy_of_the_scene_gives_a_bent_follower_one_timing_curve():
+    bpy.ops.mesh.primitive_grid_add(x_subdivisions=1, y_subdivisions=40)
+    st.timing_curve(st.bake_follow(bpy.context.object, st.add_path(size=30), bend=True, duration=1))
+    bpy.ops.scene.new(type="FULL_COPY")
+    update()
+    assert len([each for each in bpy.context.scene.objects if "Timing" in each.name]) == 1

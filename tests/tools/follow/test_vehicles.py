@@ -1,10 +1,11 @@
 import bpy
 import numpy as np
 import pytest
+from mathutils import Matrix, Vector
 
 import splinetools as st
 from tests.export.scenes import worst_gap
-from tests.support import add_object, select, shared_file, snapshot, update
+from tests.support import add_object, select, shared_file, snapshot, update, vertices
 from tests.tools.carve.land import heights, ridge_and_valley, terrain, tree_of
 from tests.tools.extrude.helpers import box, problem
 from tests.tools.follow.vehicles import RADIUS, car, played, rims, slips, trailer, wheel
@@ -239,6 +240,57 @@ def test_a_trailer_with_no_vertices_stays_on_its_hitch():
     cars, trailers = played([body, towed], range(1, 70, 9))
     hitches = (np.linalg.inv(cars) @ trailers)[:, :3, 3]
     assert hitches == pytest.approx(np.tile((0, 2.2, -0.3), (len(hitches), 1)), abs=1e-3)
+
+
+def rig_with_trailer():
+    (body, wheels), (towed, rear) = car(), trailer()
+    st.bake_follow(body, circle(20), wheels=wheels + rear, trailers=[towed], duration=3)
+    bpy.context.scene.frame_set(9)
+    return [body, towed, *wheels, *rear]
+
+
+def set_origin(part, place):
+    select(part)
+    bpy.context.scene.cursor.location = part.matrix_world @ Vector(place)
+    bpy.ops.object.origin_set(type="ORIGIN_CURSOR")
+    update()
+
+
+def shapes(parts, frame=30):
+    bpy.context.scene.frame_set(frame)
+    return np.vstack([vertices(each) for each in parts])
+
+
+@pytest.mark.parametrize("which", [0, 2], ids=["body", "wheel"])
+def test_set_origin_changes_nothing_of_how_a_baked_car_drives(which):
+    parts = rig_with_trailer()
+    before = shapes(parts)
+    bpy.context.scene.frame_set(9)
+    set_origin(parts[which], (0.1, -0.3, 0.2))
+    assert not problem(parts[0])
+    assert shapes(parts) == pytest.approx(before, abs=2e-3)
+
+
+def test_set_origin_moves_a_baked_trailers_hitch_and_leaves_the_model_assembled():
+    body, towed, *_ = parts = rig_with_trailer()
+    set_origin(towed, (0, 0.3, 0))
+    cars, trailers = played([body, towed], [1, 30, 60])
+    assert (np.linalg.inv(cars) @ trailers)[:, :3, 3] == pytest.approx(
+        np.tile((0, 2.5, -0.3), (3, 1)), abs=1e-3
+    )
+    st.remove(body)
+    (twin, wheels), (second, rear) = car(), trailer()
+    assert shapes(parts) == pytest.approx(shapes([twin, second, *wheels, *rear]), abs=1e-4)
+
+
+def test_a_trailer_whose_mesh_is_moved_is_baked_again():
+    body, towed, *_ = parts = rig_with_trailer()
+    st.edit(body, wheels=parts[2:6])
+    towed.data.transform(Matrix.Translation((0, 1, 0)))
+    towed.data.update()
+    before = shapes(parts)
+    st.rebuild(body)
+    assert shapes(parts) == pytest.approx(before, abs=1e-5)
 
 
 def test_a_steep_ramp_throws_it_no_higher_than_its_speed_can():
