@@ -15,7 +15,7 @@ import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -132,6 +132,19 @@ def compare(case: Case, scales: tuple[int, ...], seconds: float) -> list[Row]:
     return [Row(case, scale, *costs[2 * row : 2 * row + 2]) for row, scale in enumerate(scales)]
 
 
+def compare_in_rounds(case: Case, scales: tuple[int, ...], seconds: float, rounds: int) -> list[Row]:
+    """Each round has new processes. One may be lucky with its memory for as long as it lives."""
+
+    def middle(costs: Iterable[Cost]) -> Cost:
+        return Cost(*map(statistics.median, zip(*costs, strict=True)))
+
+    found = zip(*(compare(case, scales, seconds) for _ in range(rounds)), strict=True)
+    return [
+        same[0]._replace(ours=middle(row.ours for row in same), blenders=middle(row.blenders for row in same))
+        for same in found
+    ]
+
+
 def misses(row: Row, usual: Row) -> Iterator[str]:
     if row is usual and row.ratio > row.case.must:
         yield "too slow"
@@ -156,7 +169,7 @@ def cells(row: Row, usual: Row) -> list[str]:
     return [*names, *costs, f"{row.ratio:.2f}", *limits, ", ".join(misses(row, usual)).upper() or verdict]
 
 
-def print_table(cases: list[Case], scales: tuple[int, ...], seconds: float) -> bool:
+def print_table(cases: list[Case], scales: tuple[int, ...], seconds: float, rounds: int) -> bool:
     """Case by case, as they are measured. Gives whether every case reached what it must."""
 
     def show(texts: list[str]) -> None:
@@ -167,7 +180,7 @@ def print_table(cases: list[Case], scales: tuple[int, ...], seconds: float) -> b
     show(["---"] * 8)
     all_met = True
     for case in cases:
-        rows = compare(case, scales[:1] if case.is_beside_release else scales, seconds)
+        rows = compare_in_rounds(case, scales[:1] if case.is_beside_release else scales, seconds, rounds)
         for row in rows:
             show(cells(row, rows[0]))
             all_met &= not any(misses(row, rows[0]))
@@ -179,6 +192,9 @@ def main() -> int:
     parser.add_argument("words", nargs="*", help="run only the cases whose names hold one of these")
     parser.add_argument("--quick", action="store_true", help="leave out the runs at ten times the size")
     parser.add_argument("--seconds", type=float, default=10, help="the least time to spend on each case")
+    parser.add_argument(
+        "--rounds", type=int, default=1, help="take the median of this many sets of processes"
+    )
     parser.add_argument("--serve", nargs=3, help=argparse.SUPPRESS)
     given, cases = parser.parse_args(), all_cases()
     if given.serve:
@@ -189,7 +205,7 @@ def main() -> int:
     chosen = [case for name, case in cases.items() if any(word in name.casefold() for word in words)]
     if not chosen:
         parser.error(f"no case has such a name. There are: {'; '.join(cases)}")
-    return 0 if print_table(chosen, SCALES[:1] if given.quick else SCALES, given.seconds) else 1
+    return 0 if print_table(chosen, SCALES[:1] if given.quick else SCALES, given.seconds, given.rounds) else 1
 
 
 if __name__ == "__main__":

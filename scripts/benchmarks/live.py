@@ -56,14 +56,15 @@ def _lap(height: float) -> bpy.types.Object:
     return path
 
 
-def _laps(count: int) -> bpy.types.Object:
-    """Copies are quicker to make than laps, and are all the same to Blender. Returns the first path."""
-    path, scene = _lap(0), window_context().scene
+def _laps(count: int) -> list[bpy.types.Object]:
+    """Copies are quicker to make than laps, and are all the same to Blender. Returns the paths."""
+    _lap(0)
+    scene = window_context().scene
     for each in scene.objects:
         each.select_set(True)
     for _ in range(count - 1):
         bpy.ops.object.duplicate()
-    return path
+    return [each for each in scene.objects if each.type == "CURVE"]
 
 
 def add_among_laps(laps: int) -> Callable[[], object]:
@@ -83,8 +84,8 @@ def add_among_laps_disabled(laps: int) -> Callable[[], object]:
 
 
 def call_among_laps(laps: int) -> Callable[[], object]:
-    path = _laps(laps)
-    return lambda: st.extrude(path, "ROAD")
+    paths = itertools.cycle(_laps(laps))  # Or one would gather dozens of roads.
+    return lambda: st.extrude(next(paths), "ROAD")
 
 
 CASES = [
