@@ -10,6 +10,7 @@ from .buckets import Buckets
 
 _CELLS = 256
 """Along each side of the coarse grid that rules most triangles out at once."""
+_BATCH = 2048  # Points. Their candidates then stay in the processor's cache.
 
 
 class Footing(NamedTuple):
@@ -78,20 +79,27 @@ class Floors:
 
     def _hits(self, points: Floats) -> tuple[Ints, Floats, Floats, Ints]:
         """Where plumb lines meet floors, ascending: the point's row, the height, the normal and the floor."""
-        if self._buckets is None:
+        if self._buckets is None or not len(points):
             return np.empty(0, int), np.empty(0), np.empty((0, 3)), np.empty(0, int)
-        rows, triangles = self._buckets.candidates(points[:, :2])
-        start_x, start_y, ux, uy, vx, vy = rows_of(self._terms[:, :6], triangles).T
-        x, y = points[:, 0].take(rows) - start_x, points[:, 1].take(rows) - start_y
-        u, v = ux * x + uy * y, vx * x + vy * y
-        hits = np.flatnonzero(np.minimum(np.minimum(u, v), 1 - u - v) >= -1e-5)
-        rows, triangles = rows[hits], triangles[hits]
+        found = (self._within(points, first) for first in range(0, len(points), _BATCH))
+        rows, triangles, u, v = map(np.concatenate, zip(*found, strict=True))
         start, rise_u, rise_v = rows_of(self._terms[:, 6:9], triangles).T
-        heights = start + u[hits] * rise_u + v[hits] * rise_v
+        heights = start + u * rise_u + v * rise_v
         if (shared := np.flatnonzero(np.bincount(rows)[rows] > 1)).size:
             order = shared[np.lexsort((heights[shared], rows[shared]))]
             heights[shared], triangles[shared] = heights[order], triangles[order]
         return rows, heights, rows_of(self._terms[:, 9:], triangles), triangles
+
+    def _within(self, points: Floats, first: int) -> tuple[Ints, Ints, Floats, Floats]:
+        """For a batch of the points: their rows, the triangles that hold them, and their u and v there."""
+        assert self._buckets
+        plan = points[first : first + _BATCH, :2]
+        rows, triangles = self._buckets.candidates(plan)
+        start_x, start_y, ux, uy, vx, vy = rows_of(self._terms[:, :6], triangles).T
+        x, y = plan[:, 0].take(rows) - start_x, plan[:, 1].take(rows) - start_y
+        u, v = ux * x + uy * y, vx * x + vy * y
+        hits = np.flatnonzero(np.minimum(np.minimum(u, v), 1 - u - v) >= -1e-5)
+        return rows[hits] + first, triangles[hits], u[hits], v[hits]
 
     @cached_property
     def _terms(self) -> Floats:

@@ -9,7 +9,7 @@ import numpy as np
 from bpy.types import Object
 
 from ...blender import context
-from ...core.arrays import Floats, norm
+from ...core.arrays import Floats, dot, norm
 from ...core.errors import SplineToolsError
 from ...core.ground.drape import STEP_UP
 from ...core.units import GRAVITY
@@ -77,9 +77,10 @@ class _Member:
     def motion(self, placed: Placed, about: Floats | None = None) -> Floats:
         """The matrices that take it there from rest. `about` is the point that goes to the positions."""
         matrices = np.tile(np.eye(4), (len(placed.position), 1, 1))
-        matrices[:, :3, :3] = placed.basis @ self.frame.T
+        turned = placed.basis.reshape(-1, 3) @ self.frame.T
+        matrices[:, :3, :3] = turned.reshape(-1, 3, 3)
         pivot = self.anchor if about is None else self.anchor + self.frame @ about
-        matrices[:, :3, 3] = placed.position - matrices[:, :3, :3] @ pivot
+        matrices[:, :3, 3] = placed.position - (turned @ pivot).reshape(-1, 3)
         return matrices
 
 
@@ -226,7 +227,10 @@ def _keyers(
 
     @cache
     def back(index: int) -> Floats:
-        return np.linalg.inv(members[index].motion(motions[index].body))
+        matrices = members[index].motion(motions[index].body)  # They are rigid, so a transpose turns back.
+        turns = matrices[:, :3, :3].swapaxes(1, 2).copy()
+        matrices[:, :3, :3], matrices[:, :3, 3] = turns, -dot(turns, matrices[:, None, :3, 3])
+        return matrices
 
     def rigid(part: Object) -> KeysByPath:
         locations, rotations = channels_for(part, member.motion(motion.body), frames, carrier(part))
