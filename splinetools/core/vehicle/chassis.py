@@ -11,7 +11,7 @@ from ..rotations import about
 
 Surface = Callable[[Floats, Floats, Ints | slice], tuple[Floats, Floats]]
 """For (moments, n, 3) points about this far ahead, on these moments: how far the surface is above each,
-and its normal."""
+and its normal. Off its edge that is minus infinity, unless `EVERY` moment is asked for."""
 
 EVERY = slice(None)
 _CREASE = np.cos(np.radians(1))  # A gentler one moves a wheel by under 0.5% of its radius.

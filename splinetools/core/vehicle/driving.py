@@ -64,20 +64,21 @@ class Drive:
         links = [
             (max(-each.tyres.pivot, 0.02 * size), complex(each.hitch[1], -each.hitch[0])) for each in units
         ]
-        angles, lag = swings(self.course, outwards, links)
         position, forward, up = self.course.at(outwards)
+        angles, lag = swings(self.course, outwards, forward, links)
         span = sum(length + abs(hitch) for length, hitch in links) + 3 * size
         floors = self.ground.around(position, span) if self.ground else None
         found: list[Motion] = []
         behind, curvature = 0.0, np.tan(((lag + np.pi) % (2 * np.pi) - np.pi).clip(-1.4, 1.4)) / links[0][0]
         for unit, angle, (_, hitch) in zip(units, angles, links, strict=True):
             heading = forward * np.cos(angle)[:, None] + cross(up, forward) * np.sin(angle)[:, None]
-            surface = self._surface(floors, outwards + behind, up)
+            on_course = self.course.at(outwards + behind)[0] if found else position
+            surface = self._surface(floors, outwards + behind, on_course, up)
             found.append(self._motion(unit, position, heading, up, curvature, surface, is_towed=bool(found)))
             position, behind = found[-1].body.points(unit.hitch[None])[:, 0], behind + hitch.real
         return found
 
-    def _surface(self, floors: Floors | None, outwards: Floats, up: Floats) -> Surface:
+    def _surface(self, floors: Floors | None, outwards: Floats, position: Floats, up: Floats) -> Surface:
         def beneath(points: Floats, ahead: Floats, rows: Ints | slice) -> tuple[Floats, Floats]:
             origins, _, normals = (
                 each.reshape(points.shape) for each in self.course.at((outwards[rows, None] + ahead).ravel())
@@ -86,7 +87,6 @@ class Drive:
 
         if floors is None:
             return beneath
-        position = self.course.at(outwards)[0]
         own = floors.along(position, self.step_up).height
         own = np.where(np.isnan(own), position[:, 2], own)
 

@@ -60,11 +60,14 @@ def towed(points: NDArray[np.complex128], length: float, start: float) -> Floats
     return np.unwrap(np.append(start, 2 * np.angle(p * first + q * first.conjugate())))
 
 
-def swings(course: Course, outwards: Floats, links: Sequence[tuple[float, complex]]) -> tuple[Floats, Floats]:
+def swings(
+    course: Course, outwards: Floats, forwards: Floats, links: Sequence[tuple[float, complex]]
+) -> tuple[Floats, Floats]:
     """For each link of a train and each moment, its angle to the left of the path. Also the angle from the
     first link to the way that its front goes, which a lane of changing width turns from the path's.
 
     A link is its length from its front to its axle, and where the next hangs: ahead + i left of that front.
+    `forwards` are the course's on those moments.
     """
     path, lengths = course.route.path, [length for length, _ in links]
     if path.closed:
@@ -80,7 +83,7 @@ def swings(course: Course, outwards: Floats, links: Sequence[tuple[float, comple
     points = np.append(0, np.cumsum(steps))
 
     row = interval_of(along, outwards)
-    own = headings[row] + _turns(forward[row], course.at(outwards)[1], up[row])
+    own = headings[row] + _turns(forward[row], forwards, up[row])
     found = []
     for length, hitch in links:
         heading = towed(points, length, 0.0)
