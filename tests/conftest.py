@@ -27,7 +27,7 @@ SLOW = (
     "tests/batch/test_export.py",
     "tests/test_isolation.py",
     "tests/batch/test_saving.py::test_the_demo_",
-    "tests/batch/test_version_1.py",
+    "tests/batch/test_released_jobs.py",
 )
 
 
