@@ -178,7 +178,11 @@ def own_data(owner: Object) -> Any:
 
 
 def ancestors(child: Object) -> list[Object]:
-    return [child.parent, *ancestors(child.parent)] if child.parent else []
+    found = []
+    while child.parent:
+        child = child.parent
+        found.append(child)
+    return found
 
 
 def in_natural_order(chosen: Iterable[Object]) -> list[Object]:
