@@ -10,6 +10,7 @@ from mathutils import Euler
 from ..core import rotations
 from ..core.arrays import Floats, across, cross, unit
 from ..core.errors import SplineToolsError
+from . import context
 from .dependencies import changes_over_time, space_of
 from .keys import fcurves_of
 from .sampling import current_matrices, world_matrices
@@ -59,6 +60,12 @@ def parent_spaces(child: Object, frames: Sequence[float] | Floats) -> Floats | N
         return np.repeat(current_matrices([stand_in]), len(frames), axis=0)
     finally:
         bpy.data.objects.remove(stand_in)
+
+
+def first_space(child: Object) -> Floats:
+    """From its channels to the world, on the scene's first frame."""
+    spaces = parent_spaces(child, [context.scene().frame_start])
+    return np.eye(4) if spaces is None else spaces[0]
 
 
 def inverted(child: Object, spaces: Floats) -> Floats:

@@ -59,6 +59,13 @@ def positions_of(mesh: Mesh) -> Floats:
     return positions
 
 
+def landmarks_of(mesh: Mesh, most: int) -> Floats:
+    """A few vertices, which show at little cost whether the mesh was transformed."""
+    vertices = mesh.vertices
+    rows = np.linspace(0, len(vertices) - 1, min(len(vertices), most)).astype(int)
+    return np.array([vertices[row].co[:] for row in rows.tolist()]).reshape(-1, 3)
+
+
 class Contents(NamedTuple):
     whole: str
     without_positions: str

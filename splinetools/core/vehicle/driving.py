@@ -97,13 +97,11 @@ class Drive:
             heights, normals = floors.under(probes.reshape(-1, 3), self.step_up)
             over = heights.reshape(points.shape[:2]) - own[rows, None]
             over[np.abs(over) > self.step_up + 3 * away] = np.nan  # A hill over a tunnel, or under a bridge.
-            normals, is_off = normals.reshape(points.shape), np.isnan(over)
-            over[is_off] = 0.0 if rows is EVERY else -np.inf  # Moments far apart say nothing of each other.
-            for wheel in np.flatnonzero(is_off.any(axis=0) & ~is_off.all(axis=0) & (rows is EVERY)).tolist():
-                known = np.flatnonzero(~is_off[:, wheel])
-                for column in (over[:, wheel], *normals[:, wheel].T):
-                    column[:] = np.interp(np.arange(len(column)), known, column[known])
-                normals[:, wheel] /= norm(normals[:, wheel])[:, None]
+            normals = normals.reshape(points.shape)
+            if rows is EVERY:
+                _bridge_gaps(over, normals)
+            else:  # Moments far apart say nothing of each other.
+                over[np.isnan(over)] = -np.inf
             return own[rows, None] + over + self.height - points[..., 2], normals
 
         return on_ground
@@ -158,6 +156,17 @@ class Drive:
         rises = np.where(is_down[:, None], rises, np.maximum(rises, -travel))
         hubs, bases = wheels.hubs + rises[..., None] * up[:, None], wheels.bases
         return Motion(body, hubs, bases, spins(hubs, bases, tyres.radii))
+
+
+def _bridge_gaps(heights: Floats, normals: Floats) -> None:
+    """Fills in the moments on which a wheel has no height, from those on which it has."""
+    is_off = np.isnan(heights)
+    heights[is_off] = 0.0
+    for wheel in np.flatnonzero(is_off.any(axis=0) & ~is_off.all(axis=0)).tolist():
+        known = np.flatnonzero(~is_off[:, wheel])
+        for column in (heights[:, wheel], *normals[:, wheel].T):
+            column[:] = np.interp(np.arange(len(column)), known, column[known])
+        normals[:, wheel] /= norm(normals[:, wheel])[:, None]
 
 
 def _joined(parts: Sequence[Motion]) -> Motion:

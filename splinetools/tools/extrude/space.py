@@ -63,10 +63,7 @@ def note_landmarks(recipe: AnyRecipe) -> None:
 
 
 def _landmarks(recipe: AnyRecipe) -> Floats:
-    """A few vertices, which show at little cost whether the mesh was transformed."""
-    vertices = mesh_of(recipe.owner).vertices
-    rows = np.linspace(0, len(vertices) - 1, min(len(vertices), _LANDMARKS)).astype(int)
-    return np.array([vertices[row].co[:] for row in rows.tolist()]).reshape(-1, 3)
+    return meshes.landmarks_of(mesh_of(recipe.owner), _LANDMARKS)
 
 
 def note_move(recipe: AnyRecipe) -> None:

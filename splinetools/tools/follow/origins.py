@@ -12,6 +12,7 @@ from mathutils import Matrix
 
 from ...blender import context, rollback
 from ...blender.keys import find_fcurve
+from ...blender.meshes import landmarks_of
 from ...blender.types import mesh_of
 from ...core.arrays import Floats, is_image, translation
 from ...engine.memory import Memory
@@ -26,9 +27,7 @@ class Assembled(Memory):
 
 
 def _landmarks(part: Object) -> Floats:
-    vertices = mesh_of(part).vertices if part.type == "MESH" else ()
-    rows = np.linspace(0, len(vertices) - 1, min(len(vertices), 5)).astype(int).tolist()
-    return np.array([vertices[row].co[:] for row in rows]).reshape(-1, 3)
+    return landmarks_of(mesh_of(part), 5) if part.type == "MESH" else np.empty((0, 3))
 
 
 def note(parts: Iterable[AnyRecipe]) -> None:

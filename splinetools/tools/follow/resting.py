@@ -3,7 +3,7 @@
 import numpy as np
 from bpy.types import Object
 
-from ...blender import channels, context
+from ...blender import channels
 from ...blender.cache import cached
 from ...blender.keys import fcurves_of
 from ...blender.meshes import evaluated_positions, positions_of
@@ -28,8 +28,7 @@ def space_at_rest(part: Object) -> Floats:
     """What its parent gave it."""
     if part.parent and part.parent_type == "OBJECT":
         return np.asarray(matrix_at_rest(part.parent) @ np.array(part.matrix_parent_inverse))
-    spaces = channels.parent_spaces(part, [context.scene().frame_start])
-    return np.eye(4) if spaces is None else np.asarray(spaces[0])
+    return channels.first_space(part)
 
 
 def _full_scale(part: Object) -> Floats:

@@ -9,6 +9,7 @@ import numpy as np
 from bpy.types import Object
 
 from ...blender import context
+from ...blender.objects import ancestors
 from ...core.arrays import Floats, dot, norm
 from ...core.errors import SplineToolsError
 from ...core.ground.drape import STEP_UP
@@ -87,9 +88,7 @@ class _Member:
 def owner_of(part: Object, settings: BakeFollow) -> Object:
     """The body or the trailer that it hangs on, or else is nearest to."""
     holders = [*settings.bodies, *settings.towed]
-    above = part.parent
-    while above and above not in holders:
-        above = above.parent
+    above = next((each for each in ancestors(part) if each in holders), None)
     if above or len(holders) == 1:
         return above or holders[0]
 
@@ -220,10 +219,8 @@ def _keyers(
 ) -> Iterator[tuple[Object, Callable[[], KeysByPath]]]:
     def carrier(part: Object) -> Floats | None:
         """Undoes the motion of the nearest of its parents that is keyed here."""
-        above = part.parent
-        while above and above not in (bodies := [each.body for each in members]):
-            above = above.parent
-        return back(bodies.index(above)) if above else None
+        bodies = [each.body for each in members]
+        return next((back(bodies.index(each)) for each in ancestors(part) if each in bodies), None)
 
     @cache
     def back(index: int) -> Floats:

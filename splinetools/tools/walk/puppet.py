@@ -18,7 +18,7 @@ from ...core.errors import SplineToolsError
 from ...core.walk.clip import OBJECT, Motion, Track
 from ...core.walk.rig import Matrices, Rig
 from .channels import Channels, Rest, set_values
-from .skins import first_space, is_loose, skins_of, strays
+from .skins import is_loose, skins_of, strays
 
 _MAX_SKIN = 4000
 """Vertices of one mesh near one foot. Blender has no way to read their weights in bulk."""
@@ -57,7 +57,7 @@ class Puppet(Rig):
             is_plain,
             np.array([_location_axes(*each) for each in zip(bones, offsets, strict=True)]),
             [number for number, each in enumerate(posed) if not each.parent and not _is_hung(armature, each)],
-            first_space(armature),
+            channels.first_space(armature),
             (*channels.still_deltas(armature), np.array(armature.delta_scale)),
         )
         self.channels = Channels(armature, self.names, rest)
@@ -131,7 +131,9 @@ class Puppet(Rig):
             if found.keys().isdisjoint(groups.values()):
                 continue
             if is_loose(skin, self.armature):
-                bound = np.linalg.inv(self.unwalked) @ first_space(skin) @ np.array(skin.matrix_basis)
+                bound = (
+                    np.linalg.inv(self.unwalked) @ channels.first_space(skin) @ np.array(skin.matrix_basis)
+                )
             else:
                 bound = np.linalg.inv(own) @ matrix
             points = transform(bound, positions_of(mesh := mesh_of(skin)))

@@ -7,7 +7,7 @@ import numpy as np
 from bpy.types import Object
 from mathutils import Matrix
 
-from ...blender import channels, context, objects, rollback
+from ...blender import channels, objects, rollback
 from ...blender.dependencies import Part, animation_of
 from ...blender.keys import read_column
 from ...blender.objects import ancestors
@@ -45,12 +45,6 @@ def strays(skin: Object, armature: Object) -> bool:
     return any(len(np.unique(read_column(each, "co")[:, 1])) > 1 for each in curves)
 
 
-def first_space(child: Object) -> Floats:
-    """From its channels to the world, on the scene's first frame."""
-    spaces = channels.parent_spaces(child, [context.scene().frame_start])
-    return np.eye(4) if spaces is None else spaces[0]
-
-
 def carry(recipe: AnyRecipe, place: Floats) -> None:
     """Parents the loose skins. `place` is the armature's matrix with no walk."""
     armature, facts = recipe.owner, Carried.of(recipe)
@@ -60,7 +54,7 @@ def carry(recipe: AnyRecipe, place: Floats) -> None:
             recipe.link(f"skin {len(facts.skins)}", skin)
             recipe.link(f"parent of skin {len(facts.skins)}", skin.parent)
             facts.skins = [*facts.skins, (skin.parent_type, np.array(skin.matrix_parent_inverse).tolist())]
-            inverse = np.linalg.inv(place) @ first_space(skin)
+            inverse = np.linalg.inv(place) @ channels.first_space(skin)
             _parent(skin, armature, "OBJECT", inverse.tolist())
 
 
