@@ -14,14 +14,9 @@ from . import context
 from .dependencies import changes_over_time, space_of
 from .keys import fcurves_of
 from .sampling import current_matrices, world_matrices
+from .transforms import rotation_matrices, rotation_path
 
 PARENTING = ("parent", "parent_type", "parent_bone", "parent_vertices", "matrix_parent_inverse")
-
-
-def rotation_path(part: Object | PoseBone) -> str:
-    """The property that holds an object's or a pose bone's rotation in its mode."""
-    paths = {"QUATERNION": "rotation_quaternion", "AXIS_ANGLE": "rotation_axis_angle"}
-    return paths.get(part.rotation_mode, "rotation_euler")
 
 
 def rotation_values(part: Object | PoseBone, matrices: Floats, before: Sequence[float]) -> Floats:
@@ -35,10 +30,8 @@ def rotation_values(part: Object | PoseBone, matrices: Floats, before: Sequence[
 
 def rotation_matrix(part: Object | PoseBone, values: Sequence[float]) -> Floats:
     """What these values of `rotation_path` mean."""
-    if part.rotation_mode == "QUATERNION":
-        return np.asarray(rotations.matrices_of(np.array([values], float))[0])
-    if part.rotation_mode == "AXIS_ANGLE":
-        return np.asarray(rotations.about(unit(np.array([values[1:]], float)), np.array(values[:1]))[0])
+    if part.rotation_mode in ("QUATERNION", "AXIS_ANGLE"):
+        return np.asarray(rotation_matrices(part, np.array([values], float))[0])
     return np.array(Euler(values, part.rotation_mode).to_matrix())
 
 

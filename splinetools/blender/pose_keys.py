@@ -10,11 +10,12 @@ from mathutils import Matrix
 from ..core.arrays import Floats
 from ..core.errors import SplineToolsError, warn
 from . import rollback
-from .channels import inverted, parent_spaces, rotation_path, rotation_values
+from .channels import inverted, parent_spaces, rotation_values
 from .dependencies import CHANNELS, Part, animation_of
 from .keys import Keys, replace_keys
 from .sampling import evaluated_frames, require_baked
 from .shape_keys import key_frames
+from .transforms import rotation_path
 from .types import Struct
 
 MAX_FRAMES, MAX_POSES = 100_000, 2_000_000

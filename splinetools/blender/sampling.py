@@ -19,6 +19,7 @@ from . import context, progress
 from .dependencies import Part, closure, is_rigid_body, shape_of, simulations_of
 from .motion import is_animated
 from .scene_drivers import reading, scene_readers
+from .transforms import keyed_matrices, only_keys_move
 from .types import Struct
 
 _NAME = "Spline Tools sampling"
@@ -84,9 +85,11 @@ def world_matrices(objects: Sequence[Object], frames: Sequence[float] | Floats) 
     """Shaped (frames, objects, 4, 4)."""
     matrices = np.repeat(current_matrices(objects)[None], len(frames), axis=0)
     moving = [index for index, each in enumerate(objects) if is_animated(each)]
-    if moving:
-        require_baked(Part(objects[index]) for index in moving)
-        matrices[:, moving] = sampled_matrices([objects[index] for index in moving], frames)
+    keyed = [index for index in moving if only_keys_move(objects[index])]
+    matrices[:, keyed] = keyed_matrices([objects[index] for index in keyed], np.asarray(frames, float))
+    if others := sorted({*moving} - {*keyed}):
+        require_baked(Part(objects[index]) for index in others)
+        matrices[:, others] = sampled_matrices([objects[index] for index in others], frames)
     return matrices
 
 

@@ -7,6 +7,7 @@ from bpy.types import Object
 
 from ...blender import channels
 from ...blender.keys import Keys, find_fcurve, read_column
+from ...blender.transforms import rotation_path
 from ...core.arrays import Floats, norm
 from ...core.follow.fitting import needed_keys, slopes_of
 from ...core.follow.poses import Poses
@@ -56,7 +57,7 @@ def optics_keys(first_frame: int, optics: dict[str, Floats], reduction: Reductio
 
 
 def rotation_keys(body: Object, frames: Floats, matrices: Floats, reduction: Reduction) -> KeysByPath:
-    path = channels.rotation_path(body)
+    path = rotation_path(body)
     before = _keyed_before(body, path, frames[0])
     values = channels.rotation_values(body, matrices, before)
     # Near gimbal lock the values swing much further than the object turns, and need keys between frames.

@@ -7,6 +7,7 @@ from ...blender import channels
 from ...blender.cache import cached
 from ...blender.keys import fcurves_of
 from ...blender.meshes import evaluated_positions, positions_of
+from ...blender.transforms import rotation_path
 from ...blender.types import mesh_of
 from ...core.arrays import Floats, transform
 from ...core.rotations import unscaled
@@ -21,7 +22,7 @@ def _values(part: Object, path: str) -> list[float]:
 
 
 def rotation_at_rest(part: Object) -> Floats:
-    return channels.rotation_matrix(part, _values(part, channels.rotation_path(part)))
+    return channels.rotation_matrix(part, _values(part, rotation_path(part)))
 
 
 def space_at_rest(part: Object) -> Floats:

@@ -3,8 +3,9 @@
 import numpy as np
 from bpy.types import Object
 
-from ...blender import channels, rollback
+from ...blender import rollback
 from ...blender.keys import fcurves_of
+from ...blender.transforms import rotation_path
 from ...core.arrays import Floats, norm, unit
 from ...core.interpolate import Hermite
 from ...core.rotations import about, continuous_eulers, slerp
@@ -51,7 +52,7 @@ def keys(
             eulers[:, axis] += np.sign(axle[axis]) * angles
             return {
                 "location": channel_keys(frames, locations, reduction.distance, reduction),
-                channels.rotation_path(wheel): channel_keys(frames, eulers, reduction.angle / 2.3, reduction),
+                rotation_path(wheel): channel_keys(frames, eulers, reduction.angle / 2.3, reduction),
             }
     steps = np.where(np.isin(frames[1:], reduction.jumps), 0, np.diff(angles))
     parts = wheels.parts_for(wheel, float(np.abs(steps).max()), len(frames), bool(orbits))

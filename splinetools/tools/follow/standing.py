@@ -6,7 +6,7 @@ import numpy as np
 from bpy.types import Object
 
 from ...blender.axes import facing_as_it_stands, height_above_feet
-from ...blender.channels import rotation_path
+from ...blender.transforms import rotation_path
 from ...core.arrays import norm
 from ...core.rig.skeleton import Facing
 from ...engine.memory import Memory

@@ -6,6 +6,7 @@ from bpy.types import Object
 from ...blender import channels
 from ...blender.bounds import bounds_of
 from ...blender.sampling import current_matrices, world_matrices
+from ...blender.transforms import rotation_path
 from ...core.arrays import Floats, norm, unit
 from ...core.errors import SplineToolsError
 from ...core.interpolate import Hermite
@@ -89,7 +90,7 @@ def wheel_keys(layer: Layer, body: Object, axes: Floats, ride: Ride, radius: flo
     assert spaces is not None
     space = (np.linalg.pinv(world_matrices([body], frames[:1])[0, 0]) @ spaces[0])[:3, :3]
     axle = np.round(unit(np.linalg.pinv(space) @ axes[:, 0]), 5) * np.sign(np.linalg.det(space))
-    rest = channels.rotation_matrix(wheel, layer.values_at_rest(channels.rotation_path(wheel)))
+    rest = channels.rotation_matrix(wheel, layer.values_at_rest(rotation_path(wheel)))
     matrices = about(unit(axle), -Hermite.through(frames, angles)(moments)) @ rest
     if not (hub := hub_of(wheel)).any():
         return rotation_keys(wheel, moments, matrices, Reduction(angle=2e-3))

@@ -7,8 +7,8 @@ import numpy as np
 from bpy.types import FCurve, Object, PoseBone
 
 from ...blender import drivers, edits, keys
-from ...blender.channels import rotation_path
 from ...blender.skeleton import pose_bones
+from ...blender.transforms import rotation_path
 
 # Imported actions key every channel, with rounding noise of about this size on those that never move.
 _NOISE = 2e-6

@@ -10,8 +10,9 @@ import numpy as np
 from bpy.types import Action, FCurve, Object
 
 from ...blender import keys
-from ...blender.channels import rotation_path, rotation_values
+from ...blender.channels import rotation_values
 from ...blender.keys import Keys
+from ...blender.transforms import rotation_path
 from ...blender.types import Struct
 from ...core.arrays import Floats, Y, unit
 from ...core.rotations import about, continuous_quaternions, matrices_of

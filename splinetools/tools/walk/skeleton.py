@@ -6,12 +6,12 @@ import bpy
 import numpy as np
 
 from ...blender import keys
-from ...blender.channels import rotation_path
 from ...blender.dependencies import Part, blocks_of
 from ...blender.drivers import drivers_of
 from ...blender.meshes import positions_of
 from ...blender.skeleton import data_of, pose_bones
 from ...blender.states import own_state
+from ...blender.transforms import rotation_path
 from ...blender.types import Struct, mesh_of
 from ...core.digest import digest
 from ...core.walk.gait import Gait

@@ -6,7 +6,8 @@ import pytest
 
 import splinetools as st
 from splinetools.blender import keys
-from splinetools.blender.channels import rotation_path, rotation_values
+from splinetools.blender.channels import rotation_values
+from splinetools.blender.transforms import rotation_path
 from splinetools.core.rotations import matrices_of
 from tests.support import add_object, snapshot, update
 from tests.tools.walk.walkers import (
