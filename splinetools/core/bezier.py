@@ -49,8 +49,11 @@ def runs_backwards(control: Floats) -> Ints:
     return np.flatnonzero(against.any(axis=0))
 
 
-def fit_cubics(evaluate: Evaluate, spans: int) -> Floats:
-    """Cubic pieces, the same number for each span, that match a smooth curve's points and derivatives."""
+def fit_cubics(evaluate: Evaluate, spans: int, places: int = 3) -> Floats:
+    """Cubic pieces, the same number for each span, that match a smooth curve's points and derivatives.
+
+    The first `places` columns are x, y and z, over and over. Any others only come along.
+    """
     pieces = 1
     while True:
         span, start = np.repeat(np.arange(spans), pieces), np.tile(np.arange(pieces) / pieces, spans)
@@ -58,23 +61,34 @@ def fit_cubics(evaluate: Evaluate, spans: int) -> Floats:
         control = np.stack([b0, b0 + v0 / (3 * pieces), b3 - v3 / (3 * pieces), b3], axis=1)
         miss = size = 0.0
         for t in (0.25, 0.5, 0.75):
-            exact = evaluate(span, start + t / pieces)[0][:, :3]
-            miss = max(miss, norm(polynomial(control, np.full(len(span), t))[:, :3] - exact).max())
-            size = max(size, np.ptp(np.vstack([exact, b0[:, :3], b3[:, :3]]), axis=0).max())
+            exact = evaluate(span, start + t / pieces)[0][:, :places]
+            misses = polynomial(control, np.full(len(span), t))[:, :places] - exact
+            miss = max(miss, norm(misses.reshape(-1, 3)).max())
+            size = max(size, np.ptp(np.vstack([exact, b0[:, :places], b3[:, :places]]), axis=0).max())
         if miss <= FIT_TOLERANCE * size or pieces >= 4096:
             return control
         pieces *= 2
 
 
 def as_cubics(points: Floats) -> Floats:
-    """The one Bezier curve of degree N - 1 that N control points give, as cubic pieces even in t."""
+    """The one Bezier curve of degree N - 1 that N control points give, as cubic pieces even in t.
+
+    With a first axis of frames, each frame gets as many pieces as the hardest needs.
+    """
+    if points.ndim == 2:
+        return _fitted(points, 3)
+    control = _fitted(np.hstack(list(points)), 3 * len(points))
+    return np.moveaxis(control.reshape(-1, 4, len(points), 3), 2, 0)
+
+
+def _fitted(points: Floats, places: int) -> Floats:
     derivative = (len(points) - 1) * np.diff(points, axis=0)
-    return fit_cubics(lambda _, t: (_one_curve(points, t), _one_curve(derivative, t)), spans=1)
+    return fit_cubics(lambda _, t: (_one_curve(points, t), _one_curve(derivative, t)), 1, places)
 
 
 def _one_curve(points: Floats, t: Floats) -> Floats:
     degree = len(points) - 1
-    if degree <= 24:
+    if degree <= 24 and points.shape[1] == 3:
         return de_casteljau(np.broadcast_to(points, (len(t), *points.shape)), t)
     # De Casteljau's work grows with the square of the degree; Bernstein's weights give the same point.
     k = np.arange(degree + 1)

@@ -59,9 +59,7 @@ class Path:
     def __init__(self, spline: Spline) -> None:
         self.spline = spline
         self.closed = spline.closed
-        self._arc = Arc(spline.control)
         self.length = float(self._arc.distance[-1])
-        self.has_widths = spline.widths is not None and bool(np.isfinite(spline.widths).any())
 
     @staticmethod
     def through(
@@ -76,6 +74,10 @@ class Path:
         control, marks = segments_through(np.asarray(points, float), kind, tangents, closed)
         arrays: dict[str, Any] = {k: np.asarray(v, float) for k, v in per_waypoint.items() if v is not None}
         return Path(Spline(control, closed, marks, up, smooth=kind != "LINEAR", **arrays))
+
+    @cached_property
+    def has_widths(self) -> bool:
+        return self.spline.widths is not None and bool(np.isfinite(self.spline.widths).any())
 
     @cached_property
     def knots(self) -> Floats:
@@ -95,23 +97,24 @@ class Path:
     @cached_property
     def corners(self) -> Floats:
         """The distances of the sharp corners."""
-        distance, forward = self._track
-        sharp = ~np.append(self._arc.is_smooth, False)[: len(distance) - 1] & (
-            dot(forward[:-1], forward[1:]) < CORNER
-        )
-        at = distance[:-1][sharp]
+        at = self._sharp
         return np.unique(at % self.length if self.closed else at[(at > 0) & (at < self.length)])
+
+    def per_waypoint(self, name: str) -> Floats | None:
+        """One of its spline's arrays."""
+        values: Floats | None = getattr(self.spline, name)
+        return values
 
     def parameters(self, distances: ArrayLike) -> Floats:
         """Segment index + Bezier t."""
-        station, t = self._arc.locate(self._on_path(distances))
+        station, t = self._locate(self._on_path(distances))
         return np.asarray(self._arc.segment[station] + t)
 
     def distances(self, parameters: ArrayLike) -> Floats:
         return self._arc.distances(np.atleast_1d(np.asarray(parameters, float)))
 
     def positions(self, distances: ArrayLike, de_casteljau: bool = False) -> Floats:
-        station, t = self._arc.locate(self._on_path(distances))
+        station, t = self._locate(self._on_path(distances))
         return self._positions(station, t, de_casteljau)
 
     def frames(
@@ -121,7 +124,7 @@ class Path:
         distances = self._on_path(distances)
         if self.closed and np.any(before):
             distances = np.where(np.asarray(before) & (distances == 0), self.length, distances)
-        station, t = self._arc.locate(distances, before)
+        station, t = self._locate(distances, before)
         segment = self._arc.segment[station]
         forward = self._arc.direction(segment, t)
         up = self._unrolled_up(station, t, forward, distances)
@@ -176,6 +179,16 @@ class Path:
         evaluate = bezier.de_casteljau if de_casteljau else bezier.polynomial
         return evaluate(rows_of(self._control, self._arc.segment[station]), t)
 
+    def _along_arc(self, distances: Floats) -> Floats:
+        return distances
+
+    def _locate(self, distances: Floats, before: bool | Bools = False) -> tuple[Ints, Floats]:
+        return self._arc.locate(distances, before)
+
+    @cached_property
+    def _arc(self) -> Arc:
+        return Arc(self.spline.control)
+
     @cached_property
     def _control(self) -> Floats:
         """Laid out for `rows_of`, which would otherwise copy all of it each time."""
@@ -190,42 +203,73 @@ class Path:
         return distance, forward
 
     @cached_property
+    def _step_directions(self) -> tuple[Floats, Floats]:
+        """At the start and at the end of each step."""
+        forward = self._track[1]
+        return forward[:-1], forward[1:]
+
+    @cached_property
+    def _sharp(self) -> Floats:
+        """The distances at which the direction jumps."""
+        return np.asarray(self._arc.distance[self._sharp_stations])
+
+    @property
+    def _sharp_stations(self) -> Ints:
+        forward, onward = self._step_directions
+        is_join = ~np.append(self._arc.is_smooth, False)[: len(forward)]
+        return np.flatnonzero(is_join & (dot(forward, onward) < CORNER))
+
+    @cached_property
     def _level_steps(self) -> Floats:
-        arc, forward = self._arc, self._track[1]
+        arc, (forward, onward) = self._arc, self._step_directions
         # Round a corner, the shortest turn. Where the path goes straight back, up stays as it is.
-        chords = forward[:-1] + forward[1:]
+        chords = forward + onward
         chords[norm(chords) < 1e-3] = 0
         smooth = np.flatnonzero(arc.is_smooth)
         chords[smooth] = arc.chord(arc.segment[smooth], arc.t[smooth], arc.t[smooth + 1])
-        return level_steps(forward, chords)
+        return level_steps(forward, onward, chords)
+
+    @cached_property
+    def _level_angles(self) -> tuple[Floats, Floats]:
+        """How far level up has turned from a carried normal: at each station, and by the very end."""
+        totals = running_sum(self._level_steps)
+        return totals[: len(self._arc.t)], totals[-1]
 
     @cached_property
     def _normals(self) -> Floats:
         """Carried without twist from level at the start."""
-        forward = self._track[1]
-        return np.asfortranarray(turned(level_up(forward), forward, -running_sum(self._level_steps)))
+        forward = self._arc.forward
+        return np.asfortranarray(turned(level_up(forward), forward, -self._level_angles[0]))
 
     @cached_property
     def _level(self) -> tuple[Floats, Bools]:
+        """At each station: up's angle from the carried normal, and whether the sides are level."""
         distance, forward = self._track
-        return keep_level(distance, forward, self._level_steps, self.closed, self.spline.up != "UPRIGHT")
+        angle, is_level = keep_level(
+            distance, forward, self._level_steps, self.closed, self.spline.up != "UPRIGHT"
+        )
+        return angle[: len(self._arc.t)], is_level[: len(self._arc.t)]
 
     @cached_property
     def _twist(self) -> Hermite | None:
         """The angle from the carried normal by distance, for the modes that do not keep level."""
-        closing = wrapped(self._level_steps.sum()) if self.closed else 0.0
-        if self.spline.up == "MIN_TWIST":
-            return Hermite(np.array([0, self.length]), np.array([0, closing]), None)
-        if self.spline.up != "WAYPOINTS" or self.spline.ups is None:
+        ups = self.per_waypoint("ups") if self.spline.up == "WAYPOINTS" else None
+        if ups is None and self.spline.up != "MIN_TWIST":
             return None
-        station, t = self._arc.locate(self.waypoints)
-        forward = self._arc.direction(self._arc.segment[station], t)
-        usable = norm(across(self.spline.ups, forward)) > 1e-3 * norm(self.spline.ups)
+        closing = wrapped(self._level_angles[1]) * self.closed
+        if ups is None:
+            return Hermite(np.multiply.outer(self.length, [0, 1]), np.multiply.outer(closing, [0, 1]), None)
+        station, t = self._locate(self.waypoints.T)
+        by_row = np.arange(t.size).reshape(self.waypoints.T.shape).T.ravel()
+        station, t = station[by_row], t[by_row]
+        forward, ups = self._arc.direction(self._arc.segment[station], t), ups.reshape(-1, 3)
+        usable = self._chosen((norm(across(ups, forward)) > 1e-3 * norm(ups)).reshape(self.waypoints.shape))
         if not usable.any():
             return None
-        angles = np.unwrap(angle_to(self.spline.ups, self._carried(station, t, forward), forward)[usable])
-        lap = angles[-1] - angles[0] + wrapped(angles[0] + closing - angles[-1])
-        return self._between_waypoints(self.waypoints[usable], angles, float(lap), smooth=True)
+        angles = angle_to(ups, self._carried(station, t, forward), forward).reshape(self.waypoints.shape)
+        angles = np.unwrap(angles[..., usable])
+        gain = angles[..., -1] - angles[..., 0]
+        return self._between_waypoints(usable, angles, gain + wrapped(closing - gain), smooth=True)
 
     def _carried(self, station: Ints, t: Floats, forward: Floats) -> Floats:
         chord = self._arc.chord(self._arc.segment[station], self._arc.t[station], t)
@@ -242,20 +286,21 @@ class Path:
         sign = self._level_signs[station]
         up = level_up(forward) * sign[:, None]
         if (rest := np.flatnonzero(sign == 0)).size:
-            up[rest] = self._ridden_up(station[rest], t[rest], forward[rest], distances[rest])
+            up[rest] = self._ridden_up(
+                station[rest], t[rest], forward[rest], self._along_arc(distances)[rest]
+            )
         return up
 
     @cached_property
     def _is_gentle(self) -> bool:
-        return is_gentle(self._track[1])
+        return bool(is_gentle(*self._step_directions).all())
 
     @cached_property
     def _level_signs(self) -> Floats:
         """For each step: 1 where it is plainly level, -1 if upside down as well, and otherwise 0."""
-        forward = self._track[1]
         angle, is_level = self._level
-        sign = np.round(np.cos(angle - running_sum(self._level_steps))) * is_level
-        sign[np.abs(forward[:, 2]) > 0.95] = 0
+        sign = np.round(np.cos(angle - self._level_angles[0])) * is_level
+        sign[np.abs(self._arc.forward[:, 2]) > 0.95] = 0
         return np.where(sign[:-1] == sign[1:], sign[1:], 0.0)
 
     def _ridden_up(self, station: Ints, t: Floats, forward: Floats, distances: Floats) -> Floats:
@@ -275,30 +320,36 @@ class Path:
         """Roll, radius, and width to the left and right, by distance."""
         spline = self.spline
         left, right = (None, None) if spline.widths is None else spline.widths.T
-        # Rolls that climb to a full turn do not unwind in the closing segment.
-        turns = 0 if spline.rolls is None else np.round((spline.rolls[-1] - spline.rolls[0]) / (2 * np.pi))
-        columns = [
-            (spline.rolls, 0.0, 2 * np.pi * turns),
-            (spline.radii, 1.0, 0),
-            (left, 0.5, 0),
-            (right, 0.5, 0),
-        ]
-        return [self._column(*column) for column in columns]
+        columns = [(spline.radii, 1.0), (left, 0.5), (right, 0.5)]
+        return [self._roll_curve(), *(self._column(*column) for column in columns)]
 
-    def _column(self, values: Floats | None, default: float, lap: float) -> Hermite:
-        known = np.zeros(0, bool) if values is None else np.isfinite(values)
-        if values is None or not known.any() or not np.ptp(values[known]):
-            constant = values[known][0] if values is not None and known.any() else default
+    def _roll_curve(self) -> Hermite:
+        """Rolls that climb to a full turn do not unwind in the closing segment."""
+        rolls = self.per_waypoint("rolls")
+        turns = 0.0 if rolls is None else np.round((rolls[..., -1] - rolls[..., 0]) / (2 * np.pi))
+        return self._column(rolls, 0.0, 2 * np.pi * turns)
+
+    def _column(self, values: Floats | None, default: float, lap: Floats | float = 0.0) -> Hermite:
+        known = np.zeros(0, bool) if values is None else self._chosen(np.isfinite(values))
+        if values is None or not known.any() or not np.ptp(values[..., known]):
+            constant = values[..., known].flat[0] if values is not None and known.any() else default
             return Hermite(np.zeros(1), np.full(1, constant), None)
-        return self._between_waypoints(self.waypoints[known], values[known], lap, self.spline.smooth)
+        return self._between_waypoints(known, values[..., known], lap, self.spline.smooth)
 
-    def _between_waypoints(self, distances: Floats, values: Floats, lap: float, smooth: bool) -> Hermite:
+    def _between_waypoints(self, which: Bools, values: Floats, lap: Floats | float, smooth: bool) -> Hermite:
         """`lap` is what the value gains once round a closed path."""
+        distances = self.waypoints[..., which]
+        length, lap = np.asarray(self.length)[..., None], np.asarray(lap)[..., None]
         distinct = np.diff(distances, prepend=-1) > 0
         if self.closed:
-            distinct &= distances < distances[0] + self.length
-        distances, values = distances[distinct], values[distinct]
+            distinct &= distances < distances[..., :1] + length
+        distinct = self._chosen(distinct)
+        distances, values = distances[..., distinct], values[..., distinct]
         if self.closed:
-            distances = np.concatenate([distances + shift * self.length for shift in (-1, 0, 1, 2)])
-            values = np.concatenate([values + shift * lap for shift in (-1, 0, 1, 2)])
+            distances = np.concatenate([distances + shift * length for shift in (-1, 0, 1, 2)], axis=-1)
+            values = np.concatenate([values + shift * lap for shift in (-1, 0, 1, 2)], axis=-1)
         return Hermite.through(distances, values, smooth=smooth)
+
+    def _chosen(self, waypoints: Bools) -> Bools:
+        """A path that moves has a row of them for each frame, and must go by one."""
+        return waypoints

@@ -53,26 +53,29 @@ def segments_through(
     """The `control` and `marks` of a Spline.
 
     `by_hand` holds the left and right handles, NaN where they are automatic. Waypoints that are
-    `skipped`, by default the repeats, share the mark of their twin.
+    `skipped`, by default the repeats, share the mark of their twin. With `skipped`, the points and handles
+    may have a first axis of frames, and the results then have it too.
     """
+    count = points.shape[-2]
     if kind == "BEZIER":
-        control = as_cubics(np.vstack([points, points[:1]]) if closed else points)
-        return control, np.arange(len(points)) / (len(points) - (not closed)) * len(control)
+        control = as_cubics(np.concatenate([points, points[..., :1, :]], axis=-2) if closed else points)
+        marks = np.arange(count) / (count - (not closed)) * control.shape[-3]
+        return control, np.broadcast_to(marks, points.shape[:-1])
     kept = ~(rules.is_repeat(points, closed) if skipped is None else skipped)
     if kept.sum() < 2:
         raise SplineToolsError("A path needs two points in different places. Move them apart, or add one.")
-    rule = "LINEAR" if kind == "LINEAR" else tangents
-    left, right = rules.handles(points[kept], closed, rule, None if corners is None else corners[kept])
+    rule, knots = "LINEAR" if kind == "LINEAR" else tangents, points[..., kept, :]
+    left, right = rules.handles(knots, closed, rule, None if corners is None else corners[kept])
     if by_hand and kind == "CUBIC":
         left, right = (
-            np.where(np.isnan(placed[kept]), automatic, placed[kept])
+            np.where(np.isnan(placed[..., kept, :]), automatic, placed[..., kept, :])
             for placed, automatic in zip(by_hand, (left, right), strict=True)
         )
-    marks = np.cumsum(kept) - 1.0
+    marks = np.cumsum(kept) - np.ones(points.shape[:-1])
     if closed:  # Repeats of the first point, at the end, lie at the end.
         last = np.flatnonzero(kept)[-1]
-        home = np.abs(points[last:] - points[0]).max(axis=1) < np.abs(points[last:] - points[last]).max(
-            axis=1
+        to_first, to_last = (
+            np.abs(points[..., last:, :] - points[..., [at], :]).max(axis=-1) for at in (0, last)
         )
-        marks[last:] += home
-    return rules.segments(points[kept], left, right, closed), marks
+        marks[..., last:] += to_first < to_last
+    return rules.segments(knots, left, right, closed), marks

@@ -52,13 +52,14 @@ def is_straight(count: int, closed: bool, rule: str, corners: Bools | None) -> B
 
 
 def handles(points: Floats, closed: bool, rule: str, corners: Bools | None = None) -> tuple[Floats, Floats]:
-    """The left and the right handle of each point."""
-    before, after = (points[index] for index in neighbours(len(points), closed))
-    sharp = is_straight(len(points), closed, rule, corners)[:, None]
+    """The left and the right handle of each point. Points are shaped (..., points, 3)."""
+    count = points.shape[-2]
+    before, after = (points[..., index, :] for index in neighbours(count, closed))
+    sharp = is_straight(count, closed, rule, corners)[:, None]
 
     def handle(toward: Floats, away: Floats) -> Floats:
         if rule == "CENTRIPETAL":
-            near, far = norm(toward - points)[:, None], norm(points - away)[:, None]
+            near, far = norm(toward - points)[..., None], norm(points - away)[..., None]
             onward, inward = centripetal_weights(near, far, np.sqrt(near * far))
             smooth = points + (toward - points) * onward + (points - away) * inward
         else:
@@ -71,8 +72,8 @@ def handles(points: Floats, closed: bool, rule: str, corners: Bools | None = Non
 
 def segments(points: Floats, left: Floats, right: Floats, closed: bool) -> Floats:
     """The control points b0 to b3 of each segment."""
-    control = np.stack([points, right, np.roll(left, -1, axis=0), np.roll(points, -1, axis=0)], axis=1)
-    return control if closed else control[:-1]
+    control = np.stack([points, right, np.roll(left, -1, axis=-2), np.roll(points, -1, axis=-2)], axis=-2)
+    return control if closed else control[..., :-1, :, :]
 
 
 def is_repeat(points: Floats, closed: bool) -> Bools:

@@ -6,7 +6,7 @@ that normal. A positive angle lowers the right side.
 
 import numpy as np
 
-from .arrays import Bools, Floats, X, across, cross, divide, dot, lerp, running_sum, smoothstep, unit
+from .arrays import Bools, Floats, X, across, cross, divide, dot, lerp, norm, running_sum, smoothstep, unit
 
 UP_MODES = {
     "LEVEL": "Level: The sides stay level, and a loop is ridden upside down",
@@ -18,6 +18,7 @@ UP_MODES = {
 # Angles from the vertical.
 STEEP = np.radians(45)
 _LEVEL_DOWN_TO, _CARRIED_FROM = np.radians(12), np.radians(3)
+_TURNS_BACK = np.cos(np.radians(160))
 
 
 def wrapped(angle: Floats) -> Floats:
@@ -34,9 +35,11 @@ def level_up(forward: Floats) -> Floats:
     return unit(up)
 
 
-def is_gentle(forward: Floats) -> bool:
-    """Whether plain level up will do all the way: nothing is steep, and no corner turns back."""
-    return bool(np.abs(forward[:, 2]).max() < np.cos(STEEP) and dot(forward[:-1], forward[1:]).min() > 0.9)
+def is_gentle(forward: Floats, onward: Floats) -> Bools:
+    """Whether plain level up will do for a step between two directions: it is not steep, nor turns back."""
+    flat, flat_onward = forward[:, :2], onward[:, :2]
+    goes_on = dot(flat, flat_onward) > _TURNS_BACK * norm(flat) * norm(flat_onward)
+    return np.asarray(goes_on & (np.maximum(np.abs(forward[:, 2]), np.abs(onward[:, 2])) < np.cos(STEEP)))
 
 
 def turned(normal: Floats, forward: Floats, angle: Floats) -> Floats:
@@ -55,10 +58,9 @@ def parallel_transport(normal: Floats, forward: Floats, onto: Floats, chord: Flo
     return unit(across(normal - 2 * dot(normal, mirror)[:, None] * mirror, onto))
 
 
-def level_steps(forward: Floats, chords: Floats) -> Floats:
-    """For each step, how far level up turns away from a carried normal."""
-    up = level_up(forward)
-    return angle_to(up[1:], parallel_transport(up[:-1], forward[:-1], forward[1:], chords), forward[1:])
+def level_steps(forward: Floats, onward: Floats, chords: Floats) -> Floats:
+    """For each step from one direction to the next, how far level up turns away from a carried normal."""
+    return angle_to(level_up(onward), parallel_transport(level_up(forward), forward, onward, chords), onward)
 
 
 def keep_level(
@@ -92,7 +94,7 @@ def keep_level(
 
 def upright_along(forward: Floats) -> Floats:
     """Up for directions that are evenly spaced in time: level, with no flip where they pass the vertical."""
-    steps = level_steps(forward, forward[:-1] + forward[1:])
+    steps = level_steps(forward[:-1], forward[1:], forward[:-1] + forward[1:])
     angle, is_level = keep_level(np.arange(len(forward), dtype=float), forward, steps, False, False)
     return turned(level_up(forward), forward, np.where(is_level, 0.0, angle - running_sum(steps)))
 

@@ -203,3 +203,17 @@ def test_upright_does_not_hang_over_where_a_climb_passes_the_vertical_once(overh
     frames = along(Path.through(points, tangents="CENTRIPETAL", up="UPRIGHT"))
     assert frames.up[:, 2].min() > -0.005
     assert largest_step(frames.up) < 5
+
+
+@given(some.integers(0, 10_000), some.booleans())
+def test_a_gentle_stretch_has_the_same_up_with_a_steep_one_after_it(seed, is_upright):
+    random = np.random.default_rng(seed)
+    headings = np.cumsum(random.choice([-1, 1], 5) * random.uniform(1, 2.75, 5))
+    points = np.cumsum(np.c_[np.cos(headings), np.sin(headings), random.uniform(-0.99, 0.99, 5)], axis=0)
+    onward = 2 * points[-1] - points[-2]
+    gentle, steep = (
+        Path.through(each, "LINEAR", up="UPRIGHT" if is_upright else "LEVEL")
+        for each in (points, [*points, onward, onward + (0, 0, 5)])
+    )
+    distances = np.linspace(0, gentle.length, 50)
+    assert gentle.frames(distances).up == pytest.approx(steep.frames(distances).up, abs=1e-9)

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Floats, Ints, divide, dot, interval_of, lerp
+from ..interpolate import Hermite
 from ..path import Path
 from ..rotations import matrices_of, quaternions_of, slerp
 from . import aiming
@@ -25,10 +26,11 @@ def stations_of(path: Path) -> Floats:
     """The waypoints' distances. Those in one place are drawn apart, for a follower that does not stop."""
     stops = stops_of(path)
     if (twins := np.diff(stops) <= 0).any():
-        around = np.pad(stops, 1, "edge")
-        apart = (around[:-2] + 2 * stops + around[2:]) / 4
-        stops = np.where(np.append(twins, False) | np.append(False, twins), apart, stops)
-        stops[[0, -1]] = around[[0, -1]]
+        ends = [(0, 0)] * (stops.ndim - 1)
+        around, twins = np.pad(stops, [*ends, (1, 1)], "edge"), np.pad(twins, [*ends, (1, 1)])
+        apart = (around[..., :-2] + 2 * stops + around[..., 2:]) / 4
+        stops = np.where(twins[..., :-1] | twins[..., 1:], apart, stops)
+        stops[..., [0, -1]] = around[..., [0, -1]]
     return stops
 
 
@@ -37,10 +39,11 @@ def mark_numbers(path: Path, distances: Floats, travelled: float) -> Floats:
     stations = stations_of(path)
     laps = np.floor(distances / path.length) * path.closed
     within = distances - laps * path.length
-    numbers = np.interp(within, stations, np.arange(len(stations), dtype=float))
+    numbers = Hermite(stations, np.indices(stations.shape, float)[-1], None)(within)
     nearest = np.rint(numbers)
-    is_on = np.abs(stations[nearest.astype(int)] - within) <= _ON_MARK * max(travelled, path.length)
-    return np.asarray(np.where(is_on, nearest, numbers) + laps * len(path.waypoints))
+    gaps = np.take_along_axis(np.atleast_2d(stations), nearest.astype(int)[:, None], 1)[:, 0] - within
+    is_on = np.abs(gaps) <= _ON_MARK * np.maximum(travelled, path.length)
+    return np.asarray(np.where(is_on, nearest, numbers) + laps * len(path.spline.marks))
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,6 @@ from ..arrays import (
     cross,
     dot,
     held_over,
-    interval_of,
     norm,
     side_by_side,
     smoothstep,
@@ -20,6 +19,7 @@ from ..arrays import (
 )
 from ..rotations import about, axis_and_angle
 from ..up import upright_along
+from .moving import MovingPath
 from .route import Route, frames_beyond, half_arcs
 
 
@@ -54,29 +54,39 @@ class Chassis:
 
     def stance(self, route: Route, travel: Floats) -> Stance:
         # At a corner, the side that it is on says which way the body faces.
-        epsilon = 1e-11 * (route.length + route.path.length)
+        epsilon = _epsilon(route)
         travel = np.clip(travel, epsilon, route.length - epsilon)
-        turns = self._turns(route, epsilon)
-        if not turns.size:
-            return self.sharp(route, travel)
-        turn = interval_of(np.concatenate([[0], (turns[1:] + turns[:-1]) / 2, [route.length]]), travel)
-        at = turns[turn]
+        at, begins, ends = self._nearest_turns(route, travel)
         travel = np.where((np.abs(travel - at) < epsilon) & (at < route.length), at + epsilon, travel)
         sharp = self.sharp(route, travel)
-        begins, ends = (edge[turn] for edge in self._windows(route, turns))
         near = np.flatnonzero((travel > begins) & (travel < ends))
         if near.size:
-            before, after = (
-                self.sharp(route, (at[near] + side) % route.length).basis for side in (-epsilon, epsilon)
-            )
+            rows = slice(None) if isinstance(route.path, MovingPath) else near  # That has no part of itself.
+            before, after = np.empty((2, *sharp.basis.shape))
+            for basis, side in ((before, -epsilon), (after, epsilon)):
+                basis[rows] = self.sharp(route, ((at + side) % route.length)[rows]).basis
+            before, after = before[near], after[near]
             axes, angles = axis_and_angle(after @ before.swapaxes(1, 2))
             axes *= np.where((angles > np.pi - 1e-6) & (dot(axes, before[..., 2]) < 0), -1, 1)[:, None]
             share = smoothstep((travel - begins)[near] / (ends - begins)[near]) - (travel > at)[near]
             sharp.basis[near] = about(axes, angles * share) @ sharp.basis[near]
         return sharp
 
-    def _turns(self, route: Route, epsilon: float) -> Floats:
+    def _nearest_turns(self, route: Route, travel: Floats) -> Floats:
+        """Three rows: the travel at the nearest turn, and where it begins and ends. With none, all are -1."""
+        found = np.full((3, len(travel)), -1.0)
+        if isinstance(route.path, MovingPath):
+            rows = route.path.near_turns(route, travel, self.turn_distance)
+            for row in np.flatnonzero(rows).tolist():
+                found[:, [row]] = self._nearest_turns(route.path.route_on(row, route), travel[[row]])
+        elif (turns := self._turns(route)).size:
+            turn = np.searchsorted((turns[1:] + turns[:-1]) / 2, travel, "right")
+            found[:] = np.array([turns, *self._windows(route, turns)])[:, turn]
+        return found
+
+    def _turns(self, route: Route) -> Floats:
         """The travel at which the direction jumps. Two axles take a corner smoothly by themselves."""
+        epsilon = _epsilon(route)
         corners = route.passes(route.path.corners if not self.wheelbase else np.empty(0))
         reversals = route.reversals if self.turns_round else np.empty(0)
         turns = np.unique(np.concatenate([corners, reversals]))
@@ -112,6 +122,10 @@ class Chassis:
         )
         right = cross(forward * facing, up)
         return Stance(position, side_by_side(right, forward * facing, up), dot(frames.curvature, right))
+
+
+def _epsilon(route: Route) -> float:
+    return 1e-11 * (route.length + route.path.length)
 
 
 def upright(basis: Floats) -> Floats:

@@ -262,39 +262,32 @@ class Journey:
         shape = count if self.path_moves else 1, len(self.route.path.waypoints), 3, 3
         turns = np.empty(shape) if settings.rotation == "WAYPOINTS" else None
 
-        def place(route: Route, rows: slice, pose: Callable[[Route, Floats], Stance]) -> Floats:
+        def place(path: Path, rows: slice) -> None:
+            route = self._route_on(path) if self.path_moves else self.route
             travel, own = self.travel(route, times[rows]), route.behind(behind)
-            stance.fill(rows, pose(own, travel))
+            stance.fill(rows, body.stance(own, travel))
             covered[rows] = route.split(travel)[1] if route.ping_pong and not body.turns_round else travel
             if self.uses_marks:
                 timed = own if behind else self._timed(route)
                 gone = travel if behind else self.timing.travel(timed, times[rows])
                 numbers[rows] = mark_numbers(timed.path, timed.distances(gone), timed.length)
-            if turns is not None and route.path.spline.rotations is not None:
-                turns[rows] = unscaled(route.path.spline.rotations)
-            return travel
+            if turns is not None and (rotations := path.per_waypoint("rotations")) is not None:
+                turns[rows] = unscaled(rotations)
 
         if not self.path_moves:
-            place(self.route, slice(None), body.stance)
+            place(self.route.path, slice(None))
             return stance, covered, numbers, turns
         first = 0
         for splines in batches(splines_on_frames(settings.path, frames.tolist(), settings.spline)):
-            is_done = np.zeros(len(splines), bool)
-            if (
-                not self.uses_marks
-                and splines[0] is not splines[-1]
-                and (moving := MovingPath(splines)).is_level.any()
-            ):
-                route = self._route_on(cast(Path, moving))
-                travel = place(route, slice(first, first + len(splines)), body.sharp)
-                is_done = moving.is_level & ~moving.near_turns(
-                    route.behind(behind), travel, body.turn_distance
-                )
+            is_left = np.ones(len(splines), bool)
+            if self.is_pan is None and splines[0] is not splines[-1]:
+                place(moving := MovingPath(splines), slice(first, first + len(splines)))
+                is_left = moving.is_odd
             # The rest go frame by frame, or all at once while the path stands still.
-            for _, run in groupby(np.flatnonzero(~is_done).tolist(), key=lambda row: id(splines[row])):
+            for _, run in groupby(np.flatnonzero(is_left).tolist(), key=lambda row: id(splines[row])):
                 rows = list(run)
                 path = path_on_frame(splines[rows[0]], frames[first + rows[0]])
-                place(self._route_on(path), slice(first + rows[0], first + rows[-1] + 1), body.stance)
+                place(path, slice(first + rows[0], first + rows[-1] + 1))
             first += len(splines)
         return stance, covered, numbers, turns
 

@@ -122,18 +122,10 @@ def _through_motion(path: Object) -> list[drawn.Splines]:
 
 def _on_frames(path: Object, frames: Sequence[float]) -> Iterator[drawn.Splines]:
     shape = _waypoint_shape(path)
-    through = _through_waypoints(shape, frames) if shape else None
+    through = shape.splines(world_matrices(shape.objects, frames)) if shape else None
     if through and not drawn.is_deformed(path):
         return ([each] for each in through)
     return iter(drawn.on_frames(path, frames, through))
-
-
-def _through_waypoints(shape: WaypointPath, frames: Sequence[float]) -> Iterator[Spline]:
-    matrices = world_matrices(shape.objects, frames)
-    for row, now in enumerate(matrices):
-        if not row or (now != matrices[row - 1]).any():
-            standing = shape.spline(now)
-        yield standing
 
 
 def _waypoint_shape(path: Object) -> WaypointPath | None:

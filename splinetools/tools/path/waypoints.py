@@ -1,7 +1,8 @@
 """The path that waypoints give, wherever they stand."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
+from itertools import chain, repeat
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,8 @@ from ...core.spline import Spline, segments_through
 from ...engine.recipe import Recipe
 from . import draping
 from .settings import BY_HAND, BuildPath
+
+_BATCH = 20_000  # Waypoints times frames.
 
 
 class WaypointPath:
@@ -74,9 +77,19 @@ class WaypointPath:
             settings.ground or (settings.kind == "LINEAR" and (settings.corner_radius or settings.sag))
         )
 
-    def spline(self, matrices: Floats | None = None) -> Spline:
-        """In the world, with `objects` at these matrices, or else where they are now."""
-        return self._spline_now if matrices is None else self.shaped(self._plain_at(matrices))
+    def spline(self) -> Spline:
+        """In the world, with `objects` where they are now."""
+        return self._spline_now
+
+    def splines(self, matrices: Floats) -> Iterator[Spline]:
+        """One for each row of matrices of `objects`. While they stand still, it is the same one."""
+        is_new = np.append(True, (matrices[1:] != matrices[:-1]).any(axis=(1, 2, 3)))
+        rows, batch = np.flatnonzero(is_new), _BATCH // len(self.objects) + 1
+        plains = chain.from_iterable(
+            self._plains_at(matrices[rows[first : first + batch]]) for first in range(0, len(rows), batch)
+        )
+        for plain, count in zip(plains, np.diff(rows, append=len(matrices)), strict=True):
+            yield from repeat(self.shaped(plain), count)
 
     @cached_property
     def _spline_now(self) -> Spline:
@@ -92,15 +105,18 @@ class WaypointPath:
     @cached_property
     def plain(self) -> Spline:
         """Now, with no ground, arcs or sag."""
-        return self._plain_at(self.matrices)
+        return self._plain(*self._segments(self.matrices), self.matrices)
 
-    def _plain_at(self, matrices: Floats) -> Spline:
-        settings, count = self.settings, len(self.settings.waypoints)
-        by_hand = np.full((2, count, 3), np.nan)
-        for key, matrix in zip(self.handles, matrices[count:], strict=True):
-            by_hand[key] = matrix[:3, 3]
-        control, marks = segments_through(
-            matrices[:count, :3, 3],
+    def _plains_at(self, matrices: Floats) -> Iterator[Spline]:
+        return map(self._plain, *self._segments(matrices), matrices)
+
+    def _segments(self, matrices: Floats) -> tuple[Floats, Floats]:
+        settings, count, places = self.settings, len(self.settings.waypoints), matrices[..., :3, 3]
+        by_hand = np.full((2, *places[..., :count, :].shape), np.nan)
+        for column, (side, index) in enumerate(self.handles, count):
+            by_hand[side, ..., index, :] = places[..., column, :]
+        return segments_through(
+            places[..., :count, :],
             settings.kind,
             settings.tangents,
             settings.closed,
@@ -108,7 +124,9 @@ class WaypointPath:
             (by_hand[0], by_hand[1]),
             self.skipped,
         )
-        rotations = matrices[:count, :3, :3]
+
+    def _plain(self, control: Floats, marks: Floats, matrices: Floats) -> Spline:
+        settings, rotations = self.settings, matrices[: len(marks), :3, :3]
         return Spline(
             control,
             settings.closed,
@@ -142,8 +160,11 @@ class DrapedPath(WaypointPath):
         super().__init__(recipe.settings, locate)
         self._recipe = recipe
 
-    def spline(self, matrices: Floats | None = None) -> Spline:
-        return super().spline(matrices) if self.moves else self.as_built
+    def spline(self) -> Spline:
+        return super().spline() if self.moves else self.as_built
+
+    def splines(self, matrices: Floats) -> Iterator[Spline]:
+        return super().splines(matrices) if self.moves else repeat(self.as_built, len(matrices))
 
     @cached_property
     def as_built(self) -> Spline:

@@ -1,23 +1,25 @@
 """A follower on animated waypoints is posed on all frames at once, as each frame's own path says."""
 
 import bpy
-import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
 import splinetools as st
-from splinetools.core.follow.moving import MovingPath
+from splinetools.tools.follow import journey
 from tests.support import add_empties, add_object, matrices, positions
 
 POINTS = [(0, 0, 0), (20, 15, 0), (40, 0, 3), (35, -15, 0), (10, -20, 1)]
+LOOP = [(0, 0, 0), (20, 0, 0), (30, 1, 10), (20, 2, 20), (10, 3, 10), (20, 4, 0), (45, 4, 0)]
+TWINS = [*POINTS[:3], *POINTS[2:]]
 FRAMES = range(1, 50)
 
 
-def swaying(peak=(28, 22, 6), **settings):
-    marks = add_empties(POINTS)
-    for frame, place in ((1, POINTS[1]), (20, peak), (30, peak), (45, (15, 12, -2))):
-        marks[1].location = place
+def swaying(peak=(28, 22, 6), points=POINTS, tipped=(0.4, -0.3, 1), **settings):
+    marks = add_empties(points)
+    for frame, place in ((1, points[1]), (20, peak), (30, peak), (45, (15, 12, -2))):
+        marks[1].location, marks[1].rotation_euler = place, tipped if place == peak else (0, 0, 0)
         marks[1].keyframe_insert("location", frame=frame)
+        marks[1].keyframe_insert("rotation_euler", frame=frame)
     return st.build_path(marks, **settings)
 
 
@@ -33,6 +35,7 @@ def test_it_is_at_its_share_of_each_frames_path():
         )
 
 
+@pytest.mark.filterwarnings("ignore::splinetools.SplineToolsWarning")
 @pytest.mark.parametrize("closed", [False, True])
 @pytest.mark.parametrize(
     ("shape", "settings"),
@@ -42,6 +45,16 @@ def test_it_is_at_its_share_of_each_frames_path():
         ({"kind": "BEZIER"}, {"wheelbase": 4, "start": 0.9, "end": 0.1}),
         ({"peak": (20, 3, 60)}, {"timing": "SEGMENTS", "laps": 2}),
         ({}, {"timing": "WAYPOINTS", "arrivals": [1, 10, None, 35, 44], "holds": [0, 4, 0, 0, 0]}),
+        ({"up": "MIN_TWIST", "peak": (20, 3, 30), "rolls": [0, 0, 1, 0, 0]}, {"offset_side": 1}),
+        ({"up": "WAYPOINTS"}, {"offset_up": 1, "laps": 2}),
+        ({"up": "WAYPOINTS", "kind": "LINEAR", "points": TWINS}, {}),
+        ({"up": "WAYPOINTS", "kind": "LINEAR", "peak": (40, 0, -20), "tipped": (0, 0, 0)}, {}),
+        ({"points": LOOP, "peak": (22, -3, -2)}, {}),
+        ({"points": LOOP, "peak": (22, -3, -2), "up": "UPRIGHT"}, {"wheelbase": 2}),
+        ({"kind": "LINEAR"}, {"turn_distance": 12, "laps": 2}),
+        ({"kind": "LINEAR", "corner_radius": 3}, {"ping_pong": True, "turn_distance": 9}),
+        ({"peak": POINTS[2], "rolls": [0, 1, 2, 0, 0]}, {"rotation": "WAYPOINTS"}),
+        ({"points": TWINS}, {"rotation": "WAYPOINTS", "laps": 2}),
         ({"tangents": "CENTRIPETAL"}, {"timing": "DRIVE", "top_speed": 90, "grip": 400, "acceleration": 90}),
     ],
 )
@@ -55,7 +68,7 @@ def test_all_frames_at_once_give_what_frame_by_frame_does(shape, settings, close
         return matrices(first, FRAMES), matrices(second, FRAMES)
 
     at_once = ride()
-    monkeypatch.setattr(MovingPath, "is_level", np.zeros(1, bool))
+    monkeypatch.setattr(journey, "batches", lambda splines: ([each] for each in splines))
     assert_allclose(at_once, ride(), atol=1e-4)
 
 
