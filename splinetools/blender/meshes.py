@@ -55,7 +55,10 @@ def read_attribute(mesh: Any, name: str, kind: str, count: int, empty: Empty = n
 
 
 def positions_of(mesh: Mesh) -> Floats:
+    """In Edit Mode, as they were when it began."""
     positions: Floats = read_attribute(mesh, "position", "FLOAT_VECTOR", len(mesh.vertices))
+    if mesh.is_editmode:  # It then shows no attributes.
+        mesh.vertices.foreach_get("co", positions.ravel())
     return positions
 
 

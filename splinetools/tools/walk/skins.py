@@ -11,7 +11,6 @@ from ...blender import channels, objects, rollback
 from ...blender.dependencies import Part, animation_of
 from ...blender.keys import read_column
 from ...blender.objects import ancestors
-from ...blender.types import mesh_of
 from ...core.arrays import Floats
 from ...engine.memory import Memory
 from ...engine.recipe import AnyRecipe
@@ -24,7 +23,7 @@ class Carried(Memory):
 
 def skins_of(armature: Object) -> list[Object]:
     meshes = (each for each in bpy.data.objects if each.type == "MESH" and each.users)
-    return [each for each in meshes if each.find_armature() == armature and not mesh_of(each).is_editmode]
+    return [each for each in meshes if each.find_armature() == armature]
 
 
 def is_loose(skin: Object, armature: Object) -> bool:
