@@ -32,6 +32,7 @@ def rotation_matrix(part: Object | PoseBone, values: Sequence[float]) -> Floats:
     """What these values of `rotation_path` mean."""
     if part.rotation_mode in ("QUATERNION", "AXIS_ANGLE"):
         return np.asarray(rotation_matrices(part, np.array([values], float))[0])
+    # In Blender's own precision, since stored fingerprints hold these numbers.
     return np.array(Euler(values, part.rotation_mode).to_matrix())
 
 

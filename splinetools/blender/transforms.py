@@ -1,7 +1,4 @@
-"""An object's own location, rotation and scale on any frame, read straight from its keys.
-
-That is a hundred times faster than having Blender evaluate each frame.
-"""
+"""An object's matrix on any frame, read from its keys without having Blender evaluate that frame."""
 
 from collections.abc import Sequence
 from functools import reduce
@@ -73,6 +70,8 @@ def only_keys_set(owner: Object) -> bool:
     data, (curves, drivers) = owner.animation_data, animation_of(Part(owner))
     return not (
         drivers
+        or owner.constraints
+        or owner.rigid_body
         or strips_of(owner)
         or (data and (data.use_tweak_mode or any(track.is_solo for track in data.nla_tracks)))
         or animation_of(Part(owner, Aspect.PROPERTY, "rotation_mode")).curves
@@ -83,9 +82,7 @@ def only_keys_set(owner: Object) -> bool:
 def _is_plain(owner: Object) -> bool:
     parent = owner.parent
     rides_curve = parent and parent.type == "CURVE" and curve_of(parent).use_path
-    if owner.constraints or owner.rigid_body or rides_curve or (parent and owner.parent_type != "OBJECT"):
-        return False
-    return only_keys_set(owner)
+    return not (rides_curve or (parent and owner.parent_type != "OBJECT")) and only_keys_set(owner)
 
 
 def keyed_matrices(objects: Sequence[Object], frames: Floats) -> Floats:

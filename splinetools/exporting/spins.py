@@ -38,7 +38,7 @@ def between_frames(owner: Object, frames: range, metres: float) -> Floats | None
 
 def _only_keys_turn(owner: Object) -> bool:
     is_keyed = any(each.data_path == rotation_path(owner) for each in fcurves_of(owner))
-    return is_keyed and only_keys_set(owner) and not (owner.constraints or owner.rigid_body)
+    return is_keyed and only_keys_set(owner)
 
 
 def _rotations(owner: Object, frames: Floats) -> Floats:

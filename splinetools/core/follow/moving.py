@@ -34,8 +34,10 @@ def batches(splines: Iterable[Spline]) -> Iterator[list[Spline]]:
     for fits, run in groupby(splines, layout):
         batch: list[Spline] = []
         for spline in run:
-            is_full = not fits or len(batch) * len(spline.control) > _MAX_SEGMENTS
-            if batch and is_full and (fits or spline is not batch[0]):
+            # One with no length shares a batch only with itself, on the frames that it stands still.
+            if batch and (
+                len(batch) * len(spline.control) > _MAX_SEGMENTS if fits else spline is not batch[0]
+            ):
                 yield batch
                 batch = []
             batch.append(spline)
