@@ -41,10 +41,10 @@ class Hermite:
             return np.full(np.shape(x), self.y[..., 0], float)
         if self.slopes is None and self.y.ndim == 1:
             return np.asarray(np.interp(x, self.x, self.y))
-        i = interval_of(self.x, x) if self.x.ndim == 1 else (self.x[:, 1:-1] <= x[:, None]).sum(axis=1)
+        i = interval_of(self.x, x) if self.x.ndim == 1 else (self.x[:, 1:-1] <= x[..., None]).sum(axis=-1)
 
         def ends(table: Floats) -> tuple[Floats, Floats]:
-            rows = () if table.ndim == 1 else (np.arange(len(i)),)
+            rows = () if table.ndim == 1 else (np.arange(len(table)),)
             return table[(*rows, i)], table[(*rows, i + 1)]
 
         (x0, x1), (y0, y1) = ends(self.x), ends(self.y)

@@ -128,7 +128,7 @@ class Path:
         segment = self._arc.segment[station]
         forward = self._arc.direction(segment, t)
         up = self._unrolled_up(station, t, forward, distances)
-        roll, radius, left, right = (along(distances) for along in self._along)
+        roll, radius, left, right = (along(distances).ravel() for along in self._along)
         if roll.any():
             up = turned(up, forward, roll)
         position, curvature = (
@@ -169,7 +169,7 @@ class Path:
 
     def _on_path(self, distances: ArrayLike) -> Floats:
         along = np.atleast_1d(np.asarray(distances, float))
-        if along.ndim > 1 or not np.isfinite(along).all():
+        if along.ndim > 1 + np.ndim(self.length) or not np.isfinite(along).all():
             raise SplineToolsError("Distances along a path must be a finite number, or a list of them.")
         if self.closed:
             along = np.where((along < 0) | (along > self.length), along % self.length, along)
@@ -280,14 +280,14 @@ class Path:
 
     def _unrolled_up(self, station: Ints, t: Floats, forward: Floats, distances: Floats) -> Floats:
         if self._twist:
-            return turned(self._carried(station, t, forward), forward, self._twist(distances))
+            return turned(self._carried(station, t, forward), forward, self._twist(distances).ravel())
         if self._is_gentle:
             return level_up(forward)
         sign = self._level_signs[station]
         up = level_up(forward) * sign[:, None]
         if (rest := np.flatnonzero(sign == 0)).size:
             up[rest] = self._ridden_up(
-                station[rest], t[rest], forward[rest], self._along_arc(distances)[rest]
+                station[rest], t[rest], forward[rest], self._along_arc(distances).ravel()[rest]
             )
         return up
 
@@ -318,9 +318,9 @@ class Path:
     @cached_property
     def _along(self) -> list[Hermite]:
         """Roll, radius, and width to the left and right, by distance."""
-        spline = self.spline
-        left, right = (None, None) if spline.widths is None else spline.widths.T
-        columns = [(spline.radii, 1.0), (left, 0.5), (right, 0.5)]
+        widths = self.per_waypoint("widths")
+        left, right = (None, None) if widths is None else np.moveaxis(widths, -1, 0)
+        columns = [(self.per_waypoint("radii"), 1.0), (left, 0.5), (right, 0.5)]
         return [self._roll_curve(), *(self._column(*column) for column in columns)]
 
     def _roll_curve(self) -> Hermite:

@@ -14,7 +14,6 @@ from numpy.typing import ArrayLike
 
 from ..arc import Arc
 from ..arrays import Bools, Floats, Ints, running_sum
-from ..interpolate import Hermite
 from ..path import Path
 from ..spline import Spline
 from ..up import is_gentle, keep_level
@@ -45,7 +44,10 @@ def batches(splines: Iterable[Spline]) -> Iterator[list[Spline]]:
 
 
 class MovingPath(Path):
-    """One row a frame. Its arc has all the frames' segments, end to end. It has no radii and no widths."""
+    """One row a frame. Its arc has all the frames' segments, end to end.
+
+    `frames` takes distances shaped (n, frames) too, and gives them in one run.
+    """
 
     length: Any
 
@@ -139,10 +141,6 @@ class MovingPath(Path):
             )
             angle[stations], is_level[stations] = (each[: last + 1 - first] for each in found)
         return angle, is_level
-
-    @cached_property
-    def _along(self) -> list[Hermite]:
-        return [self._roll_curve(), *[Hermite(np.zeros(1), np.full(1, np.nan), None)] * 3]
 
     def _chosen(self, waypoints: Bools) -> Bools:
         self.is_odd |= (waypoints != waypoints[0]).any(axis=1)

@@ -115,7 +115,7 @@ class Route:
 def frames_beyond(path: Path, distances: Floats, de_casteljau: bool = False) -> Frames:
     """As `Path.frames`, and straight on past the ends of an open path."""
     frames = path.frames(distances, de_casteljau=de_casteljau)
-    over = distances - np.clip(distances, 0, path.length)
+    over = (distances - np.clip(distances, 0, path.length)).ravel()
     return frames if path.closed or not over.any() else frames.straight_on(over)
 
 

@@ -9,9 +9,10 @@ import numpy as np
 from ..arrays import Floats, Ints, Y, across, cross, divide, dot, norm, unit
 from ..rotations import about
 
-Surface = Callable[[Floats, Floats, Ints | slice], tuple[Floats, Floats]]
-"""For (moments, n, 3) points about this far ahead, on these moments: how far the surface is above each,
-and its normal. Off its edge that is minus infinity, unless `EVERY` moment is asked for."""
+Surface = Callable[[Floats, Ints, Ints | slice], tuple[Floats, Floats]]
+"""For (moments, n, 3) points near these wheels (-1: the chassis's origin), on these moments: how far the
+surface is above each, and its normal. Off its edge that is minus infinity, unless `EVERY` moment is asked
+for."""
 
 EVERY = slice(None)
 _CREASE = np.cos(np.radians(1))  # A gentler one moves a wheel by under 0.5% of its radius.
@@ -105,8 +106,9 @@ class Wheels:
         return np.asarray(self.hubs + around + self.right * (self.shoulders * np.sign(angle)))
 
 
-def lifts(wheels: Wheels, along: Floats, surface: Surface) -> Floats:
+def lifts(wheels: Wheels, surface: Surface) -> Floats:
     """How far each wheel must rise to touch. Near a crease it tries the slope on either side."""
+    along = np.arange(len(wheels.radii))
     (behind, first), (ahead, second) = (surface(wheels.rim(each), along, EVERY) for each in (-_PROBE, _PROBE))
     below, third = surface(wheels.lowest(first), along, EVERY)
     found = np.maximum(below, np.maximum(behind, ahead))
@@ -144,7 +146,7 @@ class Stand:
         solve, settling = np.linalg.pinv(design, 1e-6).T, np.zeros((len(self.position), 3))
         for _ in range(5):
             wheels = Wheels.on(self.placed(settling), tyres, steering)
-            gaps, normals = surface(below := wheels.rim(0), tyres.hubs[:, 1], EVERY)
+            gaps, normals = surface(below := wheels.rim(0), np.arange(len(tyres.hubs)), EVERY)
             beyond = divide(dot(wheels.lowest(normals) - below, normals), dot(normals, self.up[:, None]))
             change = (gaps - beyond) @ solve
             # On a slope the wheels are closer together, seen from above.
@@ -155,7 +157,7 @@ class Stand:
         return settling
 
 
-def spins(hubs: Floats, bases: Floats, radii: Floats) -> Floats:
-    """The angle that each wheel has rolled, by its own way."""
+def spins(steps: Floats, bases: Floats, radii: Floats) -> Floats:
+    """The angle that each wheel has rolled, by the steps of its own hub."""
     forward = unit(bases[1:, ..., 1] + bases[:-1, ..., 1])
-    return np.cumsum(np.pad(divide(dot(np.diff(hubs, axis=0), forward), radii), ((1, 0), (0, 0))), axis=0)
+    return np.cumsum(np.pad(divide(dot(steps, forward), radii), ((1, 0), (0, 0))), axis=0)

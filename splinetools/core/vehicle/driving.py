@@ -10,22 +10,9 @@ from ..arrays import Floats, Ints, Y, Z, cross, divide, dot, norm
 from ..follow.stance import lean
 from ..ground.surface import Floors, Ground
 from ..rotations import about
-from .chassis import EVERY, Placed, Stand, Surface, Tyres, Wheels, lifts, spins
+from .chassis import EVERY, Placed, Stand, Surface, Wheels, lifts, spins
 from .springs import TRAVEL, Springs
-from .tracking import Course, swings
-
-
-@dataclass(frozen=True)
-class Unit:
-    """The first is measured from the ground between its axles, and a trailer from its hitch."""
-
-    tyres: Tyres
-    hitch: Floats
-    """Where the next one hangs."""
-
-    @property
-    def has_wheels(self) -> bool:
-        return bool(self.tyres.radii.any())
+from .survey import Survey, Unit, links_of
 
 
 class Motion(NamedTuple):
@@ -38,7 +25,6 @@ class Motion(NamedTuple):
 
 @dataclass(frozen=True)
 class Drive:
-    course: Course
     ground: Ground | None
     step_up: float
     gravity: float
@@ -50,47 +36,48 @@ class Drive:
     upright: bool
     loops: bool
 
-    def motions(self, units: Sequence[Unit], outwards: Floats, jumps: Sequence[int]) -> list[Motion]:
-        """`outwards` is its distance from the route's start on each frame. At `jumps` it starts again."""
+    def motions(self, units: Sequence[Unit], survey: Survey, jumps: Sequence[int]) -> list[Motion]:
+        """At the rows of `jumps` it starts again."""
+        rows = np.arange(len(survey.points))
         if len(jumps):
-            parts = [self.motions(units, each, ()) for each in np.split(outwards, jumps)]
+            parts = [self.motions(units, survey.rows(each), ()) for each in np.split(rows, jumps)]
             return [_joined(each) for each in zip(*parts, strict=True)]
-        if len(outwards) < 3:
-            return [
-                _first(each, len(outwards))
-                for each in self.motions(units, np.pad(outwards, (0, 2), "edge"), ())
-            ]
+        if len(rows) < 3:
+            longer = survey.rows(np.pad(rows, (0, 2), "edge"))
+            return [_first(each, len(rows)) for each in self.motions(units, longer, ())]
+        position, forward, up = survey.points[:, 0], survey.forwards[:, 0], survey.ups[:, 0]
         size = float(norm(units[0].tyres.hubs).max())
-        links = [
-            (max(-each.tyres.pivot, 0.02 * size), complex(each.hitch[1], -each.hitch[0])) for each in units
-        ]
-        position, forward, up = self.course.at(outwards)
-        angles, lag = swings(self.course, outwards, forward, links)
-        span = sum(length + abs(hitch) for length, hitch in links) + 3 * size
+        span = sum(length + abs(hitch) for length, hitch in links_of(units)) + 3 * size
         floors = self.ground.around(position, span) if self.ground else None
         found: list[Motion] = []
-        behind, curvature = 0.0, np.tan(((lag + np.pi) % (2 * np.pi) - np.pi).clip(-1.4, 1.4)) / links[0][0]
-        for unit, angle, (_, hitch) in zip(units, angles, links, strict=True):
+        last_wheel = len(units)
+        for rank, (unit, angle) in enumerate(zip(units, survey.angles.T, strict=True)):
             heading = forward * np.cos(angle)[:, None] + cross(up, forward) * np.sin(angle)[:, None]
-            on_course = self.course.at(outwards + behind)[0] if found else position
-            surface = self._surface(floors, outwards + behind, on_course, up)
-            found.append(self._motion(unit, position, heading, up, curvature, surface, is_towed=bool(found)))
-            position, behind = found[-1].body.points(unit.hitch[None])[:, 0], behind + hitch.real
+            wheels = last_wheel + np.arange(len(unit.tyres.hubs))
+            last_wheel += len(wheels)
+            if floors:
+                surface = self._ground_surface(floors, survey.points[:, rank])
+            else:
+                surface = self._own_surface(survey, np.append(wheels, rank))
+            found.append(self._motion(unit, survey, position, heading, surface, is_towed=bool(found)))
+            position = found[-1].body.points(unit.hitch[None])[:, 0]
         return found
 
-    def _surface(self, floors: Floors | None, outwards: Floats, position: Floats, up: Floats) -> Surface:
-        def beneath(points: Floats, ahead: Floats, rows: Ints | slice) -> tuple[Floats, Floats]:
-            origins, _, normals = (
-                each.reshape(points.shape) for each in self.course.at((outwards[rows, None] + ahead).ravel())
-            )
-            return divide(dot(origins - points, normals), dot(normals, up[rows, None])) + self.height, normals
+    def _own_surface(self, survey: Survey, columns: Ints) -> Surface:
+        origins, normals = survey.points[:, columns], survey.ups[:, columns]
+        slants = dot(normals, survey.ups[:, :1])
 
-        if floors is None:
-            return beneath
+        def beneath(points: Floats, wheels: Ints, rows: Ints | slice) -> tuple[Floats, Floats]:
+            origin, normal, slant = (each[rows][:, wheels] for each in (origins, normals, slants))
+            return divide(dot(origin - points, normal), slant) + self.height, normal
+
+        return beneath
+
+    def _ground_surface(self, floors: Floors, position: Floats) -> Surface:
         own = floors.along(position, self.step_up).height
         own = np.where(np.isnan(own), position[:, 2], own)
 
-        def on_ground(points: Floats, ahead: Floats, rows: Ints | slice) -> tuple[Floats, Floats]:
+        def on_ground(points: Floats, wheels: Ints, rows: Ints | slice) -> tuple[Floats, Floats]:
             """The floor that the course is on. Off its edge, a wheel keeps its height and its slope."""
             probes, away = points.copy(), norm((points - position[rows, None])[..., :2])
             probes[..., 2] = own[rows, None] + 0.7 * away
@@ -109,16 +96,16 @@ class Drive:
     def _motion(
         self,
         unit: Unit,
+        survey: Survey,
         position: Floats,
         heading: Floats,
-        up: Floats,
-        curvature: Floats,
         surface: Surface,
         is_towed: bool,
     ) -> Motion:
-        tyres, none = unit.tyres, np.zeros(len(position))
+        tyres, none, up, curvature = unit.tyres, np.zeros(len(position)), survey.ups[:, 0], survey.curvature
         is_bike = unit.has_wheels and tyres.is_single_track and not is_towed
-        speeds = norm(np.gradient(position, axis=0))
+        steps = np.pad(survey.steps(position[:, None])[:, 0], ((1, 1), (0, 0)), "edge")
+        speeds = norm(steps[1:] + steps[:-1]) / 2
         if self.loops:
             speeds[[0, -1]] = speeds[[0, -1]].mean()
         leaning = lean(-curvature, speeds, self.gravity, self.bank_window, self.loops) * (
@@ -130,7 +117,7 @@ class Drive:
         free = tilts and not (unit.has_wheels and tyres.is_single_track), tilts, not is_towed
         settling = resting = stand.settled(tyres, steering, surface, free)
         if not (unit.has_wheels or is_towed):  # It stands on its origin.
-            settling[:, 2] = surface(position[:, None], np.zeros(1), EVERY)[0][:, 0]
+            settling[:, 2] = surface(position[:, None], np.array([-1]), EVERY)[0][:, 0]
         travel = TRAVEL * float(tyres.radii.mean() or 0.2 * norm(tyres.hubs).max())
         if self.springs and self.ground and not is_towed:
             settling = self.springs.flown(settling, position @ Z + settling[:, 2], position, travel)
@@ -152,10 +139,10 @@ class Drive:
             if self.bank and not is_bike:
                 body = Placed(body.position, body.basis @ about(Y, leaning))
         wheels = Wheels.on(chassis, tyres, steering)
-        rises = lifts(wheels, tyres.hubs[:, 1], surface)
+        rises = lifts(wheels, surface)
         rises = np.where(is_down[:, None], rises, np.maximum(rises, -travel))
         hubs, bases = wheels.hubs + rises[..., None] * up[:, None], wheels.bases
-        return Motion(body, hubs, bases, spins(hubs, bases, tyres.radii))
+        return Motion(body, hubs, bases, spins(survey.steps(hubs), bases, tyres.radii))
 
 
 def _bridge_gaps(heights: Floats, normals: Floats) -> None:

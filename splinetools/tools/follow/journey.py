@@ -1,7 +1,7 @@
 """From a follower's settings to its poses. `bake_follow` and `follow` both run the generator here."""
 
 import math
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass, field
 from itertools import groupby
 from typing import NamedTuple, cast
@@ -262,8 +262,7 @@ class Journey:
         shape = count if self.path_moves else 1, len(self.route.path.waypoints), 3, 3
         turns = np.empty(shape) if settings.rotation == "WAYPOINTS" else None
 
-        def place(path: Path, rows: slice) -> None:
-            route = self._route_on(path) if self.path_moves else self.route
+        for route, rows in self.routes(frames):
             travel, own = self.travel(route, times[rows]), route.behind(behind)
             stance.fill(rows, body.stance(own, travel))
             covered[rows] = route.split(travel)[1] if route.ping_pong and not body.turns_round else travel
@@ -271,25 +270,27 @@ class Journey:
                 timed = own if behind else self._timed(route)
                 gone = travel if behind else self.timing.travel(timed, times[rows])
                 numbers[rows] = mark_numbers(timed.path, timed.distances(gone), timed.length)
-            if turns is not None and (rotations := path.per_waypoint("rotations")) is not None:
+            if turns is not None and (rotations := route.path.per_waypoint("rotations")) is not None:
                 turns[rows] = unscaled(rotations)
+        return stance, covered, numbers, turns
 
+    def routes(self, frames: Floats) -> Iterator[tuple[Route, slice]]:
+        """The route on runs of these frames. A frame that comes again was wrong in its first run."""
         if not self.path_moves:
-            place(self.route.path, slice(None))
-            return stance, covered, numbers, turns
+            yield self.route, slice(0, len(frames))
+            return
         first = 0
-        for splines in batches(splines_on_frames(settings.path, frames.tolist(), settings.spline)):
+        for splines in batches(splines_on_frames(self.settings.path, frames.tolist(), self.settings.spline)):
             is_left = np.ones(len(splines), bool)
             if self.is_pan is None and splines[0] is not splines[-1]:
-                place(moving := MovingPath(splines), slice(first, first + len(splines)))
+                yield self._route_on(moving := MovingPath(splines)), slice(first, first + len(splines))
                 is_left = moving.is_odd
             # The rest go frame by frame, or all at once while the path stands still.
             for _, run in groupby(np.flatnonzero(is_left).tolist(), key=lambda row: id(splines[row])):
                 rows = list(run)
                 path = path_on_frame(splines[rows[0]], frames[first + rows[0]])
-                place(path, slice(first + rows[0], first + rows[-1] + 1))
+                yield self._route_on(path), slice(first + rows[0], first + rows[-1] + 1)
             first += len(splines)
-        return stance, covered, numbers, turns
 
     def _route_on(self, path: Path) -> Route:
         settings = self.settings

@@ -6,11 +6,14 @@ from dataclasses import replace
 import numpy as np
 
 from ...blender import context
+from ...blender.ground import ground_of
 from ...core.arrays import Floats, across, cross, divide, norm, unit
 from ...core.follow.flock import Flock
 from ...core.follow.stance import Stance
 from ...core.ground.drape import STEP_UP
-from ..path.ground import ground_under
+from ...core.ground.surface import Ground
+from ..path import paths_on_frames
+from ..path.ground import road_on, terrains_for
 from .journey import Journey
 from .resting import family, matrix_at_rest, points_at_rest
 from .settings import BakeFollow
@@ -33,6 +36,25 @@ def flock_of(settings: BakeFollow) -> Flock | None:
     )
 
 
+def footing(journey: Journey, settings: BakeFollow) -> tuple[Ground | None, float]:
+    """Its ground. A road that moves with the path is none, but a height above that."""
+    if not settings.ground:
+        return None, 0.0
+    terrains = terrains_for(settings.ground, settings.path, carved=True, roads=True)
+    roads = [each for each in terrains if journey.path_moves and road_on(each.object, settings.path)]
+    if not roads:
+        return ground_of(terrains), 0.0
+    (path,) = paths_on_frames(settings.path, [context.scene().frame_start], settings.spline)
+    frames = path.frames(np.linspace(0, path.length, 33))
+    rises = _heights(ground_of(roads), frames.position) - frames.position[:, 2]
+    return None, float(np.median(rises * frames.up[:, 2]))
+
+
+def _heights(ground: Ground, points: Floats) -> Floats:
+    heights = ground.around(points).along(points, STEP_UP / context.metres_per_unit()).height
+    return np.where(np.isnan(heights), points[:, 2], heights)
+
+
 def displacement(
     journey: Journey, settings: BakeFollow, flock: Flock | None, rank: int
 ) -> Callable[[Stance, Floats], Stance]:
@@ -51,12 +73,11 @@ def displacement(
             forward = unit(basis[..., 1] + (basis[..., ::2] * slopes + lane).sum(axis=2))
             up = unit(across(basis[..., 2], forward))
             basis = np.stack([cross(forward, up), forward, up], axis=-1)
-        if settings.ground:
-            floors = ground_under(settings.ground, settings.path, carved=True, roads=True).around(position)
-            heights = floors.along(position, STEP_UP / context.metres_per_unit()).height
-            position = np.column_stack(
-                [position[:, :2], np.where(np.isnan(heights), position[:, 2], heights)]
-            )
+        ground, height = footing(journey, settings)
+        if ground:
+            position = np.column_stack([position[:, :2], _heights(ground, position)])
+        elif height:
+            position = position + height * stance.basis[..., 2]
         return replace(stance, position=position, basis=basis)
 
     return displaced

@@ -77,7 +77,7 @@ class FollowTool(Tool[BakeFollow], Retimable):
         riders = {
             body: Rider(
                 axes_of(body, settings.forward, facing),
-                standing.lift_of(body, facing, holders.get(body)),
+                _lift(settings, body, facing, holders.get(body)),
                 spacing * rank,
                 (settings.delay or 0) * rank,
             )
@@ -368,10 +368,15 @@ def _spacing(settings: BakeFollow, facings: dict[Object, Facing], flock: Flock |
     return float(f"{1.1 * max(lengths):.3g}") or 1.0
 
 
+def _lift(settings: BakeFollow, body: Object, facing: Facing, holder: AnyRecipe | None) -> float:
+    depth = vehicle.tyres_depth(settings, body, axes_of(body, settings.forward, facing))
+    return standing.lift_of(body, facing, holder) if depth is None else depth
+
+
 def _sizes_state(recipe: Recipe[BakeFollow]) -> object:
     """What the bodies' sizes decide: how far apart they keep, and how high each origin is."""
     facings, holders = _facings(recipe), _holders(recipe)
-    lifts = [standing.lift_of(body, facing, holders.get(body)) for body, facing in facings.items()]
+    lifts = [_lift(recipe.settings, body, facing, holders.get(body)) for body, facing in facings.items()]
     return _train(recipe), np.round(lifts, 4) + 0.0
 
 

@@ -15,11 +15,10 @@ from ...core.errors import SplineToolsError
 from ...core.ground.drape import STEP_UP
 from ...core.units import GRAVITY
 from ...core.vehicle.chassis import Placed, Tyres
-from ...core.vehicle.driving import Drive, Motion, Unit
+from ...core.vehicle.driving import Drive, Motion
 from ...core.vehicle.springs import Springs
+from ...core.vehicle.survey import Unit, surveyed
 from ...core.vehicle.tracking import Course
-from ..path import path_moves
-from ..path.ground import ground_under
 from . import lanes, spinning
 from .finding import Disc, disc_of, frame_of
 from .group import COPY
@@ -27,6 +26,7 @@ from .journey import Journey, Ride, require_room
 from .keying import KeysByPath, Reduction, channel_keys, rotation_keys
 from .resting import channels_for, family, matrix_at_rest, points_at_rest
 from .settings import BakeFollow
+from .straying import footing
 from .timings import in_units
 
 
@@ -41,18 +41,29 @@ def drives(settings: BakeFollow) -> bool:
         for name in ("trailers", "suspension", "lane")
         if not settings.declared[name].is_default(getattr(settings, name))
     ]
-    can_drive = settings.rotation == "PATH" and not path_moves(settings.path)
+    can_drive = settings.rotation == "PATH"
     if needs and not can_drive:
-        raise SplineToolsError(
-            f"{needs[0]}: this needs rotation PATH on a path that stands still. Change those, or this."
-        )
+        raise SplineToolsError(f"{needs[0]}: this needs rotation PATH. Change that, or this.")
     if (loose := [*loose, *settings.carried]) and not can_drive:
         raise SplineToolsError(
             f'"{loose[0].name}" does not hang on "{settings.object.name}", and loose parts need rotation '
-            "PATH on a path that stands still. Parent the model's parts to its body first."
+            "PATH. Parent the model's parts to its body first."
         )
     may_steer = settings.steer and not (settings.ping_pong and settings.turn_round)
     return can_drive and bool(needs or loose or settings.ground or (may_steer and _has_two_axles(settings)))
+
+
+def tyres_depth(settings: BakeFollow, body: Object, axes: Floats) -> float | None:
+    """How far its origin is above the tyres that hang on it. None if it stands on none."""
+    if not settings.steer or len(settings.rolling) < 2:
+        return None
+    frame, own = frame_of(body, axes), set(body.children_recursive)
+    shapes = (points_at_rest(*family(each)) for each in settings.rolling if each in own)
+    discs = [disc_of(each @ frame) for each in shapes if len(each)]
+    if len(discs) < 2:
+        return None
+    floor = min(each.hub[2] - (settings.wheel_radius or each.radius) for each in discs)
+    return float(matrix_at_rest(body)[:3, 3] @ frame[:, 2] - floor)
 
 
 def _has_two_axles(settings: BakeFollow) -> bool:
@@ -172,34 +183,37 @@ def driven(
     loops = settings.repeat and route.is_loop
     springs = Springs(settings.suspension, gravity, journey.rate, loops) if settings.suspension else None
     first_frame, times, _ = journey.moments(later)
-    travel = journey.travel(route, times)
-    outwards = route.split(travel)[1] - behind
-    steps = np.abs(np.diff(outwards))
+    steps = np.abs(np.diff(route.split(journey.travel(route, times))[1]))
     if springs and not settings.repeat and steps[-1] < 0.1 * steps.max():  # It has stopped, and settles.
-        outwards = np.pad(outwards, (0, springs.settling_frames), "edge")
-        require_room(first_frame + len(outwards) - 1)
-    ground = (
-        ground_under(settings.ground, settings.path, carved=True, roads=True) if settings.ground else None
-    )
+        times = np.pad(times, (0, springs.settling_frames), "edge")
+        require_room(first_frame + len(times) - 1)
+    frames, travel = first_frame + np.arange(len(times), dtype=float), np.empty(len(times))
+    (ground, height), sideways = footing(journey, settings), lanes.sideways(settings, aside)
+
+    def runs() -> Iterator[tuple[Course, slice, Floats]]:
+        for now, rows in journey.routes(frames):
+            travel[rows] = journey.travel(now, times[rows])
+            course = Course(now, sideways, is_level=bool(ground or settings.yaw_only))
+            yield course, rows, now.split(travel[rows])[1] - behind
+
+    survey = surveyed(units, runs(), len(times), on_ground=bool(ground))
     drive = Drive(
-        Course(route, lanes.sideways(settings, aside), is_level=bool(ground or settings.yaw_only)),
         ground,
         STEP_UP / context.metres_per_unit(),
         gravity,
         springs,
         settings.bank,
         settings.bank_smoothing * journey.rate,
-        settings.offset_up,
+        settings.offset_up + height,
         settings.yaw_only,
         loops,
     )
     jumps = journey.jumps(times).tolist()
-    motions = drive.motions(units, outwards, jumps)
+    motions = drive.motions(units, survey, jumps)
     exact = tuple(each + first_frame - journey.first_frame for each in journey.timing.exact_frames)
-    ride = Ride(first_frame, np.pad(travel, (0, len(outwards) - len(travel)), "edge"), exact)
+    ride = Ride(first_frame, travel, exact)
     angle = settings.angle_tolerance if settings.tolerance else 0.0
     reduction = Reduction(settings.tolerance, angle, exact, tuple(first_frame + row for row in jumps))
-    frames = first_frame + np.arange(len(outwards), dtype=float)
     keys = {
         moved: keyer
         for member, motion in zip(members, motions, strict=True)

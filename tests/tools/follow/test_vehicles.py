@@ -9,7 +9,6 @@ from tests.support import add_object, select, shared_file, snapshot, update, ver
 from tests.tools.carve.land import heights, ridge_and_valley, terrain, tree_of
 from tests.tools.extrude.helpers import box, problem
 from tests.tools.follow.vehicles import RADIUS, car, played, rims, slips, trailer, wheel
-from tests.tools.rig.rigs import key
 
 BENDS = [(-80, -30, 9), (-30, 20, 9), (20, -20, 9), (80, 30, 9)]
 
@@ -341,14 +340,15 @@ def test_a_copy_has_the_loose_wheels_of_the_vehicle_and_not_of_its_trailer(capfd
     assert "Traceback" not in "".join(capfd.readouterr())
 
 
-def test_on_a_path_that_moves_wheels_roll_and_a_model_in_loose_parts_is_refused():
-    path = st.build_path(BENDS)
-    key(st.waypoints_of(path)[1], "location", {1: BENDS[1], 50: (-30, 30, 9)})
-    body, seat, wheels = in_loose_parts(9)
-    select(path, body, seat, *wheels)
-    with pytest.raises(RuntimeError, match="Parent the model's parts"):
-        bpy.ops.splinetools.bake_follow()
-    body, wheels = car()
-    select(path, body)
-    bpy.ops.splinetools.bake_follow()
-    assert set(st.settings_of(body)["wheels"]) == set(wheels)
+@pytest.mark.parametrize(
+    ("axles", "settings"),
+    [((-1.3, 1.3), {"ping_pong": True}), ((-1.3, 1.3), {"rotation": "KEEP"}), ((0,), {})],
+    ids=["turning round", "not turning", "one axle"],
+)
+def test_one_whose_wheels_only_roll_stands_on_its_tyres_too(axles, settings):
+    body, wheels = car(axles=axles)
+    st.bake_follow(body, circle(20), wheels=wheels, duration=3, **settings)
+    assert played(wheels, [1, 20, 50])[..., 2, 3] == pytest.approx(RADIUS, abs=1e-3)
+    wheels[0].location.z = wheels[1].location.z = RADIUS - 0.2
+    update()
+    assert played(wheels[:2], [1, 20, 50])[..., 2, 3] == pytest.approx(RADIUS, abs=1e-3)
