@@ -34,7 +34,8 @@ class Buckets:
         self._filled, self._counts = keys[order][self._firsts], np.diff(self._firsts, append=len(keys))
 
     def _cells(self, points: Floats) -> Ints:
-        return np.asarray(np.floor((points - self._origin) / self._cell).clip(-1, 2**21), np.int64)
+        plan = np.ascontiguousarray(points.T)  # numpy is slow along the long axis of a narrow array.
+        return np.asarray(np.floor((plan - self._origin[:, None]) / self._cell).clip(-1, 2**21), np.int64).T
 
     @staticmethod
     def _keys(cells: Ints) -> Ints:
@@ -43,9 +44,11 @@ class Buckets:
     def candidates(self, points: Floats) -> tuple[Ints, Ints]:
         """Rows of points, ascending, each with a box that reaches into its cell."""
         keys = self._keys(self._cells(points))
-        cells = np.searchsorted(self._filled, keys).clip(0, len(self._filled) - 1)
-        rows, nth = ranges(self._counts[cells] * (self._filled[cells] == keys))
-        return rows, self._boxes[self._firsts[cells][rows] + nth]
+        cells = np.searchsorted(self._filled[:-1], keys)
+        counts = self._counts[cells] * (self._filled[cells] == keys)
+        rows = np.repeat(np.arange(len(counts)), counts)
+        shifts = self._firsts[cells] - (np.cumsum(counts) - counts)
+        return rows, self._boxes[shifts[rows] + np.arange(len(rows))]
 
     def pairs(self, points: Floats) -> tuple[Ints, Ints]:
         """Those of the `candidates` whose box holds the point."""

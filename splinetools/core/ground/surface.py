@@ -128,8 +128,10 @@ class Floors:
 
     def _chosen(self, points: Floats, step: float, climbs: bool) -> Footing:
         rows, heights, normals, _ = self._hits(points)
-        first = np.searchsorted(rows, np.arange(len(points)))
         counts = np.bincount(rows, minlength=len(points))
+        if (counts == 1).all():
+            return Footing(heights, normals)
+        first = np.cumsum(counts) - counts
         ceilings = points[:, 2] + step + self._slack
         chosen = first + np.maximum(
             np.bincount(rows, heights <= ceilings[rows], len(points)).astype(int) - 1, 0

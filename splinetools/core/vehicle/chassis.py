@@ -1,7 +1,7 @@
 """How a rigid chassis lies on its tyres. In its own frame, x is right, y forward and z up."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +16,9 @@ for."""
 
 EVERY = slice(None)
 _CREASE = np.cos(np.radians(1))  # A gentler one moves a wheel by under 0.5% of its radius.
+_SHARP = np.cos(np.radians(12))
+_FAN = np.linspace(-1.5, 1.5, 25)  # Where it feels for the ground at a sharp crease.
+_SQUARE = np.sin(np.radians(2.5))  # Up to this slope across its tread, a wheel stays square to its chassis.
 _PROBE = 0.6  # Radians round a tyre, ahead and behind, at which it feels for another slope.
 
 
@@ -87,18 +90,30 @@ class Wheels:
         shoulders = np.minimum(tyres.widths / 2, tyres.radii / 4)  # A wide edge gives way.
         return Wheels(hubs.T, right.T, forward.T, up.T, tyres.radii[:, None], shoulders[:, None])
 
-    def one(self, wheel: int, rows: Ints) -> "Wheels":
-        hubs, right, forward = (each[rows, wheel, None] for each in (self.hubs, self.right, self.forward))
-        return Wheels(hubs, right, forward, self.up[rows], self.radii[wheel], self.shoulders[wheel])
+    def some(self, rows: Ints, wheels: Ints) -> "Wheels":
+        """One wheel to a row."""
+        shape = self.hubs.shape[:2]
+        columns = (np.broadcast_to(each, (*shape, each.shape[-1])) for each in vars(self).values())
+        return Wheels(*(each[rows, wheels, None] for each in columns))
 
     @property
     def bases(self) -> Floats:
         return np.stack(np.broadcast_arrays(self.right, self.forward, self.up), axis=-1)
 
-    def lowest(self, normals: Floats) -> Floats:
-        """Where each would touch a plane. One that leans does so with a shoulder."""
-        side = np.sign(dot(normals, self.right))[..., None]
-        return self.hubs - self.radii * unit(across(normals, self.right)) - self.right * side * self.shoulders
+    def lowest(self, normals: Floats, side: float = 0.0) -> Floats:
+        """Where each would touch a plane: with the shoulder on this side, or else the one it leans on."""
+        across_tread = self.right * self.shoulders * (side or -np.sign(dot(normals, self.right))[..., None])
+        return np.asarray(self.hubs - self.radii * unit(across(normals, self.right)) + across_tread)
+
+    def cambered(self, angles: Floats) -> "Wheels":
+        cos, sin = (each(angles).reshape(len(angles), -1, 1) for each in (np.cos, np.sin))
+        return replace(self, right=self.right * cos - self.up * sin, up=self.up * cos + self.right * sin)
+
+    def tread(self, angles: Floats) -> Floats:
+        """With one wheel to a row: its shoulders and its middle, at these angles from its bottom."""
+        turns = angles[:, None]
+        middle = self.hubs + self.radii * (self.forward * np.sin(turns) - self.up * np.cos(turns))
+        return np.hstack([middle + side * self.shoulders * self.right for side in (-1, 0, 1)])
 
     def rim(self, angle: float) -> Floats:
         """Ahead of its lowest point it is the right shoulder, and behind it the left."""
@@ -106,20 +121,38 @@ class Wheels:
         return np.asarray(self.hubs + around + self.right * (self.shoulders * np.sign(angle)))
 
 
-def lifts(wheels: Wheels, surface: Surface) -> Floats:
-    """How far each wheel must rise to touch. Near a crease it tries the slope on either side."""
-    along = np.arange(len(wheels.radii))
-    (behind, first), (ahead, second) = (surface(wheels.rim(each), along, EVERY) for each in (-_PROBE, _PROBE))
-    below, third = surface(wheels.lowest(first), along, EVERY)
-    found = np.maximum(below, np.maximum(behind, ahead))
-    is_creased = np.minimum(dot(first, second), dot(first, third)) < _CREASE
-    for wheel in np.flatnonzero(is_creased.any(axis=0)).tolist():
-        rows = np.flatnonzero(is_creased[:, wheel])
-        one, (a, b, c) = wheels.one(wheel, rows), (each[rows, wheel] for each in (first, second, third))
-        points = np.hstack([one.lowest(np.stack([b, c, unit(a + b)], axis=1)), one.rim(-1e-9), one.rim(1e-9)])
-        gaps, _ = surface(points, np.full(points.shape[1], along[wheel]), rows)
-        found[rows, wheel] = np.maximum(found[rows, wheel], gaps.max(axis=1))
-    return found
+def contacts(wheels: Wheels, surface: Surface, most_camber: float) -> tuple[Floats, Floats]:
+    """How far each wheel must rise to touch, and its camber. Near a crease it tries both slopes."""
+    every = np.arange(len(wheels.radii))
+    behind, ahead = (surface(wheels.rim(each), every, EVERY) for each in (-_PROBE, _PROBE))
+    left, right = (surface(wheels.lowest(behind[1], side), every, EVERY) for side in (-1.0, 1.0))
+    gaps, normals = zip(behind, ahead, left, right, strict=True)
+    rises, cambers = np.maximum.reduce(gaps), np.zeros(gaps[0].shape)
+    creases = np.minimum.reduce([dot(normals[0], each) for each in normals[1:]])
+    is_askew = np.abs(dot(normals[2], wheels.right)) > (_SQUARE if most_camber else 1)
+    rows, which = np.nonzero((creases < _CREASE) | is_askew)
+    if not rows.size:
+        return rises, cambers
+    some, slopes = wheels.some(rows, which), np.stack([each[rows, which] for each in normals], axis=1)
+    camber = _camber(some, (left[0] - right[0])[rows, which], slopes).clip(-most_camber, most_camber)
+    some, slopes[:, 0] = some.cambered(camber), unit(slopes[:, 0] + slopes[:, 1])
+    found = surface(some.lowest(slopes[:, :2]), which[:, None], rows)[0].max(axis=1)
+    holds = np.abs(camber) < _SQUARE  # It has tilted so little that what was felt before still holds.
+    if (sharp := np.flatnonzero((creases[rows, which] < _SHARP) | ~holds)).size:
+        felt = surface(some.some(sharp, 0 * sharp).tread(_FAN), which[sharp, None], rows[sharp])[0]
+        found[sharp] = np.maximum(found[sharp], felt.max(axis=1))
+        holds[sharp] |= np.isinf(felt).any(axis=1)  # Off the edge, there is nothing better to go by.
+    rises[rows, which] = np.where(holds, np.maximum(found, rises[rows, which]), found)
+    cambers[rows, which] = camber
+    return rises, cambers
+
+
+def _camber(wheels: Wheels, falls: Floats, normals: Floats) -> Floats:
+    """To the right, as far as lays each tread on a surface that `falls` so from shoulder to shoulder."""
+    slopes = dot(normals, wheels.right)
+    slope = divide(falls * normals[:, -1, 2], 2 * wheels.shoulders.ravel())
+    slope = slope.clip(slopes.min(axis=1), slopes.max(axis=1))  # The step of a kerb is no slope.
+    return np.asarray(np.arcsin(slope - slope.clip(-_SQUARE, _SQUARE)))
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,11 @@ from ..arrays import Floats, Ints, Y, Z, cross, divide, dot, norm
 from ..follow.stance import lean
 from ..ground.surface import Floors, Ground
 from ..rotations import about
-from .chassis import EVERY, Placed, Stand, Surface, Wheels, lifts, spins
+from .chassis import EVERY, Placed, Stand, Surface, Wheels, contacts, spins
 from .springs import TRAVEL, Springs
 from .survey import Survey, Unit, links_of
+
+_MOST_CAMBER = np.radians(20)
 
 
 class Motion(NamedTuple):
@@ -65,10 +67,10 @@ class Drive:
 
     def _own_surface(self, survey: Survey, columns: Ints) -> Surface:
         origins, normals = survey.points[:, columns], survey.ups[:, columns]
-        slants = dot(normals, survey.ups[:, :1])
+        slants, moments = dot(normals, survey.ups[:, :1]), np.arange(len(origins))[:, None]
 
         def beneath(points: Floats, wheels: Ints, rows: Ints | slice) -> tuple[Floats, Floats]:
-            origin, normal, slant = (each[rows][:, wheels] for each in (origins, normals, slants))
+            origin, normal, slant = (each[moments[rows], wheels] for each in (origins, normals, slants))
             return divide(dot(origin - points, normal), slant) + self.height, normal
 
         return beneath
@@ -139,7 +141,13 @@ class Drive:
             if self.bank and not is_bike:
                 body = Placed(body.position, body.basis @ about(Y, leaning))
         wheels = Wheels.on(chassis, tyres, steering)
-        rises = lifts(wheels, surface)
+        rises, cambers = contacts(
+            wheels, surface, _MOST_CAMBER * bool(self.ground and unit.has_wheels and free[0])
+        )
+        if cambers.any():  # High in the air, its wheels hang square.
+            wheels = wheels.cambered(
+                cambers * np.where(is_down[:, None], 1, (4 + rises / travel).clip(0, 2) / 2)
+            )
         rises = np.where(is_down[:, None], rises, np.maximum(rises, -travel))
         hubs, bases = wheels.hubs + rises[..., None] * up[:, None], wheels.bases
         return Motion(body, hubs, bases, spins(survey.steps(hubs), bases, tyres.radii))

@@ -77,10 +77,11 @@ def surveyed(
         points, forwards, ups = (each.swapaxes(0, 1) for each in course.at(own + ahead))
         angles, lag = swings(course, own, forwards[:, 0], links)
         curvature = np.tan(((lag + np.pi) % (2 * np.pi) - np.pi).clip(-1.4, 1.4)) / links[0][0]
-        left_at = left_as = np.empty((len(own), 0))
         if not on_ground:
             left_at, *directions = course.at(outwards[np.maximum(np.arange(rows.start, rows.stop) - 1, 0)])
             left_as = _basis(*directions)
+        else:
+            left_at = left_as = np.empty((len(own), 0))
         part = Survey(angles.T, curvature, points, forwards, ups, left_at, left_as)
         whole = whole or Survey(*(np.empty((count, *each.shape[1:])) for each in part))
         for column, values in zip(whole, part, strict=True):

@@ -386,7 +386,7 @@ class BakeFollow(Following, _Keyed):
     )
     steer: bool = flag(
         True,
-        "With two axles or more, stand on the tyres and steer. Otherwise the wheels only roll",
+        "Stand on the tyres, and with two axles or more steer. Otherwise the wheels only roll",
         group="Vehicle",
     )
     parts: Sequence[Object] | None = column(

@@ -74,17 +74,17 @@ class FollowTool(Tool[BakeFollow], Retimable):
         journey = _planned(recipe, train=spacing * (len(facings) - 1))
         settings = journey.settings = recipe.settings  # Its switches may have moved.
         copies.require_room_for(len(settings.moved), journey)
+        drives = vehicle.drives(settings)
         riders = {
             body: Rider(
                 axes_of(body, settings.forward, facing),
-                _lift(settings, body, facing, holders.get(body)),
+                _lift(settings, body, facing, holders.get(body), drives),
                 spacing * rank,
                 (settings.delay or 0) * rank,
             )
             for rank, (body, facing) in enumerate(facings.items())
         }
         led, kept = group.led_by(recipe), set(settings.moved)
-        drives = vehicle.drives(settings)
         for each in [
             each for each in led if each not in kept or (not drives and Spun.of(led[each]).rotation_mode)
         ]:
@@ -242,7 +242,7 @@ class FollowTool(Tool[BakeFollow], Retimable):
         yield from ground_inputs(settings.ground, settings.path, carved=True, roads=True)
         yield from lanes.inputs(settings)
         parts = [part for each in settings.rolling for part in parts_of(each)]
-        if vehicle.drives(settings):
+        if drives := vehicle.drives(settings):
             yield Measured(lambda: vehicle.state(settings), parts)
         else:
             yield Measured(
@@ -250,7 +250,7 @@ class FollowTool(Tool[BakeFollow], Retimable):
             )
             yield Measured(lambda: list(map(wheels.hub_of, settings.rolling)), parts)
         yield Measured(lambda: (flock := straying.flock_of(settings)) and flock.size)
-        yield Measured(lambda: _sizes_state(recipe))
+        yield Measured(lambda: _sizes_state(recipe, drives))
         yield Measured(lambda: any(other.span and other.span[0] == end for other in Layer(recipe).others))
 
     def outputs(self, recipe: Recipe[BakeFollow]) -> list[Part]:
@@ -368,15 +368,19 @@ def _spacing(settings: BakeFollow, facings: dict[Object, Facing], flock: Flock |
     return float(f"{1.1 * max(lengths):.3g}") or 1.0
 
 
-def _lift(settings: BakeFollow, body: Object, facing: Facing, holder: AnyRecipe | None) -> float:
-    depth = vehicle.tyres_depth(settings, body, axes_of(body, settings.forward, facing))
+def _lift(
+    settings: BakeFollow, body: Object, facing: Facing, holder: AnyRecipe | None, drives: bool
+) -> float:
+    depth = None if drives else vehicle.tyres_depth(settings, body, axes_of(body, settings.forward, facing))
     return standing.lift_of(body, facing, holder) if depth is None else depth
 
 
-def _sizes_state(recipe: Recipe[BakeFollow]) -> object:
+def _sizes_state(recipe: Recipe[BakeFollow], drives: bool) -> object:
     """What the bodies' sizes decide: how far apart they keep, and how high each origin is."""
     facings, holders = _facings(recipe), _holders(recipe)
-    lifts = [_lift(recipe.settings, body, facing, holders.get(body)) for body, facing in facings.items()]
+    lifts = [
+        _lift(recipe.settings, body, facing, holders.get(body), drives) for body, facing in facings.items()
+    ]
     return _train(recipe), np.round(lifts, 4) + 0.0
 
 

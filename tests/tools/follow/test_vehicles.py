@@ -191,6 +191,35 @@ def test_the_truck_is_one_click_with_a_trailer_and_exports(tmp_path):
     assert worst_gap(tmp_path / "truck.glb") < 0.01
 
 
+@pytest.mark.parametrize("route", [[(20, 190), (250, 200), (500, 180)], [(250, 20), (270, 200), (240, 360)]])
+def test_the_truck_keeps_its_tyres_down_through_a_raw_gully(route):
+    rows = np.loadtxt(shared_file("terrain/bijou_gully.asc"), skiprows=5)[::-1] - 1670
+    corners = (np.arange(76)[:, None] * 105 + np.arange(104)).reshape(-1, 1) + (0, 1, 106, 105)
+    land = add_object("Gully", bpy.data.meshes.new("Gully"))
+    land.data.from_pydata([(5 * x, 5 * y, z) for (y, x), z in np.ndenumerate(rows)], [], corners.tolist())
+    bpy.ops.import_scene.gltf(filepath=str(shared_file("vehicles/truck.glb")))
+    body, (towed, own) = bpy.data.objects["body"], trailer(hitch=1.5, length=2)
+    wheels, path = st.find_wheels(body), st.build_path([(x, y, 60) for x, y in route], ground=land)
+    st.bake_follow(body, path, speed=8, wheels=wheels + own, trailers=[towed], ground=land)
+    frames = range(1, int(body.animation_data.action.frame_range[1]))
+    # Its tyres are octagons, so this goes by the circles round them, but for the edges that give way.
+    turns = np.linspace(0, 2 * np.pi, 60, endpoint=False)
+    tread = [(x, 0.3 * np.cos(a), 0.3 * np.sin(a), 1) for x in (-0.075, 0, 0.075) for a in turns]
+    points = (played(wheels, frames) @ np.transpose(tread)).swapaxes(2, 3)[..., :3]
+    gaps = points[..., 2] - heights(land, points.reshape(-1, 3)).reshape(points.shape[:3])
+    assert np.abs(gaps.min(axis=2)).max() < 0.01
+    assert clearances(own, land, frames).min() > -0.01
+
+
+def test_a_wheel_on_a_verge_lays_its_tread_on_the_slope():
+    land, (body, wheels) = terrain(lambda x, y: 0.5 * np.maximum(y, 0), 100), car()
+    st.bake_follow(body, st.build_path([(-40, 0, 9), (40, 0, 9)]), wheels=wheels, ground=land)
+    for each, matrices in zip(wheels, played(wheels, [20, 40]), strict=True):
+        points = rims(each, matrices).reshape(-1, 3)
+        edges = (points[:, 2] - heights(land, points)).reshape(4, -1).min(axis=1)
+        assert edges == pytest.approx(0, abs=0.012)
+
+
 def test_a_trailer_that_is_not_hitched_by_its_origin_is_refused():
     (body, wheels), (other, own) = car(), car(name="Van")
     other.location.y = 5
