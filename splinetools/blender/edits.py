@@ -1,6 +1,7 @@
 """When each data-block was last edited, as a key for caches that outlast an update."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
 from functools import wraps
 from typing import TypeVar
 
@@ -10,6 +11,7 @@ B = TypeVar("B", bound=ID)
 
 _clock = 0
 _everything = 0
+_are_ours = False
 _edits: dict[int, int] = {}
 _digests: dict[Hashable, tuple[int, str]] = {}
 
@@ -26,6 +28,21 @@ def note_everything() -> None:
     _everything = _clock = _clock + 1
     _edits.clear()
     _digests.clear()
+
+
+@contextmanager
+def only_ours() -> Iterator[None]:
+    """For the checks after a command, before which the user can have changed nothing."""
+    global _are_ours
+    outer, _are_ours = _are_ours, True
+    try:
+        yield
+    finally:
+        _are_ours = outer
+
+
+def are_ours() -> bool:
+    return _are_ours
 
 
 def last_edit(block: ID | None = None) -> int:

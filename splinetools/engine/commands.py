@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import wraps
 from typing import Any, ParamSpec, TypeVar
 
-from ..blender import rollback, undo_log
+from ..blender import edits, rollback, undo_log
 from ..core.errors import SplineToolsError, collected_warnings, warn
 from . import live, store
 from .settings import Settings
@@ -51,7 +51,8 @@ def changing_scene() -> Iterator[None]:
             yield
         for message in warnings:  # Still inside, for callers who turn warnings into errors.
             warn(message, stacklevel=4)
-    live.catch_up()
+    with edits.only_ours():
+        live.catch_up()
 
 
 def command(settings: Callable[P, S]) -> Callable[[Callable[[S], R]], Callable[P, R]]:

@@ -43,6 +43,8 @@ class Hinge(NamedTuple):
     """Whether a pose that bends it backwards is kept, while the target asks for little more bend."""
     kink: tuple[float, float] = (0.0, 0.0)
     """The limb's bend at rest, and the sine of its lift along the axis; zeros if it has no lift."""
+    lower: float | None = None
+    """The length of b, if no pose changes it. The drivers then need not measure it."""
 
 
 class Bend(NamedTuple):
@@ -81,7 +83,7 @@ def _bend_and_straighten(
     """Turns about h, and takes out any sideways kink in the pose as the limb nears straight or folded."""
     h = hinge.axis
     upper = keep("upper", maximum(length(a), TINY))
-    lower = keep("lower", maximum(length(effector - a), TINY))
+    lower = hinge.lower or keep("lower", maximum(length(effector - a), TINY))
     u = keep_vec(keep, "u", a / upper)
     v = keep_vec(keep, "v", cross(h, u) / maximum(length(cross(h, u)), TINY))
     h = keep_vec(keep, "h", cross(u, v))

@@ -10,7 +10,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from ...blender import meshes
+from ...blender import edits, meshes
 from ...blender.motion import is_animated
 from ...blender.sampling import current_matrices
 from ...blender.types import mesh_of
@@ -70,7 +70,8 @@ def note_move(recipe: AnyRecipe) -> None:
     """An object that is animated is meant to carry its mesh away."""
     noted = Space.of(recipe)
     now, before = current_matrices([recipe.owner])[0], _as_matrix(noted.matrix)
-    if not np.linalg.det(now):
+    # To read the landmarks of a mesh that has been evaluated, Blender copies all its vertices.
+    if not np.linalg.det(now) or (edits.are_ours() and (now == before).all()):
         return
     back = np.linalg.solve(now, before)
     if recipe.owner.mode != "EDIT" and _note_mesh_transform(recipe, back):

@@ -130,7 +130,13 @@ class IKTool(RigTool[IK]):
 
         bent, aim = plan.helper("bent", frame), plan.helper(AIM, frame)
         keep = plan.keeper(bent)
-        bend = bend_limb(a, effector, _found_hinge(recipe), length(t), settings.soft, keep)
+        is_rigid = (
+            len(limb.lower) == 2 - limb.tip
+            and plan.keeps_sizes(limb.upper)
+            and (limb.tip or plan.stays(limb.end))
+        )
+        joint = _found_hinge(recipe)._replace(lower=float(arrays.norm(limb.links()[1])) if is_rigid else None)
+        bend = bend_limb(a, effector, joint, length(t), settings.soft, keep)
         plan.turn(bent, bend.turn.times(influence))
         # On top of that turn comes the hinge's pose, so `bent` ends up as the hinge in the ball's frame.
         posed = {"target_space": "CUSTOM", "space_object": plan.holder, "space_subtarget": frame}

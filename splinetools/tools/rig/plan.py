@@ -176,13 +176,22 @@ class Plan:
     def joint(self, role: str, line: list[Bone], pivot: Pivot, at_tail: bool = False) -> Vec:
         """Where the last of a line of twinned bones is, in the first's pivot. A constant, if it can be."""
         top, last = line[0], line[-1]
-        is_fixed = len(line) > 1 and not (at_tail or self._may_change(last.name, "location"))
+        is_fixed = len(line) > 1 and not at_tail and self.stays(last)
         if is_fixed and len(line) == 2 and not pivot.stretch:
             return tidied((top.matrix_local.inverted() @ last.matrix_local.translation)[:])
         if is_fixed and not any(last.head[:]):  # On its parent's tail, so its own twin need not be evaluated.
             last, at_tail = line[-2], True
         twin = self._twins[last.name]
         return self.probe(role, pivot.name, self.place(twin), self._real_tail(twin) * at_tail)
+
+    def keeps_sizes(self, line: list[Bone]) -> bool:
+        """Whether no pose changes the size of the last of these bones, in the first one's frame."""
+        inherit = all(each.inherit_scale == "FULL" and each.use_inherit_rotation for each in line[1:])
+        return inherit and not any(self._may_change(each.name, "scale") for each in line)
+
+    def stays(self, bone: Bone) -> bool:
+        """At its place on its parent."""
+        return not self._may_change(bone.name, "location")
 
     def _may_change(self, bone: str, channel: str) -> bool:
         return (bone, channel) in self._disturbed or bool(own_constraints(pose_bones(self.armature)[bone]))
