@@ -16,8 +16,9 @@ def slopes_of(frames: Floats, values: Floats) -> Slopes:
     if len(frames) < 2:
         return np.zeros_like(values), np.zeros_like(values)
     gaps = np.diff(frames)[:, None]
-    secants = np.diff(values, axis=0) / gaps
-    before, after = np.vstack([secants[:1], secants]), np.vstack([secants, secants[-1:]])
+    secants = np.diff(np.asfortranarray(values), axis=0) / gaps  # Laid out as `rows_of` explains.
+    before, after = np.empty((2, *values.T.shape)).swapaxes(1, 2)
+    before[0], before[1:], after[:-1], after[-1] = secants[0], secants, secants, secants[-1]
     sizes = norm(secants)
     smooth = norm(np.diff(secants, axis=0)) < 0.5 * np.maximum(sizes[1:], sizes[:-1])
     parabola = (secants[:-1] * gaps[1:] + secants[1:] * gaps[:-1]) / (gaps[1:] + gaps[:-1])

@@ -10,7 +10,7 @@ from .buckets import Buckets
 
 _CELLS = 256
 """Along each side of the coarse grid that rules most triangles out at once."""
-_BATCH = 2048  # Points. Their candidates then stay in the processor's cache.
+_BATCH = 6000  # Points. Their candidates then stay in the processor's cache.
 
 
 class Footing(NamedTuple):
@@ -22,14 +22,13 @@ class Footing(NamedTuple):
 class Ground:
     def __init__(self, vertices: Floats, triangles: Ints) -> None:
         self.vertices, self.triangles = vertices, triangles
-        x, y = (vertices[:, axis][np.ascontiguousarray(triangles.T)] for axis in (0, 1))
-        self._areas = (x[1] - x[0]) * (y[2] - y[0]) - (x[2] - x[0]) * (y[1] - y[0])
         plan = np.ascontiguousarray(vertices[:, :2].T)  # numpy is slow along the long axis of a narrow array.
+        corners = np.ascontiguousarray(triangles.T, np.intp)
+        x, y = plan.take(corners, axis=1, mode="wrap")
+        self._areas = (x[1] - x[0]) * (y[2] - y[0]) - (x[2] - x[0]) * (y[1] - y[0])
         self._origin, self.size = plan.min(axis=1), float(np.ptp(plan, axis=1).max()) or 1.0
-        self._reach = [
-            (self._cells(each.min(axis=0), axis), self._cells(each.max(axis=0), axis) + 1)
-            for axis, each in enumerate((x, y))
-        ]
+        cells = (self._cells(plan[axis], axis).take(corners, mode="wrap") for axis in (0, 1))
+        self._reach = [(each.min(axis=0), each.max(axis=0) + 1) for each in cells]
 
     @cached_property
     def is_floor(self) -> Bools:
@@ -45,9 +44,13 @@ class Ground:
     def near(self, low: Floats, high: Floats) -> Bools:
         """The triangles that may reach into any of these boxes."""
         (x0, y0), (x1, y1) = ([self._cells(each[:, axis], axis) for axis in (0, 1)] for each in (low, high))
-        marks = np.zeros((_CELLS + 1, _CELLS + 1), np.int32)
-        for x, y, sign in ((x0, y0, 1), (x1 + 1, y0, -1), (x0, y1 + 1, -1), (x1 + 1, y1 + 1, 1)):
-            np.add.at(marks, (x, y), sign)
+        rise, fall = (
+            np.bincount(
+                np.concatenate([x * (_CELLS + 1) + y for x, y in corners]), minlength=(_CELLS + 1) ** 2
+            )
+            for corners in (((x0, y0), (x1 + 1, y1 + 1)), ((x1 + 1, y0), (x0, y1 + 1)))
+        )
+        marks = (rise - fall).reshape(_CELLS + 1, -1)
         covered = marks.cumsum(axis=0).cumsum(axis=1)[:-1, :-1] > 0
         table = np.pad(covered.cumsum(axis=0, dtype=np.int32).cumsum(axis=1, dtype=np.int32), (1, 0)).ravel()
         (left, right), (front, back) = self._reach

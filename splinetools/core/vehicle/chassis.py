@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ surface is above each, and its normal. Off its edge that is minus infinity, unle
 for."""
 
 EVERY = slice(None)
-_CREASE = np.cos(np.radians(1))  # A gentler one moves a wheel by under 0.5% of its radius.
+_CREASE = np.cos(np.radians(3))  # A gentler one moves a wheel by under 1% of its radius.
 _SHARP = np.cos(np.radians(12))
 _FAN = np.linspace(-1.5, 1.5, 25)  # Where it feels for the ground at a sharp crease.
 _SQUARE = np.sin(np.radians(2.5))  # Up to this slope across its tread, a wheel stays square to its chassis.
@@ -85,28 +86,31 @@ class Wheels:
         # With the moments of each number in one piece of memory, as `rows_of` explains.
         right, forward, up = np.ascontiguousarray(placed.basis.T)[:, :, None]
         cos, sin = np.cos(steering.T, order="C"), np.sin(steering.T, order="C")
-        hubs = np.ascontiguousarray(placed.points(tyres.hubs).T)
+        hubs = tyres.hubs @ np.ascontiguousarray(placed.basis.transpose(1, 2, 0)) + placed.position.T[:, None]
         right, forward = right * cos + forward * sin, forward * cos - right * sin
         shoulders = np.minimum(tyres.widths / 2, tyres.radii / 4)  # A wide edge gives way.
         return Wheels(hubs.T, right.T, forward.T, up.T, tyres.radii[:, None], shoulders[:, None])
 
     def some(self, rows: Ints, wheels: Ints) -> "Wheels":
         """One wheel to a row."""
-        shape = self.hubs.shape[:2]
-        columns = (np.broadcast_to(each, (*shape, each.shape[-1])) for each in vars(self).values())
-        return Wheels(*(each[rows, wheels, None] for each in columns))
+        hubs, right, forward = (each[rows, wheels, None] for each in (self.hubs, self.right, self.forward))
+        return Wheels(
+            hubs, right, forward, self.up[rows], self.radii[wheels, None], self.shoulders[wheels, None]
+        )
 
     @property
     def bases(self) -> Floats:
         return np.stack(np.broadcast_arrays(self.right, self.forward, self.up), axis=-1)
 
-    def lowest(self, normals: Floats, side: float = 0.0) -> Floats:
-        """Where each would touch a plane: with the shoulder on this side, or else the one it leans on."""
-        across_tread = self.right * self.shoulders * (side or -np.sign(dot(normals, self.right))[..., None])
-        return np.asarray(self.hubs - self.radii * unit(across(normals, self.right)) + across_tread)
+    def lowest(self, normals: Floats, leans: bool = True) -> Floats:
+        """Where each would touch a plane: with the shoulder that it `leans` on, or else with its middle."""
+        sideways = dot(normals, self.right)[..., None]
+        middle: Floats = self.hubs - self.radii * unit(normals - sideways * self.right)
+        return middle - self.right * (np.sign(sideways) * self.shoulders) if leans else middle
 
     def cambered(self, angles: Floats) -> "Wheels":
-        cos, sin = (each(angles).reshape(len(angles), -1, 1) for each in (np.cos, np.sin))
+        angles = np.asfortranarray(angles.reshape(len(angles), -1, 1))  # Laid out as the others are.
+        cos, sin = np.cos(angles), np.sin(angles)
         return replace(self, right=self.right * cos - self.up * sin, up=self.up * cos + self.right * sin)
 
     def tread(self, angles: Floats) -> Floats:
@@ -125,10 +129,11 @@ def contacts(wheels: Wheels, surface: Surface, most_camber: float) -> tuple[Floa
     """How far each wheel must rise to touch, and its camber. Near a crease it tries both slopes."""
     every = np.arange(len(wheels.radii))
     behind, ahead = (surface(wheels.rim(each), every, EVERY) for each in (-_PROBE, _PROBE))
-    left, right = (surface(wheels.lowest(behind[1], side), every, EVERY) for side in (-1.0, 1.0))
+    middle, aside = wheels.lowest(behind[1], leans=False), wheels.right * wheels.shoulders
+    left, right = (surface(each, every, EVERY) for each in (middle - aside, middle + aside))
     gaps, normals = zip(behind, ahead, left, right, strict=True)
-    rises, cambers = np.maximum.reduce(gaps), np.zeros(gaps[0].shape)
-    creases = np.minimum.reduce([dot(normals[0], each) for each in normals[1:]])
+    rises, cambers = reduce(np.maximum, gaps), np.zeros_like(gaps[0])
+    creases = reduce(np.minimum, (dot(normals[0], each) for each in normals[1:]))
     is_askew = np.abs(dot(normals[2], wheels.right)) > (_SQUARE if most_camber else 1)
     rows, which = np.nonzero((creases < _CREASE) | is_askew)
     if not rows.size:
@@ -139,7 +144,8 @@ def contacts(wheels: Wheels, surface: Surface, most_camber: float) -> tuple[Floa
     found = surface(some.lowest(slopes[:, :2]), which[:, None], rows)[0].max(axis=1)
     holds = np.abs(camber) < _SQUARE  # It has tilted so little that what was felt before still holds.
     if (sharp := np.flatnonzero((creases[rows, which] < _SHARP) | ~holds)).size:
-        felt = surface(some.some(sharp, 0 * sharp).tread(_FAN), which[sharp, None], rows[sharp])[0]
+        tread = wheels.some(rows[sharp], which[sharp]).cambered(camber[sharp]).tread(_FAN)
+        felt = surface(tread, which[sharp, None], rows[sharp])[0]
         found[sharp] = np.maximum(found[sharp], felt.max(axis=1))
         holds[sharp] |= np.isinf(felt).any(axis=1)  # Off the edge, there is nothing better to go by.
     rises[rows, which] = np.where(holds, np.maximum(found, rises[rows, which]), found)
@@ -177,15 +183,20 @@ class Stand:
         """The `settling` that lifts its wheels least. Of roll, pitch and rise, only some may be `free`."""
         design = np.column_stack([tyres.hubs[:, :2], np.ones(len(tyres.hubs))]) * free
         solve, settling = np.linalg.pinv(design, 1e-6).T, np.zeros((len(self.position), 3))
-        for _ in range(5):
+        for attempt in range(5):
             wheels = Wheels.on(self.placed(settling), tyres, steering)
             gaps, normals = surface(below := wheels.rim(0), np.arange(len(tyres.hubs)), EVERY)
-            beyond = divide(dot(wheels.lowest(normals) - below, normals), dot(normals, self.up[:, None]))
-            change = (gaps - beyond) @ solve
+            # One that is free to take a plane's slope does so in one step. The wheels take up what is left.
+            lies_flat = all(free) and not attempt
+            if not lies_flat:
+                gaps = gaps - divide(
+                    dot(wheels.lowest(normals) - below, normals), dot(normals, self.up[:, None])
+                )
+            change = gaps @ solve
             # On a slope the wheels are closer together, seen from above.
             settling += change * np.column_stack([np.sqrt(1 + settling[:, :2] ** 2), np.ones(len(change))])
             settling[:, :2] = settling[:, :2].clip(-2, 2)
-            if norm(change[:, :2]).max() < 0.02:
+            if norm(change[:, :2]).max() < (0.5 if lies_flat else 0.02):
                 break
         return settling
 

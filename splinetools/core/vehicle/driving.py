@@ -81,17 +81,19 @@ class Drive:
 
         def on_ground(points: Floats, wheels: Ints, rows: Ints | slice) -> tuple[Floats, Floats]:
             """The floor that the course is on. Off its edge, a wheel keeps its height and its slope."""
-            probes, away = points.copy(), norm((points - position[rows, None])[..., :2])
-            probes[..., 2] = own[rows, None] + 0.7 * away
-            heights, normals = floors.under(probes.reshape(-1, 3), self.step_up)
-            over = heights.reshape(points.shape[:2]) - own[rows, None]
+            # Wheel by wheel, since the floors are found sooner for points that lie in a row.
+            x, y, z = np.ascontiguousarray(points.T)
+            away = np.sqrt((x - position[rows, 0]) ** 2 + (y - position[rows, 1]) ** 2)
+            probes = np.array([x, y, own[rows] + 0.7 * away]).reshape(3, -1).T
+            heights, normals = floors.under(probes, self.step_up)
+            over = heights.reshape(z.shape) - own[rows]
             over[np.abs(over) > self.step_up + 3 * away] = np.nan  # A hill over a tunnel, or under a bridge.
-            normals = normals.reshape(points.shape)
+            over, normals = over.T, normals.T.reshape(3, *z.shape).T
             if rows is EVERY:
                 _bridge_gaps(over, normals)
             else:  # Moments far apart say nothing of each other.
                 over[np.isnan(over)] = -np.inf
-            return own[rows, None] + over + self.height - points[..., 2], normals
+            return own[rows, None] + over + self.height - z.T, normals
 
         return on_ground
 

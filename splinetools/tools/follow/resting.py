@@ -17,7 +17,7 @@ SOLID = ("MESH", "CURVE", "FONT", "SURFACE")
 
 
 def _values(part: Object, path: str) -> list[float]:
-    known = (layer.rest[path] for layer in layers_of(part) if path in layer.rest)
+    known = (rest[path] for layer in layers_of(part) if path in (rest := layer.rest))
     return next(known, list(getattr(part, path)))
 
 
