@@ -10,7 +10,8 @@ from ..arrays import Floats, Ints, Y, Z, cross, divide, dot, norm
 from ..follow.stance import lean
 from ..ground.surface import Floors, Ground
 from ..rotations import about
-from .chassis import EVERY, Placed, Stand, Surface, Wheels, contacts, spins
+from .chassis import EVERY, Placed, Stand, Surface, Wheels, spins
+from .contact import contacts
 from .springs import TRAVEL, Springs
 from .survey import Survey, Unit, links_of
 

@@ -42,17 +42,17 @@ def footing(journey: Journey, settings: BakeFollow) -> tuple[Ground | None, floa
         return None, 0.0
     terrains = terrains_for(settings.ground, settings.path, carved=True, roads=True)
     roads = [each for each in terrains if journey.path_moves and road_on(each.object, settings.path)]
-    if not roads:
-        return ground_of(terrains), 0.0
-    (path,) = paths_on_frames(settings.path, [context.scene().frame_start], settings.spline)
-    frames = path.frames(np.linspace(0, path.length, 33))
-    rises = _heights(ground_of(roads), frames.position) - frames.position[:, 2]
-    return None, float(np.median(rises * frames.up[:, 2]))
+    if roads:
+        (path,) = paths_on_frames(settings.path, [context.scene().frame_start], settings.spline)
+        frames = path.frames(np.linspace(0, path.length, 33))
+        rises = (_heights(ground_of(roads), frames.position) - frames.position[:, 2]) * frames.up[:, 2]
+        if np.isfinite(rises).any():  # A fence beside the path is no road.
+            return None, float(np.nanmedian(rises))
+    return ground_of(terrains), 0.0
 
 
 def _heights(ground: Ground, points: Floats) -> Floats:
-    heights = ground.around(points).along(points, STEP_UP / context.metres_per_unit()).height
-    return np.where(np.isnan(heights), points[:, 2], heights)
+    return ground.around(points).along(points, STEP_UP / context.metres_per_unit()).height
 
 
 def displacement(
@@ -75,7 +75,10 @@ def displacement(
             basis = np.stack([cross(forward, up), forward, up], axis=-1)
         ground, height = footing(journey, settings)
         if ground:
-            position = np.column_stack([position[:, :2], _heights(ground, position)])
+            heights = _heights(ground, position)
+            position = np.column_stack(
+                [position[:, :2], np.where(np.isnan(heights), position[:, 2], heights)]
+            )
         elif height:
             position = position + height * stance.basis[..., 2]
         return replace(stance, position=position, basis=basis)

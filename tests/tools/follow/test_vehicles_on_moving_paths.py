@@ -63,9 +63,15 @@ def test_it_tows_and_keeps_its_lane_on_a_raised_road_that_banks():
     assert cars @ (0, 2.2, -0.3, 1) == pytest.approx(trailers[..., 3], abs=2e-3)
 
 
-def test_on_a_terrain_its_tyres_touch_that():
-    land, (body, wheels) = terrain(), car()
-    st.bake_follow(body, swaying(), duration=3, wheels=wheels, ground=land)
+@pytest.mark.parametrize("with_fence", [False, True])
+def test_on_a_terrain_its_tyres_touch_that(with_fence):
+    ground = land = terrain()
+    path, (body, wheels) = swaying(), car()
+    if with_fence:
+        ground = bpy.data.collections.new("Ground")
+        for each in (land, st.extrude(path, "SQUARE", width=0.1, offset=(6, 0.6))):
+            ground.objects.link(each)
+    st.bake_follow(body, path, duration=3, wheels=wheels, ground=ground)
     for each, matrices in zip(wheels, played(wheels, FRAMES), strict=True):
         points = rims(each, matrices)
         gaps = points[..., 2] - heights(land, points.reshape(-1, 3)).reshape(points.shape[:2])
