@@ -132,15 +132,16 @@ def upright(basis: Floats) -> Floats:
     """Only the heading of each."""
     level = across(basis[..., 1], Z)
     forward = held_over(unit(level), norm(level) > 1e-6, cross(Z, X))
-    return _basis(forward, np.broadcast_to(Z, forward.shape))
+    return basis_of(forward, np.broadcast_to(Z, forward.shape))
 
 
 def looking_along(sight: Floats, otherwise: Floats) -> Floats:
     forward = held_over(unit(sight), norm(sight) > 0, otherwise[..., 1])
-    return _basis(forward, upright_along(forward))
+    return basis_of(forward, upright_along(forward))
 
 
-def _basis(forward: Floats, up: Floats) -> Floats:
+def basis_of(forward: Floats, up: Floats) -> Floats:
+    """Its columns are right, forward and up."""
     return np.stack([cross(forward, up), forward, up], axis=-1)
 
 

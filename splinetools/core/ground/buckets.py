@@ -45,10 +45,8 @@ class Buckets:
         """Rows of points, ascending, each with a box that reaches into its cell."""
         keys = self._keys(self._cells(points))
         cells = np.searchsorted(self._filled[:-1], keys)
-        counts = self._counts[cells] * (self._filled[cells] == keys)
-        rows = np.repeat(np.arange(len(counts)), counts)
-        shifts = self._firsts[cells] - (np.cumsum(counts) - counts)
-        return rows, self._boxes[shifts[rows] + np.arange(len(rows))]
+        rows, nth = ranges(self._counts[cells] * (self._filled[cells] == keys))
+        return rows, self._boxes[self._firsts[cells][rows] + nth]
 
     def pairs(self, points: Floats) -> tuple[Ints, Ints]:
         """Those of the `candidates` whose box holds the point."""

@@ -44,13 +44,9 @@ class Ground:
     def near(self, low: Floats, high: Floats) -> Bools:
         """The triangles that may reach into any of these boxes."""
         (x0, y0), (x1, y1) = ([self._cells(each[:, axis], axis) for axis in (0, 1)] for each in (low, high))
-        rise, fall = (
-            np.bincount(
-                np.concatenate([x * (_CELLS + 1) + y for x, y in corners]), minlength=(_CELLS + 1) ** 2
-            )
-            for corners in (((x0, y0), (x1 + 1, y1 + 1)), ((x1 + 1, y0), (x0, y1 + 1)))
-        )
-        marks = (rise - fall).reshape(_CELLS + 1, -1)
+        marks = np.zeros((_CELLS + 1, _CELLS + 1), np.int32)
+        for x, y, sign in ((x0, y0, 1), (x1 + 1, y0, -1), (x0, y1 + 1, -1), (x1 + 1, y1 + 1, 1)):
+            np.add.at(marks, (x, y), sign)
         covered = marks.cumsum(axis=0).cumsum(axis=1)[:-1, :-1] > 0
         table = np.pad(covered.cumsum(axis=0, dtype=np.int32).cumsum(axis=1, dtype=np.int32), (1, 0)).ravel()
         (left, right), (front, back) = self._reach

@@ -80,7 +80,7 @@ class Wheels:
         # With the moments of each number in one piece of memory, as `rows_of` explains.
         right, forward, up = np.ascontiguousarray(placed.basis.T)[:, :, None]
         cos, sin = np.cos(steering.T, order="C"), np.sin(steering.T, order="C")
-        hubs = tyres.hubs @ np.ascontiguousarray(placed.basis.transpose(1, 2, 0)) + placed.position.T[:, None]
+        hubs = np.ascontiguousarray(placed.points(tyres.hubs).T)
         right, forward = right * cos + forward * sin, forward * cos - right * sin
         shoulders = np.minimum(tyres.widths / 2, tyres.radii / 4)  # A wide edge gives way.
         return Wheels(hubs.T, right.T, forward.T, up.T, tyres.radii[:, None], shoulders[:, None])
@@ -109,14 +109,15 @@ class Wheels:
 
     def tread(self, angles: Floats) -> Floats:
         """With one wheel to a row: its shoulders and its middle, at these angles from its bottom."""
-        turns = angles[:, None]
-        middle = self.hubs + self.radii * (self.forward * np.sin(turns) - self.up * np.cos(turns))
+        middle = self._around(angles[:, None])
         return np.hstack([middle + side * self.shoulders * self.right for side in (-1, 0, 1)])
 
     def rim(self, angle: float) -> Floats:
         """Ahead of its lowest point it is the right shoulder, and behind it the left."""
-        around = self.radii * (self.forward * np.sin(angle) - self.up * np.cos(angle))
-        return np.asarray(self.hubs + around + self.right * (self.shoulders * np.sign(angle)))
+        return np.asarray(self._around(angle) + self.right * (self.shoulders * np.sign(angle)))
+
+    def _around(self, angles: Floats | float) -> Floats:
+        return np.asarray(self.hubs + self.radii * (self.forward * np.sin(angles) - self.up * np.cos(angles)))
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Ints, cross, divide, norm, side_by_side
+from ..arrays import Floats, Ints, divide, norm
+from ..follow.stance import basis_of
 from .chassis import Placed, Tyres
 from .tracking import Course, swings
 
@@ -53,12 +54,8 @@ class Survey(NamedTuple):
         """From each moment to the next, how far these (moments, n, 3) points go over the course."""
         if not self.left_at.size:
             return np.diff(points, axis=0)
-        own = (points - self.points[:, :1]) @ _basis(self.forwards[:, 0], self.ups[:, 0])
+        own = (points - self.points[:, :1]) @ basis_of(self.forwards[:, 0], self.ups[:, 0])
         return np.asarray(points[1:] - Placed(self.left_at[1:], self.left_as[1:]).points(own[:-1]))
-
-
-def _basis(forward: Floats, up: Floats) -> Floats:
-    return side_by_side(cross(forward, up), forward, up)
 
 
 def surveyed(
@@ -79,7 +76,7 @@ def surveyed(
         curvature = np.tan(((lag + np.pi) % (2 * np.pi) - np.pi).clip(-1.4, 1.4)) / links[0][0]
         if not on_ground:
             left_at, *directions = course.at(outwards[np.maximum(np.arange(rows.start, rows.stop) - 1, 0)])
-            left_as = _basis(*directions)
+            left_as = basis_of(*directions)
         else:
             left_at = left_as = np.empty((len(own), 0))
         part = Survey(angles.T, curvature, points, forwards, ups, left_at, left_as)

@@ -7,9 +7,9 @@ import numpy as np
 
 from ...blender import context
 from ...blender.ground import ground_of
-from ...core.arrays import Floats, across, cross, divide, norm, unit
+from ...core.arrays import Floats, across, divide, norm, unit
 from ...core.follow.flock import Flock
-from ...core.follow.stance import Stance
+from ...core.follow.stance import Stance, basis_of
 from ...core.ground.drape import STEP_UP
 from ...core.ground.surface import Ground
 from ..path import paths_on_frames
@@ -72,7 +72,7 @@ def displacement(
             lane *= norm(lane.sum(axis=2))[:, None, None] < 0.8  # But not round a sharp corner.
             forward = unit(basis[..., 1] + (basis[..., ::2] * slopes + lane).sum(axis=2))
             up = unit(across(basis[..., 2], forward))
-            basis = np.stack([cross(forward, up), forward, up], axis=-1)
+            basis = basis_of(forward, up)
         ground, height = footing(journey, settings)
         if ground:
             heights = _heights(ground, position)

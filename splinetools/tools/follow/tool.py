@@ -371,7 +371,7 @@ def _spacing(settings: BakeFollow, facings: dict[Object, Facing], flock: Flock |
 def _lift(
     settings: BakeFollow, body: Object, facing: Facing, holder: AnyRecipe | None, drives: bool
 ) -> float:
-    depth = None if drives else vehicle.tyres_depth(settings, body, axes_of(body, settings.forward, facing))
+    depth = None if drives else vehicle.tyres_depth(settings, body, facing)
     return standing.lift_of(body, facing, holder) if depth is None else depth
 
 

@@ -9,10 +9,12 @@ import numpy as np
 from bpy.types import Object
 
 from ...blender import context
+from ...blender.axes import axes_of
 from ...blender.objects import ancestors
 from ...core.arrays import Floats, dot, norm
 from ...core.errors import SplineToolsError
 from ...core.ground.drape import STEP_UP
+from ...core.rig.skeleton import Facing
 from ...core.units import GRAVITY
 from ...core.vehicle.chassis import Placed, Tyres
 from ...core.vehicle.driving import Drive, Motion
@@ -53,16 +55,16 @@ def drives(settings: BakeFollow) -> bool:
     return can_drive and bool(needs or loose or settings.ground or (may_steer and _has_two_axles(settings)))
 
 
-def tyres_depth(settings: BakeFollow, body: Object, axes: Floats) -> float | None:
+def tyres_depth(settings: BakeFollow, body: Object, facing: Facing) -> float | None:
     """How far its origin is above the tyres that hang on it. None if it stands on none."""
     if not settings.steer or len(settings.rolling) < 2:
         return None
-    frame, own = frame_of(body, axes), set(body.children_recursive)
-    shapes = (points_at_rest(*family(each)) for each in settings.rolling if each in own)
-    discs = [disc_of(each @ frame) for each in shapes if len(each)]
-    if len(discs) < 2:
+    own = set(body.children_recursive)
+    wheels = [each for each in settings.rolling if each in own and len(points_at_rest(*family(each)))]
+    if len(wheels) < 2:
         return None
-    floor = min(each.hub[2] - (settings.wheel_radius or each.radius) for each in discs)
+    frame = frame_of(body, axes_of(body, settings.forward, facing))
+    floor = min(each.hub[2] - each.radius for each in _discs(wheels, frame, settings.wheel_radius))
     return float(matrix_at_rest(body)[:3, 3] @ frame[:, 2] - floor)
 
 

@@ -69,8 +69,8 @@ def terrains_for(ground: ID, path: Object, carved: bool = False, roads: bool = F
     return [Terrain(each, CARVE_GROUP if not carved and _carves(path, each) else "") for each in members]
 
 
-def ground_under(ground: ID, path: Object, carved: bool = False, roads: bool = False) -> Ground:
-    return ground_of(terrains_for(ground, path, carved, roads))
+def ground_under(ground: ID, path: Object, carved: bool = False) -> Ground:
+    return ground_of(terrains_for(ground, path, carved))
 
 
 def ground_inputs(
