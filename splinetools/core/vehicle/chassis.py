@@ -1,6 +1,6 @@
 """How a rigid chassis lies on its tyres. In its own frame, x is right, y forward and z up."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -82,8 +82,7 @@ class Wheels:
         cos, sin = np.cos(steering.T, order="C"), np.sin(steering.T, order="C")
         hubs = np.ascontiguousarray(placed.points(tyres.hubs).T)
         right, forward = right * cos + forward * sin, forward * cos - right * sin
-        shoulders = np.minimum(tyres.widths / 2, tyres.radii / 4)  # A wide edge gives way.
-        return Wheels(hubs.T, right.T, forward.T, up.T, tyres.radii[:, None], shoulders[:, None])
+        return Wheels(hubs.T, right.T, forward.T, up.T, tyres.radii[:, None], tyres.widths[:, None] / 2)
 
     def some(self, rows: Ints, wheels: Ints) -> "Wheels":
         """One wheel to a row."""
@@ -96,28 +95,21 @@ class Wheels:
     def bases(self) -> Floats:
         return np.stack(np.broadcast_arrays(self.right, self.forward, self.up), axis=-1)
 
-    def lowest(self, normals: Floats, leans: bool = True) -> Floats:
-        """Where each would touch a plane: with the shoulder that it `leans` on, or else with its middle."""
-        sideways = dot(normals, self.right)[..., None]
-        middle: Floats = self.hubs - self.radii * unit(normals - sideways * self.right)
-        return middle - self.right * (np.sign(sideways) * self.shoulders) if leans else middle
+    def depth(self, aside: Floats) -> Floats:
+        """From each hub to a plane that its tyre touches, whose normal is so far `aside`. A row a wheel."""
+        return self.radii * np.sqrt(np.maximum(1 - aside**2, 0)) + self.shoulders * np.abs(aside)
 
     def cambered(self, angles: Floats) -> "Wheels":
         angles = np.asfortranarray(angles.reshape(len(angles), -1, 1))  # Laid out as the others are.
         cos, sin = np.cos(angles), np.sin(angles)
         return replace(self, right=self.right * cos - self.up * sin, up=self.up * cos + self.right * sin)
 
-    def tread(self, angles: Floats) -> Floats:
-        """With one wheel to a row: its shoulders and its middle, at these angles from its bottom."""
-        middle = self._around(angles[:, None])
-        return np.hstack([middle + side * self.shoulders * self.right for side in (-1, 0, 1)])
-
-    def rim(self, angle: float) -> Floats:
-        """Ahead of its lowest point it is the right shoulder, and behind it the left."""
-        return np.asarray(self._around(angle) + self.right * (self.shoulders * np.sign(angle)))
-
-    def _around(self, angles: Floats | float) -> Floats:
-        return np.asarray(self.hubs + self.radii * (self.forward * np.sin(angles) - self.up * np.cos(angles)))
+    def tread(self, angles: Floats | float, sides: Iterable[float]) -> list[Floats]:
+        """Its points at these angles ahead of its bottom. Its shoulders are the `sides` -1 and 1."""
+        middle = (
+            self.hubs + self.forward * (self.radii * np.sin(angles)) - self.up * (self.radii * np.cos(angles))
+        )
+        return [middle + self.right * (side * self.shoulders) for side in sides]
 
 
 @dataclass(frozen=True)
@@ -144,13 +136,13 @@ class Stand:
         solve, settling = np.linalg.pinv(design, 1e-6).T, np.zeros((len(self.position), 3))
         for attempt in range(5):
             wheels = Wheels.on(self.placed(settling), tyres, steering)
-            gaps, normals = surface(below := wheels.rim(0), np.arange(len(tyres.hubs)), EVERY)
+            below = wheels.hubs - wheels.up * wheels.radii
+            gaps, normals = surface(below, np.arange(len(tyres.hubs)), EVERY)
             # One that is free to take a plane's slope does so in one step. The wheels take up what is left.
             lies_flat = all(free) and not attempt
             if not lies_flat:
-                gaps = gaps - divide(
-                    dot(wheels.lowest(normals) - below, normals), dot(normals, self.up[:, None])
-                )
+                sunk = wheels.depth(dot(normals, wheels.right).T).T - tyres.radii * dot(normals, wheels.up)
+                gaps = gaps + divide(sunk, dot(normals, self.up[:, None]))
             change = gaps @ solve
             # On a slope the wheels are closer together, seen from above.
             settling += change * np.column_stack([np.sqrt(1 + settling[:, :2] ** 2), np.ones(len(change))])

@@ -145,7 +145,7 @@ class Drive:
                 body = Placed(body.position, body.basis @ about(Y, leaning))
         wheels = Wheels.on(chassis, tyres, steering)
         rises, cambers = contacts(
-            wheels, surface, _MOST_CAMBER * bool(self.ground and unit.has_wheels and free[0])
+            wheels, up[:, None], surface, _MOST_CAMBER * bool(self.ground and unit.has_wheels and free[0])
         )
         if cambers.any():  # High in the air, its wheels hang square.
             wheels = wheels.cambered(

@@ -35,8 +35,9 @@ def disc_of(points: Floats) -> Disc:
     radius = float(max(size[1 - axle], size[2])) / 2
     is_round = min(size[1 - axle], size[2]) > 1.7 * radius and reaches[axle] < 1.13 * radius
     plane = np.delete(points - hub, axle, axis=1)
-    tread = float(np.ptp(points[norm(plane) >= 0.97 * reaches[axle], axle]))
-    return Disc(hub, radius, tread, float(size[axle]), axle, bool(is_round and size[axle] < 2.6 * radius))
+    tread, width = points[norm(plane) >= 0.97 * reaches[axle], axle], float(size[axle])
+    hub[axle] = (tread.min() + tread.max()) / 2  # A hub cap may stand out on one side.
+    return Disc(hub, radius, float(np.ptp(tread)), width, axle, bool(is_round and width < 2.6 * radius))
 
 
 def frame_of(body: Object, axes: Floats) -> Floats:

@@ -30,6 +30,23 @@ def clearances(wheels, land, frames):
     return np.array(found)
 
 
+def tread_gaps(wheels, land, frames):
+    """From the ground to the whole width of each tread. That counts as round: the truck's are octagons."""
+    tree, found = tree_of(land), []
+    for tyre, matrices in zip(wheels, played(wheels, frames), strict=True):
+        x, y, z = np.transpose([each.co for each in tyre.data.vertices])
+        radius = np.hypot(y, z).max()
+        outer = x[np.hypot(y, z) > 0.99 * radius]
+        sides, turns = np.linspace(outer.min(), outer.max(), 7), np.linspace(0, 2 * np.pi, 60)
+        tread = np.array([(x, radius * np.cos(a), radius * np.sin(a), 1) for x in sides for a in turns])
+        for matrix in matrices:
+            points = (tread @ matrix.T)[:, :3]
+            low = points[points[:, 2] < matrix[2, 3] - radius / 4]
+            hits = [tree.ray_cast((x, y, 300), (0, 0, -1)) for x, y, _ in low.tolist()]
+            found.append(min((z - hit[0].z) * hit[1].z for z, hit in zip(low[:, 2], hits, strict=True)))
+    return np.array(found)
+
+
 @pytest.mark.parametrize("loose", [False, True])
 @pytest.mark.parametrize("kind", ["X", "Z", "OFF", "MIRRORED"])
 def test_wheels_are_found_and_roll_and_steer_without_slipping(kind, loose):
@@ -178,20 +195,20 @@ def test_the_truck_is_one_click_with_a_trailer_and_exports(tmp_path):
     settings = st.settings_of(body)
     assert (len(settings["wheels"]), settings["trailers"], settings["ground"]) == (6, (towed,), land)
     assert [each.name for each in settings["parts"]] == ["underside"]
-    hubs, tree = (
-        played([each for each in parts if "wheel" in each.name], range(1, 900, 7))[..., :3, 3],
-        tree_of(land),
-    )
-    # Its tyres are octagons, so this goes by the circle round them.
-    assert [tree.find_nearest(each)[3] for each in hubs.reshape(-1, 3).tolist()] == pytest.approx(
-        [0.3] * hubs[..., 0].size, abs=0.01
-    )
+    assert np.abs(tread_gaps(settings["wheels"], land, range(1, 900, 7))).max() < 0.01
     top, under = played([body, bpy.data.objects["underside"]], [200])[:, 0]
     assert (np.linalg.inv(top) @ under)[:3, 3] == pytest.approx((0, -0.1, -0.1), abs=0.01)
     assert worst_gap(tmp_path / "truck.glb") < 0.01
 
 
-@pytest.mark.parametrize("route", [[(20, 190), (250, 200), (500, 180)], [(250, 20), (270, 200), (240, 360)]])
+@pytest.mark.parametrize(
+    "route",
+    [
+        [(20, 190), (250, 200), (500, 180)],
+        [(250, 20), (270, 200), (240, 360)],
+        [(30, 30), (260, 200), (490, 350)],
+    ],
+)
 def test_the_truck_keeps_its_tyres_down_through_a_raw_gully(route):
     rows = np.loadtxt(shared_file("terrain/bijou_gully.asc"), skiprows=5)[::-1] - 1670
     corners = (np.arange(76)[:, None] * 105 + np.arange(104)).reshape(-1, 1) + (0, 1, 106, 105)
@@ -202,13 +219,7 @@ def test_the_truck_keeps_its_tyres_down_through_a_raw_gully(route):
     wheels, path = st.find_wheels(body), st.build_path([(x, y, 60) for x, y in route], ground=land)
     st.bake_follow(body, path, speed=8, wheels=wheels + own, trailers=[towed], ground=land)
     frames = range(1, int(body.animation_data.action.frame_range[1]))
-    # Its tyres are octagons, so this goes by the circles round them, but for the edges that give way.
-    turns = np.linspace(0, 2 * np.pi, 60, endpoint=False)
-    tread = [(x, 0.3 * np.cos(a), 0.3 * np.sin(a), 1) for x in (-0.075, 0, 0.075) for a in turns]
-    points = (played(wheels, frames) @ np.transpose(tread)).swapaxes(2, 3)[..., :3]
-    gaps = points[..., 2] - heights(land, points.reshape(-1, 3)).reshape(points.shape[:3])
-    assert np.abs(gaps.min(axis=2)).max() < 0.01
-    assert clearances(own, land, frames).min() > -0.01
+    assert np.abs(tread_gaps(wheels + own, land, frames)).max() < 0.01
 
 
 def test_a_wheel_on_a_verge_lays_its_tread_on_the_slope():
