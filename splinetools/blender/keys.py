@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any, Self
 
 import bpy
@@ -46,7 +47,7 @@ class Keys:
     def through(cls, frames: Floats, values: Floats, slopes: tuple[Floats, Floats] | None = None) -> Self:
         """Straight from key to key, or curved by the slopes, a frame, before and after each key."""
         rows = np.repeat(_NEW_KEY[:, None], len(frames), axis=1).T  # Each column in one piece.
-        gaps = np.diff(frames, prepend=frames[0] - 1, append=frames[-1] + 1) / 3
+        gaps = np.concatenate([[1], frames[1:] - frames[:-1], [1]]) / 3
         before, after = slopes or (np.zeros(1), np.zeros(1))
         rows[:, 0], rows[:, 1] = frames, values
         rows[:, 2], rows[:, 3] = frames - gaps[:-1], values - before * gaps[:-1]
@@ -159,11 +160,9 @@ class Keys:
         for index, name in enumerate(_POINTS):
             pairs[:, 0], pairs[:, 1] = self.rows[:, 2 * index], self.rows[:, 2 * index + 1]
             points.foreach_set(name, pairs.ravel())
-        for index, name in enumerate((*_ENUMS, *_SCALARS), start=6):
-            if (self.rows[:, index] != _NEW_KEY[index]).any():
-                points.foreach_set(
-                    name, self.rows[:, index].astype(np.int32 if name in _ENUMS else np.float32)
-                )
+        differs = (self.rows[:, 6:] != _NEW_KEY[6:]).any(axis=0)
+        for name, column in compress(zip((*_ENUMS, *_SCALARS), self.rows.T[6:], strict=True), differs):
+            points.foreach_set(name, column.astype(np.int32 if name in _ENUMS else np.float32))
 
 
 def read_column(fcurve: FCurve, name: str) -> Floats:

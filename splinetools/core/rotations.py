@@ -91,8 +91,8 @@ def continuous_eulers(matrices: Floats, order: str, before: Floats) -> Floats:
     """Rows of x, y, z. `order` names the axis that turns first, as Blender's rotation modes do."""
     axes = ["XYZ".index(letter) for letter in order]
     parity = 1 if order in "XYZXY" else -1
-    m = matrices[:, axes][:, :, axes]
-    level = np.hypot(m[:, 0, 0], m[:, 1, 0])
+    m = matrices.transpose(1, 2, 0)[np.ix_(axes, axes)].transpose(2, 0, 1)  # Laid out as `rows_of` explains.
+    level = np.sqrt(m[:, 0, 0] ** 2 + m[:, 1, 0] ** 2)
     # In gimbal lock only the sum of the outer angles is fixed, so the last one stays as it was.
     last = held_over(np.arctan2(m[:, 1, 0], m[:, 0, 0]), level > 1e-5, parity * before[axes[2]])
     sine, cosine = np.sin(last), np.cos(last)

@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+from functools import lru_cache
 from typing import TYPE_CHECKING, ClassVar, Self, dataclass_transform
 
 if TYPE_CHECKING:
@@ -29,19 +30,22 @@ class Memory:
 
     @classmethod
     def of(cls, recipe: "AnyRecipe") -> Self:
-        """The facts as they are stored now."""
-        memory, stored = cls(), cls._read(recipe)
-        vars(memory).update({name: stored[name] for name in vars(memory).keys() & stored}, _recipe=recipe)
+        """The facts as they are stored now. Assign a new list or dict, and never change one in place."""
+        memory = object.__new__(cls)
+        vars(memory).update(_facts(cls, getattr(recipe.item, cls._stored_in)), _recipe=recipe)
         return memory
 
     def __setattr__(self, name: str, value: object) -> None:
         if recipe := vars(self).get("_recipe"):
-            recipe.set(**{self._stored_in: json.dumps({**self._read(recipe), name: value})})
+            stored = json.loads(getattr(recipe.item, self._stored_in) or "{}")
+            recipe.set(**{self._stored_in: json.dumps({**stored, name: value})})
         super().__setattr__(name, value)
 
-    @classmethod
-    def _read(cls, recipe: "AnyRecipe") -> dict[str, object]:
-        return dict(json.loads(getattr(recipe.item, cls._stored_in) or "{}"))
+
+@lru_cache(maxsize=64)  # A build asks for the same few hundreds of times.
+def _facts(kind: type[Memory], text: str) -> dict[str, object]:
+    stored = json.loads(text or "{}")
+    return {name: stored.get(name, default) for name, default in vars(kind()).items()}
 
 
 class Report(Memory):

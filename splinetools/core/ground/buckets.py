@@ -7,10 +7,10 @@ from ..arrays import Floats, Ints
 _ROW = 2**22  # More than the cells along a side.
 
 
-def ranges(counts: Ints) -> tuple[Ints, Ints]:
-    """For each of `counts.sum()` entries: whose it is, and its number there from 0."""
+def ranges(counts: Ints, firsts: Ints | int = 0) -> tuple[Ints, Ints]:
+    """For each of `counts.sum()` entries: whose it is, and its number there, from the first's."""
     owners = np.repeat(np.arange(len(counts)), counts)
-    return owners, np.arange(len(owners)) - (np.cumsum(counts) - counts)[owners]
+    return owners, np.arange(len(owners)) + (firsts + counts - np.cumsum(counts)).take(owners, mode="wrap")
 
 
 class Buckets:
@@ -45,8 +45,8 @@ class Buckets:
         """Rows of points, ascending, each with a box that reaches into its cell."""
         keys = self._keys(self._cells(points))
         cells = np.searchsorted(self._filled[:-1], keys)
-        rows, nth = ranges(self._counts[cells] * (self._filled[cells] == keys))
-        return rows, self._boxes[self._firsts[cells][rows] + nth]
+        rows, places = ranges(self._counts[cells] * (self._filled[cells] == keys), self._firsts[cells])
+        return rows, self._boxes.take(places, mode="wrap")
 
     def pairs(self, points: Floats) -> tuple[Ints, Ints]:
         """Those of the `candidates` whose box holds the point."""

@@ -44,13 +44,17 @@ class Ground:
     def near(self, low: Floats, high: Floats) -> Bools:
         """The triangles that may reach into any of these boxes."""
         (x0, y0), (x1, y1) = ([self._cells(each[:, axis], axis) for axis in (0, 1)] for each in (low, high))
-        marks = np.zeros((_CELLS + 1, _CELLS + 1), np.int32)
-        for x, y, sign in ((x0, y0, 1), (x1 + 1, y0, -1), (x0, y1 + 1, -1), (x1 + 1, y1 + 1, 1)):
-            np.add.at(marks, (x, y), sign)
+        side = _CELLS + 1
+        x0, x1, y1 = x0 * side, (x1 + 1) * side, y1 + 1
+        opened, closed = (
+            np.bincount(np.concatenate(each), minlength=side**2)
+            for each in ((x0 + y0, x1 + y1), (x1 + y0, x0 + y1))
+        )
+        marks = (opened - closed).reshape(side, side)
         covered = marks.cumsum(axis=0).cumsum(axis=1)[:-1, :-1] > 0
         table = np.pad(covered.cumsum(axis=0, dtype=np.int32).cumsum(axis=1, dtype=np.int32), (1, 0)).ravel()
         (left, right), (front, back) = self._reach
-        left, right = left * (_CELLS + 1), right * (_CELLS + 1)
+        left, right = left * side, right * side
         return np.asarray(
             table[right + back] - table[left + back] - table[right + front] + table[left + front] > 0
         )

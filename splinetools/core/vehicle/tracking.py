@@ -15,6 +15,7 @@ from ..follow.route import Route, frames_beyond
 from ..path import Frames
 
 _SETTLING = 20  # Of its own lengths, after which an axle has forgotten how it started.
+_FORGOTTEN = np.exp(-_SETTLING)
 _MOST_STEPS = 400_000
 
 
@@ -61,10 +62,10 @@ def towed(points: NDArray[np.complex128], length: float) -> Floats:
     kept = np.exp(-np.abs(steps) / length)
     p, q = (1 + kept) / 2 + 0j, (1 - kept) / 2 * np.exp(1j * np.angle(steps))
     reach = 1
-    while reach < len(steps):
+    while reach < len(steps) and kept[reach:].max() > _FORGOTTEN:
         (p2, p1), (q2, q1) = ((each[reach:], each[:-reach]) for each in (p, q))
         p[reach:], q[reach:] = p2 * p1 + q2 * q1.conj(), p2 * q1 + q2 * p1.conj()
-        size = np.abs(p)
+        size, kept[reach:] = np.abs(p), kept[reach:] * kept[:-reach]
         p, q, reach = p / size, q / size, 2 * reach
     return np.unwrap(_from_zero(2 * np.angle(p + q)), axis=0)
 

@@ -74,13 +74,14 @@ def family(root: Object, without: tuple[Object, ...] = ()) -> list[Object]:
 def channels_for(part: Object, motion: Floats, frames: Floats, back: Floats | None) -> tuple[Floats, Floats]:
     """Its own locations and rotations, to move so from rest. `back` undoes such a motion of its parents."""
     space, (shift, turn) = space_at_rest(part), channels.still_deltas(part)
-    if back is not None:
-        relative: Floats = channels.inverted(part, space[None]) @ (back @ motion)
-    else:
-        spaces = channels.parent_spaces(part, frames)
-        relative = motion if spaces is None else channels.inverted(part, spaces) @ motion
+    spaces = channels.parent_spaces(part, frames) if back is None else space[None]
+    relative = motion if back is None else back @ motion
+    relative = relative if spaces is None else channels.inverted(part, spaces) @ relative
     # One product for all the frames is quicker than a stack of them.
     rows = relative[:, :3].reshape(-1, 4)
     locations = (rows @ matrix_at_rest(part)[:, 3]).reshape(-1, 3) - shift
-    turned = unscaled((rows[:, :3] @ space[:3, :3]).reshape(-1, 3, 3)).reshape(-1, 3)
-    return locations, turn.T @ (turned @ (turn @ rotation_at_rest(part))).reshape(-1, 3, 3)
+    turned = rows[:, :3]
+    if spaces is not None:
+        turned = unscaled((turned @ space[:3, :3]).reshape(-1, 3, 3)).reshape(-1, 3)
+    rotations = (turned @ (turn @ rotation_at_rest(part))).reshape(-1, 3, 3)
+    return locations, rotations if (turn == np.eye(3)).all() else turn.T @ rotations
