@@ -163,11 +163,11 @@ class Surface:
         """The pattern once for each step, shifted by `stride` each time, and then the tail."""
         result = empty(self._steps * len(pattern) + len(tail), np.int32)
         body = result[: self._steps * len(pattern)].reshape(self._steps, -1)
-        np.add(
-            np.arange(self._steps, dtype=np.int32)[:, None] * np.int32(stride),
-            pattern.astype(np.int32),
-            out=body,
-        )
+        # Broadcasting is slow over short rows, so each block of steps is the first one, shifted.
+        steps = min(max(BLOCK // len(pattern), 1), self._steps)
+        block = np.arange(steps, dtype=np.int32)[:, None] * np.int32(stride) + pattern.astype(np.int32)
+        for first in range(0, self._steps, steps):
+            np.add(block[: self._steps - first], np.int32(first * stride), out=body[first : first + steps])
         body[-1] %= len(self.vertices) * stride  # A loop's last step leads back to the first ring.
         result[body.size :] = tail
         return result

@@ -156,7 +156,7 @@ def _placed(points: Floats, centres: Floats, axes: Floats) -> Floats:
     of rings at a time, which stays in the cache, with the rings along the last axis, where numpy is fastest.
     """
     vertices = np.empty((len(centres), points.shape[1], 3), np.float32)
-    across, up, origin = (each.T.astype(np.float32) for each in (axes[:, 0], axes[:, 1], centres))
+    across, up, origin = (each.T.astype(np.float32, "C") for each in (axes[:, 0], axes[:, 1], centres))
     shares = points.astype(np.float32, copy=False).T[:, :, None]
     step = max(BLOCK // vertices[0].size, 64)
     for first in range(0, len(centres), step):
