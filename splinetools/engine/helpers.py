@@ -19,6 +19,8 @@ def sort_out_helpers() -> list[Object]:
     for owner in sorted(set(holders) - deleted, key=lambda each: each.session_uid):
         for recipe in recipes_of(owner):
             links = [(key, b) for key, b in recipe.links() if isinstance(b, Object) and objects.is_helper(b)]
+            if owner.library:  # To append an override, Blender links it, and makes its helpers local.
+                links = [(key, block) for key, block in links if block.library]
             shared = [key for key, block in links if claimed.setdefault(block, owner) != owner]
             if shared and objects.is_editable(owner):
                 with rollback.transaction():

@@ -3,6 +3,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 import splinetools as st
+from splinetools.blender.objects import is_helper
+from splinetools.engine.recipe import recipes_of
 from tests.faults.stage import add_mesh, open_stage
 from tests.faults.user import run
 from tests.support import add_empties, update, vertices
@@ -52,6 +54,28 @@ def test_helpers_go_with_an_owner_that_is_deleted_from_another_scene():
     bpy.data.objects.remove(boat)
     update()
     assert list(bpy.data.objects) == [sea]
+
+
+def test_an_overridden_terrain_that_is_appended_brings_no_spare_helper(tmp_path):
+    stage, asset = open_stage(), bpy.data.collections.new("Asset")
+    for each in (stage.land, stage.lane, stage.trail, *st.waypoints_of(stage.trail)):
+        asset.objects.link(each)
+    bpy.data.libraries.write(str(tmp_path / "asset.blend"), {asset})
+    bpy.ops.wm.read_homefile(use_empty=True)
+    with bpy.data.libraries.load(str(tmp_path / "asset.blend"), link=True) as (_, wanted):
+        wanted.collections = ["Asset"]
+    wanted.collections[0].override_hierarchy_create(
+        bpy.context.scene, bpy.context.view_layer, do_fully_editable=True
+    )
+    st.edit(bpy.context.scene.objects["Land"], slope=1)
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "shot.blend"))
+    bpy.ops.wm.read_homefile(use_empty=True)
+    bpy.ops.wm.append(directory=f"{tmp_path / 'shot.blend'}/Object/", filename="Land")
+    update()
+    shown = list(bpy.context.scene.objects)
+    used = {block for each in shown for recipe in recipes_of(each) for _, block in recipe.links()}
+    assert any(each.name.startswith("Land") for each in shown)
+    assert {each for each in shown if is_helper(each)} <= used
 
 
 def test_linked_results_that_nobody_has_touched_are_current(tmp_path):

@@ -33,17 +33,21 @@ def clearances(wheels, land, frames):
 def tread_gaps(wheels, land, frames):
     """From the ground to the whole width of each tread. That counts as round: the truck's are octagons."""
     tree, found = tree_of(land), []
+
+    def gap(point):
+        top = tree.ray_cast((*point[:2], 300), (0, 0, -1))[0]
+        return np.copysign(tree.find_nearest(point)[3], point[2] - top.z)
+
     for tyre, matrices in zip(wheels, played(wheels, frames), strict=True):
         x, y, z = np.transpose([each.co for each in tyre.data.vertices])
         radius = np.hypot(y, z).max()
         outer = x[np.hypot(y, z) > 0.99 * radius]
-        sides, turns = np.linspace(outer.min(), outer.max(), 7), np.linspace(0, 2 * np.pi, 60)
+        sides, turns = np.linspace(outer.min(), outer.max(), 7), np.linspace(0, 2 * np.pi, 90)
         tread = np.array([(x, radius * np.cos(a), radius * np.sin(a), 1) for x in sides for a in turns])
         for matrix in matrices:
             points = (tread @ matrix.T)[:, :3]
             low = points[points[:, 2] < matrix[2, 3] - radius / 4]
-            hits = [tree.ray_cast((x, y, 300), (0, 0, -1)) for x, y, _ in low.tolist()]
-            found.append(min((z - hit[0].z) * hit[1].z for z, hit in zip(low[:, 2], hits, strict=True)))
+            found.append(min(map(gap, low.tolist())))
     return np.array(found)
 
 
@@ -220,6 +224,24 @@ def test_the_truck_keeps_its_tyres_down_through_a_raw_gully(route):
     st.bake_follow(body, path, speed=8, wheels=wheels + own, trailers=[towed], ground=land)
     frames = range(1, int(body.animation_data.action.frame_range[1]))
     assert np.abs(tread_gaps(wheels + own, land, frames)).max() < 0.01
+
+
+@pytest.mark.parametrize(
+    "section",
+    [
+        [(0, 0), (0, 0.12), (4, 0.12), (4, 0)],
+        [(0, 0), (0, 0.05), (0.2, 0.05), (0.2, 0)],
+        [(0, 0), (0.15, 0.07), (0.3, 0)],
+    ],
+    ids=["kerb", "plank", "ridge"],
+)
+@pytest.mark.parametrize("skew", [0, 0.7])
+def test_a_tyre_rolls_over_what_lies_across_the_road(section, skew):
+    land, (body, wheels) = add_object("Road", bpy.data.meshes.new("Road")), car()
+    points = [(x + skew * y, y, z) for x, z in [(-60, 0), *section, (60, 0)] for y in (-20, 20)]
+    land.data.from_pydata(points, [], [(i, i + 2, i + 3, i + 1) for i in range(0, len(points) - 2, 2)])
+    st.bake_follow(body, st.build_path([(-3, 0, 1), (7, 0, 1)]), wheels=wheels, ground=land, speed=1)
+    assert np.abs(tread_gaps(wheels, land, range(1, 241))).max() < 0.01
 
 
 def test_a_wheel_on_a_verge_lays_its_tread_on_the_slope():
