@@ -1,6 +1,6 @@
 """The ground as triangles in the world, and its height under any point."""
 
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +10,7 @@ from .buckets import Buckets
 
 _CELLS = 256
 """Along each side of the coarse grid that rules most triangles out at once."""
-_BATCH = 6000  # Points. Their candidates then stay in the processor's cache.
+_BATCH = 6000  # Points or triangles. The work on so many stays in the processor's cache.
 
 
 class Footing(NamedTuple):
@@ -19,13 +19,20 @@ class Footing(NamedTuple):
     normal: Floats
 
 
+def _areas(plan: Floats, corners: Ints) -> Floats:
+    """Doubled, and seen from above."""
+    x, y = plan.take(corners, axis=1, mode="wrap")
+    return np.asarray((x[1] - x[0]) * (y[2] - y[0]) - (x[2] - x[0]) * (y[1] - y[0]))
+
+
 class Ground:
     def __init__(self, vertices: Floats, triangles: Ints) -> None:
         self.vertices, self.triangles = vertices, triangles
         plan = np.ascontiguousarray(vertices[:, :2].T)  # numpy is slow along the long axis of a narrow array.
         corners = np.ascontiguousarray(triangles.T, np.intp)
-        x, y = plan.take(corners, axis=1, mode="wrap")
-        self._areas = (x[1] - x[0]) * (y[2] - y[0]) - (x[2] - x[0]) * (y[1] - y[0])
+        self._areas = np.concatenate(
+            [_areas(plan, corners[:, first : first + _BATCH]) for first in range(0, len(triangles), _BATCH)]
+        )
         self._origin, self.size = plan.min(axis=1), float(np.ptp(plan, axis=1).max()) or 1.0
         cells = (self._cells(plan[axis], axis).take(corners, mode="wrap") for axis in (0, 1))
         self._reach = [(each.min(axis=0), each.max(axis=0) + 1) for each in cells]
@@ -54,10 +61,8 @@ class Ground:
         covered = marks.cumsum(axis=0).cumsum(axis=1)[:-1, :-1] > 0
         table = np.pad(covered.cumsum(axis=0, dtype=np.int32).cumsum(axis=1, dtype=np.int32), (1, 0)).ravel()
         (left, right), (front, back) = self._reach
-        left, right = left * side, right * side
-        return np.asarray(
-            table[right + back] - table[left + back] - table[right + front] + table[left + front] > 0
-        )
+        left, right, sums = left * side, right * side, partial(table.take, mode="wrap")
+        return np.asarray(sums(right + back) + sums(left + front) > sums(left + back) + sums(right + front))
 
     def around(self, points: Floats, margin: float = 0.0) -> "Floors":
         """For many questions about the same stretch."""
@@ -101,7 +106,7 @@ class Floors:
         start_x, start_y, ux, uy, vx, vy = rows_of(self._terms[:, :6], triangles).T
         x, y = plan[:, 0].take(rows) - start_x, plan[:, 1].take(rows) - start_y
         u, v = ux * x + uy * y, vx * x + vy * y
-        hits = np.flatnonzero(np.minimum(np.minimum(u, v), 1 - u - v) >= -1e-5)
+        hits = np.flatnonzero((u >= -1e-5) & (v >= -1e-5) & (u + v <= 1 + 1e-5))
         return rows[hits] + first, triangles[hits], u[hits], v[hits]
 
     @cached_property

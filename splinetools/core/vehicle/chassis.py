@@ -80,7 +80,8 @@ class Wheels:
         # With the moments of each number in one piece of memory, as `rows_of` explains.
         right, forward, up = np.ascontiguousarray(placed.basis.T)[:, :, None]
         cos, sin = np.cos(steering.T, order="C"), np.sin(steering.T, order="C")
-        hubs = np.ascontiguousarray(placed.points(tyres.hubs).T)
+        x, y, z = tyres.hubs.T[..., None]
+        hubs = right * x + forward * y + up * z + np.ascontiguousarray(placed.position.T)[:, None]
         right, forward = right * cos + forward * sin, forward * cos - right * sin
         return Wheels(hubs.T, right.T, forward.T, up.T, tyres.radii[:, None], tyres.widths[:, None] / 2)
 

@@ -13,7 +13,7 @@ from ..rotations import about
 from .chassis import EVERY, Placed, Stand, Surface, Wheels, spins
 from .contact import contacts
 from .springs import TRAVEL, Springs
-from .survey import Survey, Unit, links_of
+from .survey import Survey, Unit
 
 _MOST_CAMBER = np.radians(20)
 
@@ -49,8 +49,8 @@ class Drive:
             longer = survey.rows(np.pad(rows, (0, 2), "edge"))
             return [_first(each, len(rows)) for each in self.motions(units, longer, ())]
         position, forward, up = survey.points[:, 0], survey.forwards[:, 0], survey.ups[:, 0]
-        size = float(norm(units[0].tyres.hubs).max())
-        span = sum(length + abs(hitch) for length, hitch in links_of(units)) + 3 * size
+        reach = max((norm(each.tyres.hubs) + each.tyres.radii + each.tyres.widths).max() for each in units)
+        span = float(reach + sum(norm(each.hitch) for each in units))
         floors = self.ground.around(position, span) if self.ground else None
         found: list[Motion] = []
         last_wheel = len(units)

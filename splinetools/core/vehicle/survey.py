@@ -25,7 +25,7 @@ class Unit:
         return bool(self.tyres.radii.any())
 
 
-def links_of(units: Sequence[Unit]) -> list[tuple[float, complex]]:
+def _links_of(units: Sequence[Unit]) -> list[tuple[float, complex]]:
     """See `swings`."""
     size = float(norm(units[0].tyres.hubs).max())
     return [(max(-each.tyres.pivot, 0.02 * size), complex(each.hitch[1], -each.hitch[0])) for each in units]
@@ -62,7 +62,7 @@ def surveyed(
     units: Sequence[Unit], runs: Iterable[tuple[Course, slice, Floats]], count: int, on_ground: bool
 ) -> Survey:
     """A run is a course, its moments, and how far the vehicle is from its start on each."""
-    links, outwards, whole = links_of(units), np.empty(count), None
+    links, outwards, whole = _links_of(units), np.empty(count), None
     fronts = np.cumsum([0.0, *(hitch.real for _, hitch in links[:-1])])
     wheels = [front + each.tyres.hubs[:, 1] for front, each in zip(fronts, units, strict=True)]
     for course, rows, own in runs:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 from bpy.types import ID, Object
 
-from ...blender import channels, objects
+from ...blender import cache, channels, objects
 from ...blender.axes import axes_of
 from ...blender.bounds import boxes_of, parts_of
 from ...blender.dependencies import Aspect, Part, space_of
@@ -305,6 +305,7 @@ def bake_follow(settings: BakeFollow) -> Object:
     return settings.object
 
 
+@cache.scope()
 def _loose_parts(settings: BakeFollow) -> list[Object]:
     """Those of each vehicle and trailer."""
     wheels_of, found = defaultdict(list), list[Object]()
