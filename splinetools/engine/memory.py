@@ -32,7 +32,7 @@ class Memory:
     def of(cls, recipe: "AnyRecipe") -> Self:
         """The facts as they are stored now. Assign a new list or dict, and never change one in place."""
         memory = object.__new__(cls)
-        vars(memory).update(_facts(cls, getattr(recipe.item, cls._stored_in)), _recipe=recipe)
+        vars(memory).update(cls._facts(getattr(recipe.item, cls._stored_in)), _recipe=recipe)
         return memory
 
     def __setattr__(self, name: str, value: object) -> None:
@@ -41,11 +41,11 @@ class Memory:
             recipe.set(**{self._stored_in: json.dumps({**stored, name: value})})
         super().__setattr__(name, value)
 
-
-@lru_cache(maxsize=64)  # A build asks for the same few hundreds of times.
-def _facts(kind: type[Memory], text: str) -> dict[str, object]:
-    stored = json.loads(text or "{}")
-    return {name: stored.get(name, default) for name, default in vars(kind()).items()}
+    @classmethod
+    @lru_cache(maxsize=64)  # A build asks for the same few hundreds of times.
+    def _facts(cls, text: str) -> dict[str, object]:
+        stored = json.loads(text or "{}")
+        return {name: stored.get(name, default) for name, default in vars(cls()).items()}
 
 
 class Report(Memory):
