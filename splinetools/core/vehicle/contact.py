@@ -1,6 +1,6 @@
 """Where each wheel touches a surface that may be rough.
 
-Five probes on its tyre each find a plane, and mostly those tell. Where they do not, it feels again.
+Five probes on its tyre each find a plane. Where those planes disagree, it feels again with more points.
 The arrays here have a row a wheel and a column a moment, since numpy is slow along a short last axis.
 """
 
@@ -29,7 +29,7 @@ def contacts(wheels: Wheels, up: Floats, surface: Surface, most_camber: float) -
     """For each moment and wheel: how far it must rise to touch, and its camber to the right."""
     radii, shoulders = wheels.radii, wheels.shoulders
     gaps, ahead, aside, upright = _probed(wheels, up, surface)
-    slope = divide((gaps[1] - gaps[2] + gaps[3] - gaps[4]) * upright[0], 4 * shoulders)
+    slope = divide(-(_SIDES * gaps).sum(axis=0) * upright[0], 4 * shoulders)
     slope = slope.clip(aside.min(axis=0), aside.max(axis=0))  # The step of a kerb is no slope.
     cambers = np.arcsin(slope - slope.clip(-_SQUARE, _SQUARE)).clip(-most_camber, most_camber)
 
@@ -45,17 +45,22 @@ def contacts(wheels: Wheels, up: Floats, surface: Surface, most_camber: float) -
     is_edge = _near(high - low > radii * (along + _STEP) + shoulders * across, wheels) | (crease > _EDGE)
     is_rough = (crease > _HOLLOW) | (np.abs(cambers) > _RIDGE) | (np.abs(angles) > _REACH)
     is_uneven = np.where(is_split | is_split_across, crease > _CORNER, (crease > _RIDGE) & ~is_hollow)
-    kinds = np.select([radii == 0, is_edge, is_rough, is_uneven], [-1, 2, 1, 0], -1)
-    for kind, fan in enumerate((_NEAR, _AROUND, _FINE)):
-        places, count = np.argwhere(kinds == kind), _BATCH // (len(fan) * len(_ACROSS))
+    # Where a part of it is off the edge, there is nothing better to go by than the planes.
+    if_off, has_tyre = planes.mean(axis=0), radii > 0
+    for chosen, middles, fan in (
+        (is_uneven & ~is_rough & ~is_edge, angles, _NEAR),
+        (is_rough & ~is_edge, 0 * angles, _AROUND),
+        (is_edge, 0 * angles, _FINE),
+    ):
+        places, count = np.argwhere(chosen & has_tyre), _BATCH // (len(fan) * len(_ACROSS))
         for first in range(0, len(places), count):
-            which, rows = places[first : first + count].T
-            some = wheels.some(rows, which).cambered(cambers[which, rows])
-            tread = some.tread(np.add.outer(angles[which, rows] * (fan is _NEAR), fan)[..., None], _ACROSS)
-            felt = surface(np.hstack(tread), which[:, None], rows)[0]
-            # Where a part of it is off the edge, there is nothing better to go by than the planes.
-            least = np.where(np.isinf(felt).any(axis=1), planes[:, which, rows].mean(axis=0), -np.inf)
-            rises[which, rows] = np.maximum(felt.max(axis=1), least)
+            at = which, rows = tuple(places[first : first + count].T)
+            some = wheels.some(rows, which).cambered(cambers[at])
+            tread = np.hstack(some.tread(np.add.outer(middles[at], fan)[..., None], _ACROSS))
+            felt = surface(tread, which[:, None], rows)[0]
+            rises[at] = np.maximum(
+                felt.max(axis=1), np.where(np.isinf(felt).any(axis=1), if_off[at], -np.inf)
+            )
     return rises.T, cambers.T
 
 
