@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 from splinetools.blender import edits, ground, rollback
+from splinetools.engine.memory import Memory
 from tests.faults.stage import BUILDS, CHANGES, add_mesh, open_stage
 from tests.faults.state import differences, played, stored
 from tests.support import ROOT
@@ -29,6 +30,7 @@ def failing_at(call):
     """Counts the calls among the tools' own functions, and has this one fail."""
     calls, in_callback = [0], False
     ground._grounds.clear()  # Or only the first try would read the meshes.
+    Memory._facts.cache_clear()
     edits.note_everything()
 
     def until_return(frame, event, argument):

@@ -64,13 +64,14 @@ def test_an_overridden_terrain_that_is_appended_brings_no_spare_helper(tmp_path)
     bpy.ops.wm.read_homefile(use_empty=True)
     with bpy.data.libraries.load(str(tmp_path / "asset.blend"), link=True) as (_, wanted):
         wanted.collections = ["Asset"]
-    wanted.collections[0].override_hierarchy_create(
-        bpy.context.scene, bpy.context.view_layer, do_fully_editable=True
-    )
-    st.edit(bpy.context.scene.objects["Land"], slope=1)
+    bpy.context.scene.collection.children.link(linked := wanted.collections[0])
+    own = linked.override_hierarchy_create(bpy.context.scene, bpy.context.view_layer, do_fully_editable=True)
+    land = next(each for each in own.objects if each.name.startswith("Land"))
+    st.edit(land, slope=1)
+    name = land.name
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "shot.blend"))
     bpy.ops.wm.read_homefile(use_empty=True)
-    bpy.ops.wm.append(directory=f"{tmp_path / 'shot.blend'}/Object/", filename="Land")
+    bpy.ops.wm.append(directory=f"{tmp_path / 'shot.blend'}/Object/", filename=name)
     update()
     shown = list(bpy.context.scene.objects)
     used = {block for each in shown for recipe in recipes_of(each) for _, block in recipe.links()}
