@@ -10,7 +10,7 @@ from .buckets import Buckets
 
 _CELLS = 256
 """Along each side of the coarse grid that rules most triangles out at once."""
-_BATCH = 6000  # Points or triangles. The work on so many stays in the processor's cache.
+_BATCH = 6000  # Points. Their candidates then stay in the processor's cache.
 
 
 class Footing(NamedTuple):
@@ -19,20 +19,13 @@ class Footing(NamedTuple):
     normal: Floats
 
 
-def _areas(plan: Floats, corners: Ints) -> Floats:
-    """Doubled, and seen from above."""
-    x, y = plan.take(corners, axis=1, mode="wrap")
-    return np.asarray((x[1] - x[0]) * (y[2] - y[0]) - (x[2] - x[0]) * (y[1] - y[0]))
-
-
 class Ground:
     def __init__(self, vertices: Floats, triangles: Ints) -> None:
         self.vertices, self.triangles = vertices, triangles
         plan = np.ascontiguousarray(vertices[:, :2].T)  # numpy is slow along the long axis of a narrow array.
         corners = np.ascontiguousarray(triangles.T, np.intp)
-        self._areas = np.concatenate(
-            [_areas(plan, corners[:, first : first + _BATCH]) for first in range(0, len(triangles), _BATCH)]
-        )
+        x, y = plan.take(corners, axis=1, mode="wrap")
+        self._areas = (x[1] - x[0]) * (y[2] - y[0]) - (x[2] - x[0]) * (y[1] - y[0])
         self._origin, self.size = plan.min(axis=1), float(np.ptp(plan, axis=1).max()) or 1.0
         cells = (self._cells(plan[axis], axis).take(corners, mode="wrap") for axis in (0, 1))
         self._reach = [(each.min(axis=0), each.max(axis=0) + 1) for each in cells]
