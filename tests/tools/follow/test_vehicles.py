@@ -224,6 +224,7 @@ def test_the_truck_keeps_its_tyres_down_through_a_raw_gully(route):
     st.bake_follow(body, path, speed=8, wheels=wheels + own, trailers=[towed], ground=land)
     frames = range(1, int(body.animation_data.action.frame_range[1]))
     assert np.abs(tread_gaps(wheels + own, land, frames)).max() < 0.01
+    assert clearances(own, land, frames).min() > -0.01
 
 
 @pytest.mark.parametrize(
