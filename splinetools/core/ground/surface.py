@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints, Z, cross, norm, rows_of, unit
+from ..arrays import Bools, Floats, Ints, Z, cross, dot, norm, rows_of, unit
 from .buckets import Buckets
 
 _CELLS = 256
@@ -116,6 +116,33 @@ class Floors:
         """The floor that each point is over, or at most `step` under. Failing that, the lowest."""
         return self._chosen(points, step, climbs=False)
 
+    def bumps(self, width: float, height: float) -> "Floors":
+        """Those that are narrower than `width`, and stand out by `height` from the floors that far around.
+
+        Of small ones that lie within a quarter of `width` of each other, the highest stands for all.
+        """
+        narrow = _thinned(self._corners[norm(self._inwards).max(axis=1, initial=0) * width > 1], width / 4)
+        middles = narrow.mean(axis=1)
+        steps = width * np.array([[(1, 0, 0), (-1, 0, 0)], [(0, 1, 0), (0, -1, 0)]])
+        climb = 3 * width  # Over a steep slope, but not onto a floor above.
+        around = self.under((middles + steps[:, :, None]).reshape(-1, 3), climb).height.reshape(2, 2, -1)
+        return Floors(narrow[(middles[:, 2] - around.mean(axis=1) > height).any(axis=0)])
+
+    def are_near(self, points: Floats, margin: float) -> Bools:
+        """Whether each point is within about `margin` of a floor, seen from above."""
+        if not len(self._corners):
+            return np.zeros(len(points), bool)
+        plan = self._corners[..., :2]
+        rows, floors = Buckets(plan.min(axis=1) - margin, plan.max(axis=1) + margin).pairs(points[:, :2])
+        within = dot(points[rows, None, :2] - plan[floors][:, (0, 0, 1)], unit(self._inwards[floors]))
+        return np.bincount(rows[(within > -margin).all(axis=1)], minlength=len(points)) > 0
+
+    @property
+    def _inwards(self) -> Floats:
+        """In plan, across each edge. Each is as long as one over the triangle's width that way."""
+        u, v = self._terms[:, 2:4], self._terms[:, 4:6]
+        return np.stack([u, v, -u - v], axis=1)
+
     def over(self, points: Floats) -> tuple[Ints, Floats, Ints]:
         """The points that have a floor above them, with the height and the number of the lowest."""
         rows, heights, _, triangles = self._hits(points)
@@ -147,3 +174,13 @@ class Floors:
                 reached = np.count_nonzero(own <= heights[chosen[row - 1]] + rises[row - 1])
                 chosen[row] = max(chosen[row], first[row] + reached - 1)
         return Footing(heights[chosen], rows_of(normals, chosen))
+
+
+def _thinned(corners: Floats, cell: float) -> Floats:
+    """The triangles that are larger than a cell, and the highest of the others in each cell."""
+    a, b, c = corners.swapaxes(0, 1)
+    is_small = np.maximum(norm(b - a), norm(c - a)) < cell
+    small, middles = corners[is_small], (a + b + c)[is_small] / 3
+    order = np.argsort(-middles[:, 2])
+    keys = np.floor(middles[order] / cell).astype(np.int64) @ (2**42, 2**21, 1)
+    return np.concatenate([corners[~is_small], small[order[np.unique(keys, return_index=True)[1]]]])

@@ -1,12 +1,14 @@
 """Where each wheel touches a surface that may be rough.
 
-Five probes on its tyre each find a plane. Where those planes disagree, it feels again with more points.
+Five probes on its tyre each find a plane. Where those planes disagree, or a bump could lie between
+the probes, it feels again with more points.
 The arrays here have a row a wheel and a column a moment, since numpy is slow along a short last axis.
 """
 
 import numpy as np
 
 from ..arrays import Bools, Floats, divide, dot
+from ..ground.surface import Floors
 from .chassis import EVERY, Surface, Wheels
 
 _REACH = 0.6  # Radians round a tyre, from its bottom.
@@ -17,6 +19,7 @@ _ANGLES, _SIDES = np.array([(at, side) for at in _PROBES for side in _PROBES[at]
 _HOLLOW, _RIDGE, _CORNER = np.radians([12, 6, 3])
 """Up to these changes of slope, the planes give the contact to 2% of a radius."""
 _STEP, _EDGE = 0.01, np.radians(20)  # A step of this share of a radius is an edge, and so is such a crease.
+_BUMP = 0.02  # A lower one, as a share of a radius, is within what the planes miss anyway.
 _SQUARE = np.sin(np.radians(2.5))  # Up to this slope across its tread, a wheel stays square to its chassis.
 
 _NEAR, _AROUND, _FINE = (np.linspace(-far, far, count) for far, count in ((0.15, 3), (1.5, 25), (1.5, 121)))
@@ -25,7 +28,17 @@ _ACROSS = np.linspace(-1, 1, 5)
 _BATCH = 100_000  # Points.
 
 
-def contacts(wheels: Wheels, up: Floats, surface: Surface, most_camber: float) -> tuple[Floats, Floats]:
+def near_bumps(wheels: Wheels, floors: Floors) -> Bools:
+    """Where a tyre may be on something so narrow that its probes miss it."""
+    radii = wheels.radii[wheels.radii > 0]
+    bumps = floors.bumps(np.sin(_REACH) * radii.max(), _BUMP * radii.min())
+    reach = float(np.hypot(wheels.radii, wheels.shoulders).max())
+    return bumps.are_near(wheels.hubs.T.reshape(3, -1).T, reach).reshape(len(wheels.radii), -1)
+
+
+def contacts(
+    wheels: Wheels, up: Floats, surface: Surface, most_camber: float, is_bumpy: Bools | bool
+) -> tuple[Floats, Floats]:
     """For each moment and wheel: how far it must rise to touch, and its camber to the right."""
     radii, shoulders = wheels.radii, wheels.shoulders
     gaps, ahead, aside, upright = _probed(wheels, up, surface)
@@ -43,6 +56,7 @@ def contacts(wheels: Wheels, up: Floats, surface: Surface, most_camber: float) -
     (along, is_split), (across, is_split_across) = _spread(ahead), _spread(aside)
     crease, angles = np.sqrt(along**2 + across**2), -np.arcsin(ahead.mean(axis=0).clip(-1, 1))
     is_edge = _near(high - low > radii * (along + _STEP) + shoulders * across, wheels) | (crease > _EDGE)
+    is_edge |= is_bumpy
     is_rough = (crease > _HOLLOW) | (np.abs(cambers) > _RIDGE) | (np.abs(angles) > _REACH)
     is_uneven = np.where(is_split | is_split_across, crease > _CORNER, (crease > _RIDGE) & ~is_hollow)
     # Where a part of it is off the edge, there is nothing better to go by than the planes.

@@ -11,7 +11,7 @@ from ..follow.stance import lean
 from ..ground.surface import Floors, Ground
 from ..rotations import about
 from .chassis import EVERY, Placed, Stand, Surface, Wheels, spins
-from .contact import contacts
+from .contact import contacts, near_bumps
 from .springs import TRAVEL, Springs
 from .survey import Survey, Unit
 
@@ -62,7 +62,7 @@ class Drive:
                 surface = self._ground_surface(floors, survey.points[:, rank])
             else:
                 surface = self._own_surface(survey, np.append(wheels, rank))
-            found.append(self._motion(unit, survey, position, heading, surface, is_towed=bool(found)))
+            found.append(self._motion(unit, survey, position, heading, surface, floors, is_towed=bool(found)))
             position = found[-1].body.points(unit.hitch[None])[:, 0]
         return found
 
@@ -105,6 +105,7 @@ class Drive:
         position: Floats,
         heading: Floats,
         surface: Surface,
+        floors: Floors | None,
         is_towed: bool,
     ) -> Motion:
         tyres, none, up, curvature = unit.tyres, np.zeros(len(position)), survey.ups[:, 0], survey.curvature
@@ -144,9 +145,9 @@ class Drive:
             if self.bank and not is_bike:
                 body = Placed(body.position, body.basis @ about(Y, leaning))
         wheels = Wheels.on(chassis, tyres, steering)
-        rises, cambers = contacts(
-            wheels, up[:, None], surface, _MOST_CAMBER * bool(self.ground and unit.has_wheels and free[0])
-        )
+        most_camber = _MOST_CAMBER * bool(self.ground and unit.has_wheels and free[0])
+        is_bumpy = near_bumps(wheels, floors) if floors and unit.has_wheels else False
+        rises, cambers = contacts(wheels, up[:, None], surface, most_camber, is_bumpy)
         if cambers.any():  # High in the air, its wheels hang square.
             wheels = wheels.cambered(
                 cambers * np.where(is_down[:, None], 1, (4 + rises / travel).clip(0, 2) / 2)

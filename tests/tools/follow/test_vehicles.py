@@ -30,7 +30,7 @@ def clearances(wheels, land, frames):
     return np.array(found)
 
 
-def tread_gaps(wheels, land, frames):
+def tread_gaps(wheels, land, frames, around=90):
     """From the ground to the whole width of each tread. That counts as round: the truck's are octagons."""
     tree, found = tree_of(land), []
 
@@ -42,7 +42,7 @@ def tread_gaps(wheels, land, frames):
         x, y, z = np.transpose([each.co for each in tyre.data.vertices])
         radius = np.hypot(y, z).max()
         outer = x[np.hypot(y, z) > 0.99 * radius]
-        sides, turns = np.linspace(outer.min(), outer.max(), 7), np.linspace(0, 2 * np.pi, 90)
+        sides, turns = np.linspace(outer.min(), outer.max(), 7), np.linspace(0, 2 * np.pi, around)
         tread = np.array([(x, radius * np.cos(a), radius * np.sin(a), 1) for x in sides for a in turns])
         for matrix in matrices:
             points = (tread @ matrix.T)[:, :3]
@@ -243,6 +243,21 @@ def test_a_tyre_rolls_over_what_lies_across_the_road(section, skew):
     land.data.from_pydata(points, [], [(i, i + 2, i + 3, i + 1) for i in range(0, len(points) - 2, 2)])
     st.bake_follow(body, st.build_path([(-3, 0, 1), (7, 0, 1)]), wheels=wheels, ground=land, speed=1)
     assert np.abs(tread_gaps(wheels, land, range(1, 241))).max() < 0.01
+
+
+@pytest.mark.parametrize(
+    "section",
+    [[(0, 0), (0, 0.05), (0.08, 0.05), (0.08, 0)], [(0, 0), (0.02, 0.04), (0.04, 0)]],
+    ids=["batten", "cable"],
+)
+@pytest.mark.parametrize("skew", [0, 0.7])
+def test_a_fast_tyre_does_not_pass_through_narrow_bumps(section, skew):
+    land, (body, wheels) = add_object("Road", bpy.data.meshes.new("Road")), car()
+    bumps = [(1.37 * number + x, z) for number in range(20) for x, z in section]
+    points = [(x + skew * y, y, z) for x, z in [(-9, 0), *bumps, (40, 0)] for y in (-2, 2)]
+    land.data.from_pydata(points, [], [(i, i + 2, i + 3, i + 1) for i in range(0, len(points) - 2, 2)])
+    st.bake_follow(body, st.build_path([(-3, 0, 1), (30, 0, 1)]), wheels=wheels, ground=land, speed=12)
+    assert np.abs(tread_gaps(wheels, land, range(1, 66), around=360)).max() < 0.01
 
 
 def test_a_wheel_on_a_verge_lays_its_tread_on_the_slope():
