@@ -10,7 +10,7 @@ from ...engine.memory import Memory
 from ...engine.recipe import AnyRecipe
 
 _contents = cached(meshes.contents)  # Both the check and the rebuild ask, and it reads the whole mesh.
-_BINS = 251
+_BINS, _FEW = 251, 16
 
 
 class Written(Memory):
@@ -58,7 +58,11 @@ def means_of(positions: Floats) -> Floats:
     whole = len(positions) - len(positions) % _BINS
     if not whole:
         return positions.astype(float)
-    means = positions[:whole].reshape(-1, 3 * _BINS).mean(axis=0, dtype=float)
+    rows = positions[:whole].reshape(-1, 3 * _BINS)
+    # Widening to 64 bits is the slow part, and a sum of a few rows loses next to nothing without it.
+    odd = len(rows) % _FEW
+    sums = np.concatenate([rows[:odd], rows[odd:].reshape(-1, _FEW, 3 * _BINS).sum(axis=1)])
+    means = sums.sum(axis=0, dtype=float) / len(rows)
     return np.concatenate([means.reshape(-1, 3), positions[whole:]])
 
 
