@@ -9,11 +9,13 @@ from bpy.types import Armature, ArmatureEditBones, Bone, Object, PoseBone, bpy_p
 from mathutils import Matrix
 
 from ..core.rig.skeleton import Facing, find_facing
-from . import cache
+from . import cache, objects
 from .types import Struct
 
 Pose = dict[str, Matrix]
 """Each bone's matrix in the world, by name."""
+
+CONSTRAINT_PREFIX = "Spline Tools "
 
 
 def data_of(armature: Object) -> Armature:
@@ -28,6 +30,13 @@ def pose_bones(armature: Object) -> "bpy_prop_collection[PoseBone]":
 
 def pose_of(armature: Object) -> Pose:
     return {bone.name: armature.matrix_world @ bone.matrix for bone in pose_bones(armature)}
+
+
+def is_gaze_or_ik(constraint: Struct) -> bool:
+    """By its name or, if the user has changed that, by the helper armature that it reads."""
+    read = (getattr(constraint, "target", None), constraint.space_object)
+    is_on_helper = any(each and each.pose and objects.is_helper(each) for each in read)
+    return is_on_helper or bool(constraint.name.startswith(CONSTRAINT_PREFIX))
 
 
 def selectable_bones(armature: Object) -> Struct:

@@ -212,7 +212,7 @@ class User:
             lambda: st.build_path([self.point(), pick(having="bake_follow"), self.point()]),
             lambda: st.extrude(pick("CURVE"), choose(("CIRCLE", "ROAD")), sides=5),
             lambda: st.place(add_mesh("Thing"), pick("CURVE"), count=3, mode=choose(("INSTANCES", "BEND"))),
-            lambda: st.add_gaze(pick("ARMATURE"), "head", choose((None, pick()))),
+            lambda: st.add_gaze(pick("ARMATURE"), "head", choose((None, pick())), axis=choose(("AUTO", "Z"))),
             lambda: st.add_ik(pick("ARMATURE"), choose(("hand.L", "foot.R")), choose((None, pick()))),
             lambda: st.build_path(
                 [self.point() for _ in range(3)], ground=pick(having="carve"), max_grade=0.1

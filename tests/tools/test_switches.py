@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 import splinetools as st
 from splinetools.blender.keys import fcurves_of
 from splinetools.engine.recipe import recipes_of
-from splinetools.tools.rig.tool import influence_holder
+from splinetools.tools.rig.holds import influence_holder
 from tests.support import add_object, matrices, run_without_addon, snapshot, update
 from tests.tools.follow.shots import camera, optics, played, roughness, shot
 from tests.tools.follow.tracks import degrees_between, line, steps, turn_steps

@@ -33,6 +33,8 @@ from .turns import AxisAngle, Keep, angle_between, keep_vec
 
 # Guards each denominator: one division by zero would leave a driver invalid for good.
 TINY = 1e-12
+_UNSEEN = 1e-20
+_AXES = Vec(1.0, 0.0, 0.0), Vec(0.0, 1.0, 0.0), Vec(0.0, 0.0, 1.0)
 
 
 class Hinge(NamedTuple):
@@ -43,8 +45,34 @@ class Hinge(NamedTuple):
     """Whether a pose that bends it backwards is kept, while the target asks for little more bend."""
     kink: tuple[float, float] = (0.0, 0.0)
     """The limb's bend at rest, and the sine of its lift along the axis; zeros if it has no lift."""
-    lower: float | None = None
-    """The length of b, if no pose changes it. The drivers then need not measure it."""
+
+
+class Link(NamedTuple):
+    """b, as a formula needs it."""
+
+    along: Callable[[Vec], Scalar]
+    """Its dot product with a vector, times `excess`."""
+    length: Scalar
+    excess: Scalar = 1.0
+
+    @staticmethod
+    def of(b: Vec, fixed_length: float | None = None) -> "Link":
+        return Link(partial(dot, b), fixed_length or maximum(length(b), TINY))
+
+    @staticmethod
+    def turned(b: Vec, w: Scalar, v: Vec, into_own: Callable[[Vec], Vec]) -> "Link":
+        """A b that the quaternion (w, v), of any length, turns. All three are in the hinge's own frame."""
+        size = length(b)
+        n = b / size  # Mostly one of the bone's axes, and then most terms drop out.
+        # Blender takes a quaternion of zeros for a half turn about X.
+        if_zero = Vec(n.x, -n.y, -n.z) * _UNSEEN
+
+        def along(vector: Vec) -> Scalar:
+            d = into_own(vector)
+            turned = (w * w - dot(v, v)) * dot(n, d) + dot(v, n) * dot(v, d * 2) + w * dot(v, cross(n, d * 2))
+            return turned + dot(if_zero, d)
+
+        return Link(along, size, (w * w + dot(v, v) + _UNSEEN) / size)
 
 
 class Bend(NamedTuple):
@@ -71,19 +99,17 @@ def unsoftened(span: float, longest: float, soft: float) -> float:
     return longest - zone - zone * math.log(max((longest - span) / zone, 1e-6))
 
 
-def bend_limb(a: Vec, effector: Vec, hinge: Hinge, distance: Scalar, soft: float, keep: Keep) -> Bend:
+def bend_limb(a: Vec, b: Link, hinge: Hinge, distance: Scalar, soft: float, keep: Keep) -> Bend:
     if hinge.is_strict:
-        return _bend_strictly(a, effector, hinge.axis, distance, soft, keep)
-    return _bend_and_straighten(a, effector, hinge, distance, soft, keep)
+        return _bend_strictly(a, b, hinge.axis, distance, soft, keep)
+    return _bend_and_straighten(a, b, hinge, distance, soft, keep)
 
 
-def _bend_and_straighten(
-    a: Vec, effector: Vec, hinge: Hinge, distance: Scalar, soft: float, keep: Keep
-) -> Bend:
+def _bend_and_straighten(a: Vec, b: Link, hinge: Hinge, distance: Scalar, soft: float, keep: Keep) -> Bend:
     """Turns about h, and takes out any sideways kink in the pose as the limb nears straight or folded."""
     h = hinge.axis
     upper = keep("upper", maximum(length(a), TINY))
-    lower = hinge.lower or keep("lower", maximum(length(effector - a), TINY))
+    lower = keep("lower", b.length)
     u = keep_vec(keep, "u", a / upper)
     v = keep_vec(keep, "v", cross(h, u) / maximum(length(cross(h, u)), TINY))
     h = keep_vec(keep, "h", cross(u, v))
@@ -94,8 +120,9 @@ def _bend_and_straighten(
 
     # The pose has b at some swing about h, and at some lift out of the hinge's plane. To keep that lift
     # the limb's own plane must tilt, more as it straightens. It may tilt by 30 degrees, or as it is posed.
-    swing = keep("swing", atan2(dot(effector, v), dot(effector, u) - upper))
-    lift = keep("lift", asin(clamp(dot(effector, h) / lower, -1.0, 1.0)))
+    onwards, across, above = keep_vec(keep, "b", Vec.of(map(b.along, (u, v, h))))
+    swing = keep("swing", atan2(across, onwards))
+    lift = keep("lift", asin(clamp(above / (lower * b.excess), -1.0, 1.0)))
     posed = sqrt(1 - square(cos(lift) * cos(swing)))
     narrowest = minimum(posed, maximum(2 * abs(sin(lift)), 0.35))
     at_rest, sideways = hinge.kink
@@ -132,9 +159,9 @@ def _bend_and_straighten(
     return Bend(turn, reach, sqrt(square(ahead) + square(aside)), h * cos(facing) - v * sin(facing), angle_to)
 
 
-def _bend_strictly(a: Vec, effector: Vec, h: Vec, distance: Scalar, soft: float, keep: Keep) -> Bend:
+def _bend_strictly(a: Vec, link: Link, h: Vec, distance: Scalar, soft: float, keep: Keep) -> Bend:
     """Turns about h alone. Unless h is at right angles to both links, the limb never quite straightens."""
-    b = keep_vec(keep, "b", effector - a)
+    b = keep_vec(keep, "b", Vec.of(link.along(each) / link.excess for each in _AXES))
     height = keep("height", dot(b, h))
     # After a turn x about h, the span squared is mean + 2 (along cos x + across sin x).
     along = keep("along", dot(a, b) - dot(a, h) * height)

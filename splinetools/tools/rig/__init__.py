@@ -1,7 +1,7 @@
 """Gaze and two-bone IK, as simple-expression drivers on the bones of a hidden helper armature.
 
 `gaze` and `ik` each describe their rig as a `plan.Plan`, which changes nothing, so every refusal comes first.
-`helper` then makes the helper's bones, and `wiring` the constraints and drivers.
+`helper` then makes the helper's bones, and `wiring` the constraints and drivers. `holds` finds them again.
 """
 
 from . import migrations as migrations

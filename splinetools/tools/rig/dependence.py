@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 from bpy.types import Object
 
-from ...blender.dependencies import closure, place_of, shape_of
+from ...blender.dependencies import Aspect, closure, place_of, shape_of
 from ...blender.skeleton import data_of, pose_bones
 from ...blender.types import Struct
 from ...core.errors import SplineToolsError
 from ...engine.recipe import recipes_of
 from .bones import real_bone
 from .helper import TWIN, helpers_of
+from .holds import reads
 
 
 class Place(NamedTuple):
@@ -32,6 +33,10 @@ def targets_of(constraint: Struct) -> list[Place]:
 def moves_with(start: Place, armature: Object, bones: Collection[str]) -> bool:
     parts = [place_of(*start), *([shape_of(start.object)] if start.bone and not start.object.pose else [])]
     return not {place_of(armature, name) for name in bones}.isdisjoint(closure(parts))
+
+
+def hangs_on_bones(place: Place) -> bool:
+    return any(part.name and part.aspect is Aspect.PLACE for part in closure([place_of(*place)]))
 
 
 def independent(target: Object | None, bone: str | None, armature: Object, turned: list[str]) -> Place | None:
@@ -57,9 +62,9 @@ def independent(target: Object | None, bone: str | None, armature: Object, turne
 def _twins(armature: Object, name: str) -> Iterator[Place]:
     """The helper bones that hold this bone's pose, in the rigs that turn it."""
     head = real_bone(armature, name).head_local
-    read = {place for each in pose_bones(armature)[name].constraints for place in targets_of(each)}
-    for holder, names in map(helpers_of, recipes_of(armature)):
-        if any(Place(holder, each) in read for each in names.values()):
+    for helpers in map(helpers_of, recipes_of(armature)):
+        if any(reads(each, helpers) for each in pose_bones(armature)[name].constraints):
+            holder, names = helpers
             twins = [data_of(holder).bones[twin] for role, twin in names.items() if role.startswith(TWIN)]
             yield Place(holder, min(twins, key=lambda twin: (twin.head_local - head).length).name)
 

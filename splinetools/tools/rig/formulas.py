@@ -1,12 +1,13 @@
 """A rig's formulas, in as few drivers as hold them. Each driver costs time on every frame."""
 
+from collections import Counter
 from collections.abc import Hashable
 
 from bpy.types import Object
 
 from ...blender import drivers
 from ...core.expr import Expr, Scalar, Variable, write
-from .wiring import STEP, Wiring
+from .wiring import Wiring
 
 _DRIVER_COST = 4  # It takes about as long as this many of its variables.
 
@@ -26,16 +27,19 @@ class Formulas:
         """A step goes into a custom property of the holder, whose path Blender finds sooner than a bone's."""
         if not isinstance(value, Expr) or isinstance(value, Variable):
             return value
-        path = drivers.subscript(STEP + name)
+        path = drivers.subscript(name)
         self.drive(path, 0, value)
-        self._steps[STEP + name] = step = drivers.prop(self._holder, path)
+        self._steps[name] = step = drivers.prop(self._holder, path)
         return step
 
     def write_into(self, wiring: Wiring) -> None:
         """A step gets no driver if the formulas that read it have room for it, and that is quicker."""
         values, inlined = dict(self._values), dict[Hashable, Scalar]()
         reads = {channel: write(value)[1] for channel, value in values.items()}
-        for name, step in reversed(self._steps.items()):
+        counts = Counter(source for sources in reads.values() for source in sources)
+        # Those with one reader go first: they add nothing to it, and it may have no room once it is inlined.
+        latest_first = list(self._steps.items())[::-1]
+        for name, step in sorted(latest_first, key=lambda each: counts[each[1].source] > 1):
             own = drivers.subscript(name), 0
             readers = [channel for channel in values if step.source in reads[channel]]
             tried = {each: write(values[each], inlined | {step.source: values[own]}) for each in readers}

@@ -175,6 +175,24 @@ class GazeTool(RigTool[Gaze]):
     def leader(self, settings: Gaze) -> str:
         return _Head.of(settings).spine[-1].name
 
+    def track_axis(self, recipe: Recipe[Gaze]) -> str | None:
+        settings = recipe.settings
+        head = _Head.of(settings)
+        bone = head.spine[-1]
+        is_plain = head == _Head([bone], [], []) and not (
+            settings.upright or settings.switches or _is_limit(settings.limit)
+        )
+        # Blender disables a bone's constraint that aims at the origin of its own armature.
+        is_own_origin = settings.target == settings.armature and not settings.target_bone
+        if not is_plain or is_own_origin or bone.inherit_scale != "FULL" or not bone.use_inherit_rotation:
+            return None
+        ahead, side = (np.array(tuple(each)) for each in _Sight.of(recipe, head).within(bone))
+        axis = int(np.abs(ahead).argmax())
+        # To look straight behind, Damped Track goes by way of the next axis. That must be round, not over.
+        if np.count_nonzero(ahead) > 1 or abs(side[(axis + 1) % 3]) < 0.7:
+            return None
+        return "-" * bool(ahead[axis] < 0) + "XYZ"[axis]
+
     def describe(self, recipe: Recipe[Gaze], plan: Plan, targets: Targets, pole: Place | None) -> None:
         settings = recipe.settings
         head = _Head.of(settings)
@@ -237,6 +255,10 @@ class GazeTool(RigTool[Gaze]):
             plan.copy(eye, aim, **IN_POSE)
 
 
+def _is_limit(angle: float) -> bool:
+    return angle <= math.pi - 1e-6
+
+
 def _direction(plan: Plan, frame: str, vector: Vec) -> Vec:
     return keep_vec(plan.keeper(frame), "sight", vector / maximum(length(vector), TINY))
 
@@ -262,7 +284,7 @@ def _towards(
     if level is not None:
         t = keep_vec(keep, f"seen{end}", t - level)
     turn = turn_onto(r, t, nudge)
-    if limit <= math.pi - 1e-6:
+    if _is_limit(limit):
         turn = AxisAngle(limited(keep(f"angle{end}", turn.angle), limit), turn.axis)
     return Sight(turn, length(t))
 

@@ -26,6 +26,7 @@ INHERITANCE = ("use_inherit_rotation", "inherit_scale", "use_local_location")
 AIM, SWIVEL = "aim", "swivel"
 MIXED = "mixed"  # Or one that lies between its pose and that.
 PIVOT = "pivot"
+BENT = "bent"  # The hinge copies it.
 NAMES = "names"  # It only keeps track of bones' names.
 TWIN = "pose"  # How the role of a twin starts.
 

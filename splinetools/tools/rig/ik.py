@@ -12,7 +12,7 @@ from ...blender.skeleton import pose_bones
 from ...core import arrays
 from ...core.errors import SplineToolsError, warn
 from ...core.expr import Vec, length
-from ...core.rig.limb import Hinge, bend_limb, unsoftened
+from ...core.rig.limb import Hinge, Link, bend_limb, unsoftened
 from ...core.rig.turns import keep_vec, swivel_across, turn_onto
 from ...engine import settings as declare
 from ...engine.commands import command
@@ -23,11 +23,12 @@ from ..subjects.switches import Switching
 from . import empties, reach
 from .bones import line_between
 from .dependence import Place
-from .helper import AIM, PIVOT, SWIVEL, helpers_of
+from .helper import AIM, BENT, PIVOT, SWIVEL, helpers_of
 from .limb import Limb, limb_of
-from .plan import IN_POSE, LOCALLY, Plan, tidied
+from .plan import IN_POSE, LOCALLY, Pivot, Plan, tidied
 from .switching import Targets
 from .tool import AXES, RigSettings, RigTool, axis_vector
+from .wiring import is_ours
 
 
 class _IK(RigSettings):
@@ -118,41 +119,25 @@ class IKTool(RigTool[IK]):
             return
         limb, pinned = settings.limb, settings.limb.pinned
         matches = settings.match_rotation and not limb.tip
-        twins = plan.twins(limb.bones, last_is_a_point=not (limb.tip or matches or pinned))
+        moves_hand = bool(matches or pinned)
+        is_direct = _is_simple_hinge(plan, limb) and not (moves_hand or plan.may_be_mutual)
+        if is_direct:
+            twins = plan.twins([limb.ball])
+        else:
+            twins = plan.twins(limb.bones, last_is_a_point=not (limb.tip or moves_hand))
         target, influence = targets.place(), plan.influence(limb.ball)
-        pivot, hinge = plan.pivot(PIVOT, twins[0]), twins[len(limb.upper) - 1]
+        pivot = plan.pivot(PIVOT, twins[0])
         frame = pivot.name
-        a, effector = (
-            plan.joint("elbow", limb.upper, pivot),
-            plan.joint("effector", limb.bones, pivot, limb.tip),
-        )
+        a = plan.joint("elbow", limb.upper, pivot)
+        b = _turned_link(plan, limb) if is_direct else _probed_link(plan, limb, pivot, a)
         t = plan.probe("target", frame, target)
 
-        bent, aim = plan.helper("bent", frame), plan.helper(AIM, frame)
+        bent, aim = plan.helper(BENT, frame), plan.helper(AIM, frame)
         keep = plan.keeper(bent)
-        is_rigid = (
-            len(limb.lower) == 2 - limb.tip
-            and plan.keeps_sizes(limb.upper)
-            and (limb.tip or plan.stays(limb.end))
-        )
-        joint = _found_hinge(recipe)._replace(lower=float(arrays.norm(limb.links()[1])) if is_rigid else None)
-        bend = bend_limb(a, effector, joint, length(t), settings.soft, keep)
+        bend = bend_limb(a, b, _found_hinge(recipe), length(t), settings.soft, keep)
         plan.turn(bent, bend.turn.times(influence))
-        # On top of that turn comes the hinge's pose, so `bent` ends up as the hinge in the ball's frame.
-        posed = {"target_space": "CUSTOM", "space_object": plan.holder, "space_subtarget": frame}
-        plan.constrain(
-            bent,
-            "COPY_TRANSFORMS",
-            plan.place(hinge),
-            "pose",
-            owner_space="LOCAL",
-            mix_mode="AFTER_SPLIT",
-            **posed,
-        )
-        if pivot.stretch:  # The real ball, in whose frame the real hinge copies this, is stretched.
-            plan.constrain(
-                bent, "COPY_TRANSFORMS", plan.place(frame), "unstretch", mix_mode="BEFORE_FULL", **LOCALLY
-            )
+        if not is_direct:
+            _add_pose(plan, bent, plan.twin_of(limb.hinge), pivot)
         nudge = Vec(1.0, 2.0, 5.0) * 10.0 ** round(math.log10(limb.ball.length) - 10)
         turn = turn_onto(bend.reach, t, nudge)._replace(angle=bend.angle_to(t))
         if pole:
@@ -164,7 +149,8 @@ class IKTool(RigTool[IK]):
             plan.turn(aim, turn.times(plan.strength))
             plan.copy(limb.ball, plan.stretched(aim, pivot), **IN_POSE)
         in_ball = {"owner_space": "CUSTOM", "space_object": plan.armature, "space_subtarget": limb.ball.name}
-        plan.copy(limb.hinge, bent, target_space="LOCAL", **in_ball)
+        mix = "BEFORE_SPLIT" if is_direct else "REPLACE"
+        plan.copy(limb.hinge, bent, target_space="LOCAL", mix_mode=mix, **in_ball)
 
         for bone in pinned:
             if not (matches and bone == limb.end):
@@ -189,6 +175,47 @@ class IKTool(RigTool[IK]):
 
 
 INVERSE_KINEMATICS = IKTool()
+
+
+def _has_fixed_forearm(plan: Plan, limb: Limb) -> bool:
+    """Whether no pose changes the length from the hinge to the effector."""
+    is_one_bone = len(limb.lower) == 2 - limb.tip
+    return is_one_bone and plan.keeps_sizes(limb.upper) and (limb.tip or plan.stays(limb.end))
+
+
+def _is_simple_hinge(plan: Plan, limb: Limb) -> bool:
+    """Whether the hinge's quaternion alone says where the effector is. No twin need repeat it then."""
+    posed = pose_bones(plan.armature)[limb.hinge.name]
+    is_quaternion = posed.rotation_mode == "QUATERNION" and all(map(is_ours, posed.constraints))
+    return (
+        is_quaternion and len(limb.upper) == 2 and plan.stays(limb.hinge) and _has_fixed_forearm(plan, limb)
+    )
+
+
+def _turned_link(plan: Plan, limb: Limb) -> Link:
+    turn = np.array((limb.hinge.matrix_local.inverted() @ limb.ball.matrix_local).to_3x3())
+    w, *v = plan.channel(limb.hinge, "rotation_quaternion", "wxyz")
+    past_tail = Vector() if limb.tip else limb.end.head
+    b = tidied((past_tail + Vector((0, limb.hinge.length, 0)))[:])
+    return Link.turned(b, w, Vec.of(v), lambda vector: tidied(turn @ np.array(tuple(vector))))
+
+
+def _probed_link(plan: Plan, limb: Limb, pivot: Pivot, a: Vec) -> Link:
+    fixed = float(arrays.norm(limb.links()[1])) if _has_fixed_forearm(plan, limb) else None
+    return Link.of(plan.joint("effector", limb.bones, pivot, limb.tip) - a, fixed)
+
+
+def _add_pose(plan: Plan, bent: str, hinge: str, pivot: Pivot) -> None:
+    """On top of its turn comes the hinge's pose, so `bent` ends up as the hinge in the ball's frame."""
+    spaces = {"owner_space": "LOCAL", "target_space": "CUSTOM"}
+    custom = {"space_object": plan.holder, "space_subtarget": pivot.name}
+    plan.constrain(
+        bent, "COPY_TRANSFORMS", plan.place(hinge), "pose", mix_mode="AFTER_SPLIT", **spaces, **custom
+    )
+    if pivot.stretch:  # The real ball, in whose frame the real hinge copies this, is stretched.
+        plan.constrain(
+            bent, "COPY_TRANSFORMS", plan.place(pivot.name), "unstretch", mix_mode="BEFORE_FULL", **LOCALLY
+        )
 
 
 def _steer(settings: IK, plan: Plan, control: Bone, targets: Targets) -> None:

@@ -6,7 +6,7 @@ from ...blender import rollback
 from ...core.errors import SplineToolsError
 from ...engine.migrations import migration
 from ...engine.recipe import AnyRecipe
-from .tool import constraints
+from .holds import constraints
 
 
 @migration("add_ik", to=2)

@@ -26,7 +26,7 @@ from .channels import bone_path, disturbed, rotation_channel
 from .dependence import Place, moves_with, targets_of
 from .formulas import Formulas
 from .helper import MIXED, NAMES, TWIN, HelperBone
-from .wiring import Constraint, Wiring, own_constraints, settings_of
+from .wiring import TRACK, Constraint, Wiring, own_constraints, settings_of
 
 IN_POSE = {"owner_space": "POSE", "target_space": "POSE"}
 LOCALLY = {"owner_space": "LOCAL", "target_space": "LOCAL"}
@@ -69,7 +69,9 @@ class Plan:
         self.on_real_bones: list[Constraint] = []
         self.strength: Scalar = 1.0
         """The share of the rig that its dial and its switches leave."""
-        self._label = label
+        self.may_be_mutual = False
+        """Whether it aims at bones. Their rig may then aim back at one of ours, and need its twin."""
+        self.label = label
         self._turned = turned
         self._disturbed = disturbed(armature, read)
         self._twins: dict[str, str] = {}
@@ -110,11 +112,14 @@ class Plan:
                 channels.append(rotation_channel(posed))
             self.wiring.modes[twin] = posed.rotation_mode
             for channel, letters in channels:
-                path = f"{bone_path(bone.name)}.{channel}"
-                values = [drivers.prop(self.armature, f'{path}["{i}"]') for i in letters]
+                values = self.channel(bone, channel, letters)
                 self.drive(twin, channel, *(_over_w(*values) if channel == "rotation_quaternion" else values))
             self._copy_constraints(posed, twin)
         return names
+
+    def channel(self, bone: Bone, name: str, letters: str) -> list[Scalar]:
+        """A real bone's, as it is keyed."""
+        return [drivers.prop(self.armature, f'{bone_path(bone.name)}.{name}["{i}"]') for i in letters]
 
     def twin_of(self, bone: Bone) -> str:
         """For a bone that has one, or that hangs from one that has."""
@@ -140,7 +145,7 @@ class Plan:
         if posed.bone.use_connect and own_constraints(posed):  # No constraint moves it off its parent.
             limits = {f"use_{end}_{axis}": True for end in ("min", "max") for axis in "xyz"}
             self.wiring.constraints.append(
-                Constraint(twin, self._label, "LIMIT_LOCATION", {"owner_space": "LOCAL", **limits})
+                Constraint(twin, self.label, "LIMIT_LOCATION", {"owner_space": "LOCAL", **limits})
             )
 
     def _real_tail(self, twin: str) -> float:
@@ -233,19 +238,32 @@ class Plan:
         self.copy(bone, helper, **IN_POSE)
 
     def influence(self, leader: Bone) -> Scalar:
-        return self._influence_of(Constraint(leader.name, self._label, "COPY_TRANSFORMS", {})) * self.strength
+        return self._influence_of(Constraint(leader.name, self.label, "COPY_TRANSFORMS", {})) * self.strength
 
-    def dial(self, bone: str, name: str, influence: float) -> None:
+    def dial(self, bone: str, name: str, influence: float, kind: str = "LIMIT_LOCATION") -> None:
         """A constraint that does nothing but hold the influence, on a bone that the rig may not turn."""
-        self.on_real_bones.append(
-            Constraint(bone, name, "LIMIT_LOCATION", {"influence": influence, "mute": True})
-        )
+        self.on_real_bones.append(Constraint(bone, name, kind, {"influence": influence, "mute": True}))
         self.strength *= self._influence_of(self.on_real_bones[-1])
 
     def copy(self, bone: Bone, helper: str, **settings: object) -> None:
         """Has a real bone copy a helper."""
         settings = _aimed(self.place(helper), {"mix_mode": "REPLACE", "influence": 1.0, **settings})
-        self.on_real_bones.append(Constraint(bone.name, self._label, "COPY_TRANSFORMS", settings))
+        self.on_real_bones.append(Constraint(bone.name, self.label, "COPY_TRANSFORMS", settings))
+
+    def track(self, bone: Bone, axis: str, target: Place | None) -> None:
+        """Has Blender turn a real bone's axis to the target, and so needs no driver to be evaluated.
+
+        It turns in the parent's frame, as a pose does, or an uneven scale above it would skew the bone.
+        """
+        (twin,) = self.twins([bone], last_is_a_point=not self.may_be_mutual)
+        settings = {
+            "track_axis": "TRACK_" + axis.replace("-", "NEGATIVE_"),
+            "owner_space": "CUSTOM",
+            "target_space": "CUSTOM",
+            "space_object": self.holder,
+            "space_subtarget": self.bones[twin].parent,
+        }
+        self.on_real_bones.append(Constraint(bone.name, self.label, TRACK, _aimed(target, settings)))
 
     def track_names(self, places: dict[str, Place]) -> None:
         """Blender renames the bone in a constraint, as it does not in a setting."""
@@ -259,5 +277,6 @@ def _over_w(w: Scalar, *rest: Scalar) -> list[Scalar]:
     return [1.0, *(each / where(abs(w) > 1e-12, w, 1e-12) for each in rest)]
 
 
-def _aimed(place: Place, settings: dict[str, object]) -> dict[str, object]:
-    return {"target": place.object, "subtarget": place.bone, **settings}
+def _aimed(place: Place | None, settings: dict[str, object]) -> dict[str, object]:
+    target, bone = place or (None, "")
+    return {"target": target, "subtarget": bone, **settings}

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from contextlib import closing
 from typing import NamedTuple, cast
 
+import numpy as np
 from mathutils import Vector
 
 from ...blender import context
@@ -11,8 +12,8 @@ from ...blender.sampling import evaluated_frames
 from ...blender.skeleton import Pose, pose_of
 from ...core import arrays
 from ...core.expr import Vec, cross
-from ...core.rig.limb import Bend, Hinge, bend_limb
-from .helper import PIVOT, SWIVEL, TWIN, Helpers
+from ...core.rig.limb import Bend, Hinge, Link, bend_limb
+from .helper import BENT, PIVOT, SWIVEL, TWIN, Helpers
 from .limb import Limb
 
 
@@ -48,15 +49,20 @@ class Gauge(NamedTuple):
         ball, target = roles[f"{TWIN} 0"], roles["target"].translation
         pivot = roles.get(PIVOT, ball)  # A ball that is never scaled has none.
         unstretch = ball.inverted_safe() @ pivot
-        # The twins below the hinge's may not have been evaluated, but the real bones hang from it alike.
-        hinge = roles[f"{TWIN} {len(limb.upper) - 1}"]
-        end = hinge @ posed[limb.hinge.name].inverted_safe() @ posed[limb.end.name]
-        a, b = limb.links({limb.ball.name: pivot, limb.hinge.name: hinge, limb.end.name: end})
+        if (hinge := roles.get(f"{TWIN} {len(limb.upper) - 1}")) is not None:
+            # The twins below the hinge's may not have been evaluated, but the real bones hang from it alike.
+            end = hinge @ posed[limb.hinge.name].inverted_safe() @ posed[limb.end.name]
+            a, b = limb.links({limb.ball.name: pivot, limb.hinge.name: hinge, limb.end.name: end})
+        else:  # The real hinge, without its turn.
+            a, b = limb.links(posed)
+            b = np.array((roles[BENT].inverted_safe() @ pivot).to_3x3()) @ b
         towards = pivot.inverted_safe() @ target
         distance = towards.length
 
         def bend(soft: float) -> Bend:
-            return bend_limb(Vec.of(a), Vec.of(a + b), self.hinge, distance, soft, lambda _, value: value)
+            return bend_limb(
+                Vec.of(a), Link.of(Vec.of(b)), self.hinge, distance, soft, lambda _, value: value
+            )
 
         span = cast(float, bend(0.0).span)
         _, reach, _, normal, _ = bend(self.soft)

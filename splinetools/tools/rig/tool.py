@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, ClassVar, NamedTuple, TypeVar
 
 import bpy
 import numpy as np
-from bpy.types import Object, PoseBone
+from bpy.types import Object
 
 from ...blender import drivers, keys, objects, rollback
 from ...blender.dependencies import Aspect, Part, animation_of, blocks_of, place_of
@@ -23,13 +23,14 @@ from ...engine.settings import Bone, Values
 from ...engine.tool import Tool
 from ..subjects import switches
 from ..subjects.switches import SWITCHES, Aiming, Switch
-from . import bones, empties, helper, inner_helpers, wiring
+from . import bones, empties, helper, holds, inner_helpers, wiring
 from .channels import bone_path, disturbed
-from .dependence import Place, independent, require_no_solver
-from .helper import AIM, MIXED, NAMES, SWIVEL, helper_of, helpers_of
+from .dependence import Place, hangs_on_bones, independent, require_no_solver
+from .helper import NAMES, helper_of, helpers_of
+from .holds import constraints, dial_name, label_of, leading_constraint
 from .plan import Plan
 from .switching import Targets
-from .wiring import Wiring, own_constraints
+from .wiring import Wiring, is_ours, own_constraints
 
 AXES = {
     f"{sign}{axis}": f"{sign}{axis}: The bone's own {sign}{axis} axis" for sign in ("", "-") for axis in "XYZ"
@@ -65,49 +66,8 @@ def rigs_of(armature: Object) -> list[AnyRecipe]:
     return [recipe for recipe in recipes_of(armature) if isinstance(recipe.tool, RigTool)]
 
 
-def constraints(recipe: AnyRecipe) -> list[tuple[PoseBone, Struct]]:
-    """The real bones that the rig turns, each with its constraint."""
-    (holder, names), label = helpers_of(recipe), _label(recipe)
-    return [
-        (bone, each)
-        for bone in pose_bones(recipe.owner)
-        for each in bone.constraints
-        if each.name == label
-        or (getattr(each, "target", None) == holder and getattr(each, "subtarget", "") in names.values())
-        if not inner_helpers.tag_of(bone.bone)
-    ]
-
-
-def leading_constraint(recipe: AnyRecipe) -> Struct:
-    """The head's or the ball's, whose influence counts for the whole rig. None before the first build."""
-    names = helpers_of(recipe).names
-    leaders = [names.get(role, role) for role in (AIM, SWIVEL, MIXED)]
-    return next((each for _, each in constraints(recipe) if each.subtarget in leaders), None)
-
-
-def _dials(recipe: AnyRecipe) -> list[tuple[PoseBone, Struct]]:
-    """Blender's timeline shows only the keys of selected bones. So where the bone that the user picks is not
-    the leader, as a hand is not, it gets a constraint that holds the influence.
-    """
-    found = ((bone, bone.constraints.get(_dial_name(recipe))) for bone in pose_bones(recipe.owner))
-    return [(bone, dial) for bone, dial in found if dial]
-
-
-def influence_holder(recipe: AnyRecipe) -> Struct:
-    """The constraint whose influence the panel shows."""
-    return next((dial for _, dial in _dials(recipe)), None) or leading_constraint(recipe)
-
-
-def _dial_name(recipe: AnyRecipe) -> str:
-    return f"{_label(recipe)} Influence"
-
-
 def _is_animated(armature: Object, constraint: Struct) -> bool:
     return bool(animation_of(Part(armature, Aspect.PROPERTY, constraint.path_from_id("influence"))).curves)
-
-
-def _label(recipe: AnyRecipe) -> str:
-    return f"Spline Tools {recipe.tool.label} {recipe.key}"
 
 
 class _BoneField(NamedTuple):
@@ -120,7 +80,7 @@ class _BoneField(NamedTuple):
 
 def _influence(recipe: AnyRecipe) -> float:
     if leader := leading_constraint(recipe):
-        return float(leader.influence * math.prod(dial.influence for _, dial in _dials(recipe)))
+        return float(leader.influence * math.prod(dial.influence for _, dial in holds.dials(recipe)))
     return Built.of(recipe).influence
 
 
@@ -145,6 +105,10 @@ class RigTool(Tool[R]):
 
     def describe(self, recipe: Recipe[R], plan: Plan, targets: Targets, pole: Place | None) -> None:
         raise NotImplementedError
+
+    def track_axis(self, recipe: Recipe[R]) -> str | None:
+        """One of `AXES`, if the whole rig is the shortest turn of that axis of the leader to the target."""
+        return None
 
     def start(self, settings: R) -> Recipe[R]:
         """The recipe for these settings, not yet built. It is the bone's old one, if it had one."""
@@ -184,7 +148,7 @@ class RigTool(Tool[R]):
         gone = (
             each.path
             for each in old.constraints
-            if each.name == _dial_name(recipe) and each.path not in staying
+            if each.name == dial_name(recipe) and each.path not in staying
         )
         _drop_keys(armature, (*gone, *map(bone_path, old.modes)))
         wiring.replace(armature, old, Wiring(constraints=plan.on_real_bones))
@@ -195,17 +159,25 @@ class RigTool(Tool[R]):
     def _plan(self, recipe: Recipe[R], holder: Object) -> Plan:
         settings, names = recipe.settings, self._bone_names(recipe)
         read = [bone.name for bone in self.read_bones(settings)]
-        plan = Plan(recipe.owner, holder, _label(recipe), read, self.turned_bones(settings))
+        label = holds.name_for(recipe)
+        # Only a driver can follow the influence of the library's constraint.
+        axis = self.track_axis(recipe) if label == label_of(recipe) else None
+        plan = Plan(recipe.owner, holder, label, read, self.turned_bones(settings))
         goals = self._goals(settings)
+        plan.may_be_mutual = any(hangs_on_bones(each) for each in self._places(settings) if each)
         own = self._share_out_influence(recipe, plan)
-        self.describe(recipe, plan, Targets(plan, goals["target"], self._later(settings)), goals.get("pole"))
+        if axis:
+            plan.track(pose_bones(recipe.owner)[self.leader(settings)].bone, axis, goals["target"])
+        else:
+            targets = Targets(plan, goals["target"], self._later(settings))
+            self.describe(recipe, plan, targets, goals.get("pole"))
         plan.formulas.write_into(plan.wiring)
         fields = self._bone_fields(recipe)
         plan.track_names({name: Place(fields[name].of, names[name]) for name in names if fields[name].of})
         is_resting = not _has_target(recipe)
         if is_resting:
             warn("It has no target, so it is switched off. Choose one, or remove it.")
-        for each in (each for each in plan.on_real_bones if each.name == _label(recipe)):
+        for each in (each for each in plan.on_real_bones if each.name == label):
             if each.bone == self.leader(settings):
                 each.settings["influence"] = own
             if is_resting or Built.of(recipe).resting:
@@ -214,12 +186,18 @@ class RigTool(Tool[R]):
 
     def _share_out_influence(self, recipe: Recipe[R], plan: Plan) -> float:
         """Gives the plan its dial, and returns the leader's influence. Keys that are on the leader stay."""
-        settings, leader, dials = recipe.settings, leading_constraint(recipe), _dials(recipe)
+        settings, leader, dials = recipe.settings, leading_constraint(recipe), holds.dials(recipe)
+        leading_bone = pose_bones(recipe.owner)[self.leader(settings)]
+        theirs = leading_bone.constraints.get(label_of(recipe))
+        if theirs and plan.label != theirs.name:  # On an override, the library's leader joins the dials.
+            for bone, each in dict.fromkeys([*dials, (leading_bone, theirs)]):
+                plan.dial(bone.name, each.name, each.influence, each.type)
+            return float(leader.influence) if leader and leader != theirs else 1.0
         is_keyed = leader and _is_animated(recipe.owner, leader)
         if settings.bone == self.leader(settings) or (is_keyed and not dials):
             return float(recipe.values["influence"])
         plan.dial(
-            settings.bone, _dial_name(recipe), dials[0][1].influence if dials else recipe.values["influence"]
+            settings.bone, dial_name(recipe), dials[0][1].influence if dials else recipe.values["influence"]
         )
         return float(leader.influence) if leader and dials else 1.0
 
@@ -270,6 +248,7 @@ class RigTool(Tool[R]):
             [(bone.length, bone.parent.name if bone.parent else "") for bone in read],
             [getattr(bone, flag) for bone in read for flag in helper.INHERITANCE],
             [(bone.rotation_mode, [_summary(each) for each in own_constraints(bone)]) for bone in posed],
+            [sum(not is_ours(each) for each in bone.constraints) for bone in posed],
             sorted(disturbed(recipe.owner, [bone.name for bone in read])),
             [place and _summary_of_goal(place) for place in self._places(settings)],
             sorted(helpers_of(recipe).names),
@@ -309,12 +288,14 @@ class RigTool(Tool[R]):
         switches.forget_targets(recipe)
         Built.of(recipe).influence = values["influence"]
         if (leader := leading_constraint(recipe)) and values["influence"] != _influence(recipe):
-            leader.influence = 1.0
-            influence_holder(recipe).influence = values["influence"]
+            for each in (leader, *(dial for _, dial in holds.dials(recipe))):
+                each.influence = 1.0
+            holds.influence_holder(recipe).influence = values["influence"]
 
     def separate(self, recipe: Recipe[R], shared: list[str]) -> None:
         for _, each in constraints(recipe):  # Without its helper, it knows them only by their name.
-            rollback.assign(each, "name", _label(recipe))
+            if each.name not in holds.names_of(recipe):
+                rollback.assign(each, "name", holds.name_for(recipe))
         super().separate(recipe, shared)
 
     def remove(self, recipe: Recipe[R]) -> None:
@@ -338,14 +319,14 @@ def _summary(constraint: Struct) -> str:
     return str([getattr(value, "name", value) for value in settings.values()])
 
 
-def _summary_of_goal(place: Place) -> tuple[str, str]:
+def _summary_of_goal(place: Place) -> tuple[str, str, bool]:
     """Another rig's helper is replaced when its bones change, and then has another name."""
-    return place.bone, place.object.name if objects.is_helper(place.object) else ""
+    return place.bone, place.object.name if objects.is_helper(place.object) else "", hangs_on_bones(place)
 
 
 def _on_armature(recipe: AnyRecipe) -> Wiring:
     inner = list(inner_helpers.names_of(recipe).values())
-    return wiring.read(recipe.owner, inner, [*constraints(recipe), *_dials(recipe)])
+    return wiring.read(recipe.owner, inner, dict.fromkeys([*constraints(recipe), *holds.dials(recipe)]))
 
 
 def _tidy_decoys(armature: Object) -> None:

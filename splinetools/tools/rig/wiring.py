@@ -7,12 +7,12 @@ from typing import NamedTuple
 from bpy.types import ID, Object, PoseBone
 
 from ...blender import drivers, objects, rollback
-from ...blender.skeleton import data_of, pose_bones
+from ...blender.skeleton import data_of, is_gaze_or_ik, pose_bones
 from ...blender.types import Struct
 from .channels import bone_path
 from .inner_helpers import tag_of
 
-STEP = "Spline Tools step: "
+TRACK = "DAMPED_TRACK"
 
 _NOT_SETTINGS = ("name", "active", "show_expanded")
 _NOT_COPIED = ("IK", "SPLINE_IK", "ARMATURE")
@@ -37,7 +37,7 @@ class Wiring:
     modes: dict[str, str] = field(default_factory=dict)
     """The rotation mode of each helper bone."""
     steps: list[str] = field(default_factory=list)
-    """The armature's custom properties that hold steps of a formula."""
+    """The helper's custom properties that hold steps of a formula."""
     constraints: list[Constraint] = field(default_factory=list)
     formulas: list[tuple[str, int, drivers.Formula]] = field(default_factory=list)
 
@@ -53,15 +53,13 @@ def settings_of(constraint: Struct) -> dict[str, Struct]:
 
 def own_constraints(pose_bone: PoseBone) -> list[Struct]:
     """The user's constraints that are part of the pose on which a rig builds."""
-    return [each for each in pose_bone.constraints if not _is_ours(each) and each.type not in _NOT_COPIED]
+    return [each for each in pose_bone.constraints if not is_ours(each) and each.type not in _NOT_COPIED]
 
 
-def _is_ours(constraint: Struct) -> bool:
+def is_ours(constraint: Struct) -> bool:
     target, name = getattr(constraint, "target", None), getattr(constraint, "subtarget", "")
     bone = data_of(target).bones.get(name) if target and target.type == "ARMATURE" else None
-    return bool(
-        constraint.name.startswith("Spline Tools ") or (bone and (objects.is_helper(target) or tag_of(bone)))
-    )
+    return is_gaze_or_ik(constraint) or bool(bone and tag_of(bone))
 
 
 def read(
@@ -73,7 +71,8 @@ def read(
     constraints = [Constraint(bone.name, each.name, each.type, settings_of(each)) for bone, each in pairs]
     # In version 1, drivers tied the influences together. The one that they read is the user's to drive.
     tied = {f"{each.path}.influence" for each in constraints}
-    steps = [name for name in armature.keys() if name.startswith(STEP)]  # noqa: SIM118 (not a dict)
+    properties = armature.items() if objects.is_helper(armature) else ()
+    steps = [name for name, value in properties if isinstance(value, float)]
     prefixes = (*map(bone_path, helpers), *map(drivers.subscript, steps))
     return Wiring(
         {bone.name: bone.rotation_mode for bone in posed},
@@ -97,9 +96,9 @@ def replace(armature: Object, old: Wiring, new: Wiring) -> None:
     bones: Struct = pose_bones(armature)
     drivers.undrive(armature, {path for path, _, _ in old.formulas}.__contains__)
     # A constraint on a real bone stays if it can: the user may have reordered it, or be dragging its slider.
-    staying = {each[:3] for each in new.constraints if each.bone not in new.modes}
+    staying = {each[:2] for each in new.constraints if each.bone not in new.modes}
     for each in old.constraints:
-        if each[:3] not in staying and (constraint := bones[each.bone].constraints.get(each.name)):
+        if each[:2] not in staying and (constraint := bones[each.bone].constraints.get(each.name)):
             if _is_the_librarys(armature, each):  # It would come back when the file is opened.
                 constraint.mute = True
             else:
@@ -117,10 +116,29 @@ def replace(armature: Object, old: Wiring, new: Wiring) -> None:
         constraint = stack.get(each.name) or stack.new(each.type)
         if constraint.name != each.name:  # First of all, since a rollback finds it by its name.
             constraint.name = each.name
+        if constraint.type != each.type:
+            constraint = _retyped(armature, stack, constraint, each.type)
         _configure(constraint, each.settings)
     for path, index, formula in new.formulas:
         drivers.drive(armature, path, index, formula)
     armature.update_tag()
+
+
+def _retyped(armature: Object, stack: Struct, old: Struct, kind: str) -> Struct:
+    """One of another type in its place. Keys follow the name, but Blender would remove its drivers."""
+    name, index, mute, path = old.name, stack.find(old.name), old.mute, old.path_from_id() + "."
+    driven = [
+        (each, each.data_path) for each in drivers.drivers_of(armature) if each.data_path.startswith(path)
+    ]
+    for curve, _ in driven:
+        curve.data_path = "name"  # Any path that is not the constraint's.
+    stack.remove(old)
+    new = stack.new(kind)
+    new.name, new.mute = name, mute
+    stack.move(len(stack) - 1, index)
+    for curve, data_path in driven:
+        curve.data_path = data_path
+    return new
 
 
 def _is_the_librarys(armature: Object, constraint: Constraint) -> bool:

@@ -11,7 +11,7 @@ from ...blender import channels, keys
 from ...blender.dependencies import Aspect, Part, animation_of, closure, place_of
 from ...blender.meshes import positions_of
 from ...blender.sampling import as_array, current_matrices, evaluated_frames
-from ...blender.skeleton import data_of, pose_bones
+from ...blender.skeleton import data_of, is_gaze_or_ik, pose_bones
 from ...blender.types import Struct, mesh_of
 from ...core.arrays import Floats, norm, transform
 from ...core.errors import SplineToolsError
@@ -159,13 +159,14 @@ def _parents_first(bones: Struct) -> list[Struct]:
     return found
 
 
+def rigged(bone: Struct) -> list[Struct]:
+    """The constraints that are enabled, but for those of a gaze or an IK, which work on top of the walk."""
+    return [each for each in bone.constraints if not (each.mute or is_gaze_or_ik(each))]
+
+
 def own_constraints(armature: Object, bone: Struct, targets: Sequence[Object] = ()) -> list[Struct]:
-    """Those that are part of the rig. One that aims at another object, as a gaze does, works on top."""
-    return [
-        each
-        for each in bone.constraints
-        if not each.mute and getattr(each, "target", None) in (None, armature, *targets)
-    ]
+    """Those that are part of the rig. One that aims at another object works on top too."""
+    return [each for each in rigged(bone) if getattr(each, "target", None) in (None, armature, *targets)]
 
 
 def _is_free(armature: Object, bone: Struct) -> bool:

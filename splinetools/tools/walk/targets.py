@@ -19,7 +19,7 @@ from ...core.arrays import Floats
 from ...core.rotations import continuous_quaternions, unscaled
 from ...core.walk.clip import LOCATION, PROPERTY, ROTATION, SCALE, Clip, Motion, Track
 from .channels import looped, span_of
-from .puppet import Puppet
+from .puppet import Puppet, rigged
 
 _POINTERS = ("target", "pole_target")
 
@@ -43,16 +43,12 @@ def targets_of(armature: Object, cycle: Action) -> list[Object]:
     found: dict[Object, None] = {}
     shared = {armature, *ancestors(armature)}
     for bone in pose_bones(armature):
-        for solver in (each for each in _rigged(bone) if each.type == "IK"):
+        for solver in (each for each in rigged(bone) if each.type == "IK"):
             aims = [each for name in _POINTERS if (each := getattr(solver, name))]
             holders = [each for aim in aims for each in (aim, *ancestors(aim)) if each not in shared]
             if any(map(cycles, holders)):
                 found |= dict.fromkeys(holders)
     return list(found)
-
-
-def _rigged(bone: Struct) -> list[Struct]:
-    return [each for each in bone.constraints if not (each.mute or each.name.startswith("Spline Tools "))]
 
 
 def _moved_by(puppet: Puppet, targets: list[Object], motion: Motion, frames: Floats) -> Motion:
@@ -61,7 +57,7 @@ def _moved_by(puppet: Puppet, targets: list[Object], motion: Motion, frames: Flo
     tracks: Motion = {}
     names: set[str] = set()
     for bone in pose_bones(armature):
-        for each in _rigged(bone):
+        for each in rigged(bone):
             if any(getattr(each, name, None) in targets for name in _POINTERS):
                 tracks[Track(PROPERTY, each.path_from_id("influence"))] = np.zeros((1, 1))
                 chain = [bone, *bone.parent_recursive][: getattr(each, "chain_count", 1) or None]

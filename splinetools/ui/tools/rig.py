@@ -16,9 +16,10 @@ from ...engine.commands import changing_scene
 from ...engine.recipe import AnyRecipe
 from ...engine.settings import Bone, Setting, props
 from ...tools.rig import add_gaze, add_ik, add_pole
+from ...tools.rig.holds import influence_holder
 from ...tools.rig.ik import gauge_of
 from ...tools.rig.reach import Reach
-from ...tools.rig.tool import influence_holder, rigs_of
+from ...tools.rig.tool import rigs_of
 from ...tools.subjects.switches import bone_of
 from .. import text
 from ..fields import Drawer, labelled, property_of, split_column

@@ -7,7 +7,19 @@ import pytest
 import splinetools as st
 from splinetools.engine.recipe import recipes_of
 from tests.support import ROOT, add_object, run_without_addon, select, update
-from tests.tools.rig.rigs import BODY, armature, at, gaze_error, go_to, helpers, key, pose, real_names, rotate
+from tests.tools.rig.rigs import (
+    BODY,
+    armature,
+    at,
+    degrees,
+    gaze_error,
+    go_to,
+    helpers,
+    key,
+    pose,
+    real_names,
+    rotate,
+)
 
 GOAL = (0.4, -0.3, 1.4)
 
@@ -188,3 +200,55 @@ def test_a_released_rig_in_a_library_plays_on_an_override_and_is_replaced_there(
     target.location = goal = target.location.lerp(at(rig, rig.data.bones[hand].parent.parent.name), 0.2)
     save(tmp_path / "shot.blend")
     assert at(reopen(tmp_path / "shot.blend"), hand)[:] == pytest.approx(goal[:], abs=1e-5)
+
+
+@pytest.mark.parametrize("is_plain_first", [True, False])
+def test_a_changed_override_plays_without_the_addon_after_its_librarys_rigs_change_form(
+    is_plain_first, tmp_path
+):
+    source, shot = tmp_path / "library.blend", tmp_path / "shot.blend"
+
+    def shape(rig, is_plain):
+        """A plain gaze is a Damped Track, and a hinge that is never scaled has no twin."""
+        rig.pose.bones["forearm.L"].scale = [1 if is_plain else 1.001] * 3
+        st.edit(rig, "add_gaze", limit=np.pi if is_plain else 3.1)
+
+    def prepare(rig):
+        rotate(rig.pose.bones["forearm.L"], (0.6, 0.1, 0.2))
+        st.add_gaze(rig, "head", st.add_ik(rig, "hand.L", add_object("Goal", None, GOAL)), axis="Z")
+        shape(rig, is_plain_first)
+
+    library(source, prepare)
+    rig = overridden(source)
+    st.edit(rig, "add_ik", soft=0.01)
+    st.edit(rig, "add_gaze", target=add_object("Other", None, (-1, -2, 2)))
+    save(shot)
+    shape(reopen(source), not is_plain_first)
+    save(source)
+    script = """
+bpy.context.scene.frame_set(3)
+bones = bpy.context.scene.objects["Rig"].pose.bones
+result = [bones["hand.L"].head[:], bones["head"].head[:], bones["head"].z_axis[:]]
+"""
+    hand, head, sight = run_without_addon(shot, script)
+    assert hand == pytest.approx(GOAL, abs=1e-3)  # Its helper cannot know of the library's new scale.
+    assert degrees(sight, (-1, -2, 2) - head) < 0.01
+    assert [recipe.problem for recipe in recipes_of(reopen(shot))] == ["", ""]
+
+
+@pytest.mark.parametrize("bone", ["hand.L", "arm.L"])
+def test_the_influence_of_the_librarys_ik_still_counts_on_a_changed_override(bone, tmp_path):
+    source, shot = tmp_path / "library.blend", tmp_path / "shot.blend"
+    library(source, lambda rig: st.add_ik(rig, "hand.L", add_object("Goal", None, GOAL)))
+    rig = overridden(source)
+    rig.pose.bones[bone].constraints[0].influence = 0.4
+    go_to(1)
+    before = pose(rig)
+    for soft in (0.01, 0.02):
+        st.edit(rig, soft=soft)
+        save(shot)
+        rig = reopen(shot)
+        assert st.settings_of(rig)["influence"] == pytest.approx(0.4)
+        assert pose(rig) == pytest.approx(before, abs=1e-5)
+    st.edit(rig, influence=1)
+    assert at(rig, "hand.L")[:] == pytest.approx(GOAL, abs=1e-5)

@@ -325,3 +325,35 @@ def test_a_stretched_upper_bone_takes_its_stretch_along(inherits, soft):
             assert pole is None or pole_error(rig, pole, LIMB) < 0.1
         move(target, home)
     assert_drivers_are_sound(rig)
+
+
+def test_the_hand_lands_though_the_hinge_gets_an_armature_constraint():
+    rig = armature()
+    rotate(rig.pose.bones["hips"], (0, 0.3, 0))
+    target = st.add_ik(rig, "hand.L", add_object(location=(0.4, -0.3, 1.35)))
+    stack = rig.pose.bones["forearm.L"].constraints
+    carrier = stack.new("ARMATURE").targets.new()
+    carrier.target, carrier.subtarget = rig, "hips"
+    stack.move(1, 0)
+    update()
+    assert (at(rig, "hand.L") - target.location).length < 1e-5
+
+
+@pytest.mark.parametrize("turn", [(0, 0, 0, 0), (0, 0, 1, 0), (-3, 0.5, 1, -1), (1e-3, 0, 0, 2e-4)])
+def test_the_hand_lands_whatever_the_hinges_quaternion_is(turn):
+    rig = armature(roll=0.4)
+    target = st.add_ik(rig, "hand.L", add_object(location=(0.4, -0.3, 1.35)))
+    rig.pose.bones["forearm.L"].rotation_quaternion = turn
+    update()
+    assert (at(rig, "hand.L") - target.location).length < 1e-5
+
+
+def test_of_two_who_hold_each_others_forearm_the_second_matches_its_pose():
+    one, other = armature(), armature(name="Other")
+    move(other, (0.1, -0.3, 0))
+    rotate(one.pose.bones["forearm.L"], (0.8, 0, 0.3))
+    update()
+    posed = world(one, "forearm.L")
+    st.add_ik(one, "hand.L", other, target_bone="forearm.L")
+    st.add_ik(other, "hand.L", one, target_bone="forearm.L", match_rotation=True)
+    assert np.array(world(other, "hand.L")) == pytest.approx(np.array(posed), abs=1e-5)

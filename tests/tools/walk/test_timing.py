@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 
 import splinetools as st
 from splinetools.engine.recipe import recipes_of
-from splinetools.tools.rig.tool import influence_holder
+from splinetools.tools.rig.holds import influence_holder
 from splinetools.ui.tools.walk import WalkPanel
 from tests.support import add_object, positions, select, snapshot, update
 from tests.tools.follow.test_retiming import scale_keys

@@ -1,0 +1,87 @@
+"""The constraints by which a rig holds the user's bones, and which of them has its influence."""
+
+from bpy.types import PoseBone
+
+from ...blender.skeleton import CONSTRAINT_PREFIX, pose_bones
+from ...blender.types import Struct
+from ...engine.recipe import AnyRecipe
+from .helper import AIM, MIXED, SWIVEL, Helpers, helpers_of
+from .inner_helpers import tag_of
+from .wiring import TRACK
+
+Hold = tuple[PoseBone, Struct]
+
+
+def label_of(recipe: AnyRecipe) -> str:
+    return f"{CONSTRAINT_PREFIX}{recipe.tool.label} {recipe.key}"
+
+
+def dial_name(recipe: AnyRecipe) -> str:
+    return f"{label_of(recipe)} Influence"
+
+
+def _second_name(recipe: AnyRecipe) -> str:
+    return f"{label_of(recipe)} Turn"
+
+
+def name_for(recipe: AnyRecipe) -> str:
+    """For the constraints that a build makes.
+
+    An override disables the library's and adds its own. The library may change their type or their mix,
+    and they would then no longer fit the override's helper.
+    """
+    linked: Struct = recipe.owner.override_library and recipe.owner.override_library.reference
+    is_taken = linked and any(label_of(recipe) in bone.constraints for bone in linked.pose.bones)
+    return _second_name(recipe) if is_taken else label_of(recipe)
+
+
+def names_of(recipe: AnyRecipe) -> tuple[str, str]:
+    return label_of(recipe), _second_name(recipe)
+
+
+def reads(constraint: Struct, helpers: Helpers) -> bool:
+    """A Damped Track only turns in a helper's space. Its target may be another rig's helper."""
+    if constraint.type == TRACK:
+        return bool(constraint.space_object == helpers.armature)
+    is_on_holder = getattr(constraint, "target", None) == helpers.armature
+    return is_on_holder and getattr(constraint, "subtarget", "") in helpers.names.values()
+
+
+def constraints(recipe: AnyRecipe) -> list[Hold]:
+    """The real bones that the rig turns, each with its constraint."""
+    helpers, names = helpers_of(recipe), names_of(recipe)
+    return [
+        (bone, each)
+        for bone in pose_bones(recipe.owner)
+        for each in bone.constraints
+        if (each.name in names or reads(each, helpers)) and not tag_of(bone.bone)
+    ]
+
+
+def leading_constraint(recipe: AnyRecipe) -> Struct:
+    """The head's or the ball's, whose influence counts for the whole rig. None before the first build."""
+    names = helpers_of(recipe).names
+    leaders = [names.get(role, role) for role in (AIM, SWIVEL, MIXED)]
+    held = [each for _, each in constraints(recipe)]
+    held.sort(key=lambda each: each.name == label_of(recipe))  # An override's own come before the library's.
+    return next((each for each in held if each.type == TRACK or each.subtarget in leaders), None)
+
+
+def dials(recipe: AnyRecipe) -> list[Hold]:
+    """Disabled constraints that only hold the influence.
+
+    Blender's timeline shows only the keys of selected bones. So where the bone that the user picks is not
+    the leader, as a hand is not, it gets one. The library's leader is one too, once an override has its own.
+    """
+    name, leader = dial_name(recipe), leading_constraint(recipe)
+    own = [(bone, dial) for bone in pose_bones(recipe.owner) if (dial := bone.constraints.get(name))]
+    return own + [
+        (bone, each)
+        for bone, each in constraints(recipe)
+        if each != leader and each.name == label_of(recipe) and leader in bone.constraints[:]
+    ]
+
+
+def influence_holder(recipe: AnyRecipe) -> Struct:
+    """The constraint whose influence the panel shows."""
+    return next((dial for _, dial in dials(recipe)), None) or leading_constraint(recipe)
