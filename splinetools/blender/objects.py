@@ -1,6 +1,6 @@
 """Making and deleting objects, without operators and without touching the selection."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import bpy
@@ -163,15 +163,16 @@ def require_editable(block: ID) -> None:
         )
 
 
-def own_data(owner: Object) -> Any:
-    """The object's data, copied first if other objects or a library have a share in it."""
+def own_data(owner: Object, sharing: Sequence[Object] = ()) -> Any:
+    """The object's data, copied first if a library, or any object but those `sharing`, has a share in it."""
     data = owner.data
     assert data is not None
-    if data.users - data.use_fake_user > 1 or not is_local(data):
+    if data.users - data.use_fake_user > 1 + len(sharing) or not is_local(data):
         copy = rollback.created(data.copy())
         if copy.override_library:  # Or Blender would drop its geometry when it saves.
             copy.make_local(clear_liboverride=True)
-        rollback.assign(owner, "data", copy)
+        for each in (owner, *sharing):
+            rollback.assign(each, "data", copy)
         if data.override_library:
             discard_if_unused(data)
     return owner.data

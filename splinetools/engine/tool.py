@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
-from bpy.types import ID
+from bpy.types import ID, Object
 
 from ..blender.dependencies import Part, shape_of
 from .memory import Report
@@ -66,6 +66,13 @@ class Tool(Generic[S]):
         """The owner is a duplicate, and these of its linked helpers are still the original's."""
         for key in shared:
             recipe.link(key, None)
+
+    def copies(self, recipe: Recipe[S]) -> Iterable[Object]:
+        """The objects that it has made as linked copies of the owner, each with what hangs on it."""
+        return ()
+
+    def update_copy(self, recipe: Recipe[S], copy: Object) -> None:
+        """Gives a linked copy of the owner what it needs, besides their data, to show this result."""
 
     def sync(self, recipe: Recipe[S]) -> None:
         """Mends the stored settings before they are read, for example after an input was deleted."""

@@ -8,7 +8,6 @@ import numpy as np
 from bpy.types import Object
 
 from ...blender import context, meshes, rollback
-from ...blender.motion import is_animated
 from ...blender.types import mesh_of
 from ...core.arrays import Floats
 from ...core.errors import SplineToolsError
@@ -21,7 +20,7 @@ from ...engine.recipe import AnyRecipe
 from ..path import all_splines_on_frames, control_points_of, path_moves, period_of_path
 from . import playback
 from .radius import unit_radius, with_unit_radius
-from .space import into_own_space
+from .space import into_own_space, is_pinned
 
 GROUP = "Move with Path"
 _TABLE = "Motion"
@@ -32,7 +31,7 @@ def inputs(recipe: AnyRecipe) -> Iterator[Input]:
     path = recipe.settings.path
     if path_moves(path):
         period, goes_by_scene = period_of_path(path)
-        yield Measured(lambda: is_animated(recipe.owner) or None)
+        yield Measured(lambda: is_pinned(recipe) or None)
         if goes_by_scene:
             yield Measured(lambda: period, [context.scene()])
 
@@ -56,7 +55,7 @@ def record(recipe: AnyRecipe, anchored: Mapping[int, Anchored]) -> dict[str, obj
         "Path": path if points else None,
         "Points": points[-1].stop if points else 0,
         "Table": table,
-        "Pinned": is_animated(recipe.owner),
+        "Pinned": is_pinned(recipe),
         **playback.inputs_for(period, shapes),
     }
 

@@ -6,7 +6,7 @@ from itertools import product
 
 import bpy
 import numpy as np
-from bpy.types import ID, Object
+from bpy.types import ID, NodesModifier, Object
 
 from ...blender import meshes, objects, rollback
 from ...blender.nodes.modifiers import find_modifier
@@ -20,6 +20,7 @@ from ...core.sweep.motion import Anchored
 from ...core.sweep.path_range import PathRange
 from ...core.sweep.piece import Layer, Piece, Repeated
 from ...core.sweep.surface import MeshArrays
+from ...engine.copies import linked_copies
 from ...engine.hidden import release_helpers
 from ...engine.inputs import Input
 from ...engine.recipe import AnyRecipe, Recipe
@@ -100,10 +101,15 @@ def motion_for(recipe: AnyRecipe, strands: Strands) -> dict[str, object] | None:
 
 
 def set_motion(owner: Object, motion: Mapping[str, object] | None) -> None:
-    if motion:
-        modifiers.ensure(owner, moving.GROUP, playback.move_with_path, motion, playback.VERSION)
-    else:
-        modifiers.clear(owner, moving.GROUP)
+    for each in (owner, *linked_copies(owner)):
+        if motion:
+            modifiers.ensure(each, moving.GROUP, playback.move_with_path, motion, playback.VERSION)
+        else:
+            modifiers.clear(each, moving.GROUP)
+
+
+def _moving_modifier(owner: Object) -> NodesModifier | None:
+    return find_modifier(owner, moving.GROUP) or find_modifier(owner, instances.MOVING)
 
 
 def _layers(strands: list[Strand]) -> list[Layer]:
@@ -132,7 +138,10 @@ class MeshAlongPath(Tool[S]):
 
     def store(self, recipe: Recipe[S], strands: Strands, slots: Slots) -> None:
         """Writes the mesh. An earlier one could not be brought back, so it is replaced last of all."""
-        mesh, parts = objects.own_data(recipe.owner), list(strands.values())
+        copies = linked_copies(recipe.owner)
+        mesh, parts = objects.own_data(recipe.owner, copies), list(strands.values())
+        for each in copies:
+            self.update_copy(recipe, each)
         arrays, layers = joined([each.mesh for each in parts] or [_NOTHING]), _layers(parts)
         normals = [each.normals for each in parts if each.normals is not None]
         layout = digest(arrays.layout(), sorted(each[:3] for each in layers), bool(normals))
@@ -156,6 +165,10 @@ class MeshAlongPath(Tool[S]):
         else:
             write()
 
+    def update_copy(self, recipe: Recipe[S], copy: Object) -> None:
+        if modifier := _moving_modifier(copy):
+            playback.move_like(modifier, recipe.owner)
+
     def edited_by_hand(self, recipe: Recipe[S]) -> bool:
         return is_edited(recipe)
 
@@ -172,7 +185,7 @@ class MeshAlongPath(Tool[S]):
     def freeze(self, recipe: Recipe[S], frames: range) -> None:
         """On a path that stands still, the result is plain already, and keeps the helpers that it shows."""
         owner = recipe.owner
-        if modifier := find_modifier(owner, moving.GROUP) or find_modifier(owner, instances.MOVING):
+        if modifier := _moving_modifier(owner):
             layers = meshes.layers_of(owner.data)
             dropped = [each.name for each in layers if each.name.startswith(playback.RING)]
             freeze_modifiers(owner, [modifier], frames, [*dropped, *instances.ATTRIBUTES], instances.realize)

@@ -11,7 +11,8 @@ from contextlib import suppress
 import numpy as np
 
 from ...blender import edits, meshes
-from ...blender.motion import is_animated
+from ...blender.dependencies import Part, changes_over_time, closure
+from ...blender.motion import dependencies, is_animated
 from ...blender.sampling import current_matrices
 from ...blender.types import mesh_of
 from ...core.arrays import Floats, is_image, translation
@@ -25,6 +26,7 @@ from ..path import path_inputs, path_moves, read_paths
 from .written import accept_transform, note_if_unedited
 
 _LANDMARKS = 12
+_FLAT = 100  # A mesh would lose precision in a space that is this much longer than it is wide.
 
 
 class Space(Memory):
@@ -39,8 +41,20 @@ def _as_matrix(rows: Sequence[Sequence[float]] | None) -> Floats:
     return np.eye(4) if rows is None else np.array(rows)
 
 
+def is_pinned(recipe: AnyRecipe) -> bool:
+    """Whether it is animated along with its path, and would move twice if it carried its mesh away."""
+    if not (is_animated(recipe.owner) and path_moves(path := recipe.settings.path)):
+        return False
+    carriers = {part.block for part in closure([Part(recipe.owner)]) if changes_over_time([part])}
+    return is_animated(path) or not carriers.isdisjoint(dependencies([path]))
+
+
 def into_own_space(recipe: AnyRecipe) -> Floats | None:
     """The matrix from the world to the mesh. None if there is no need of one."""
+    if is_pinned(recipe):  # Any would do. In this one, a model that carries both keeps its size.
+        matrix = current_matrices([recipe.owner])[0]
+        if np.linalg.cond(matrix[:3, :3]) < _FLAT:
+            return np.linalg.inv(matrix)
     space = Space.of(recipe).space
     return None if space is None else np.array(space)
 

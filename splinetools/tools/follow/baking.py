@@ -53,6 +53,13 @@ class BakeTool(Tool[Baked]):
         if group.has_lost_leader(recipe):
             group.succeed(recipe)
 
+    def copies(self, recipe: Recipe[Baked]) -> Iterable[Object]:
+        """A loose wheel or part is copied with its leader."""
+        leader = group.leader_of(recipe)
+        if leader and any(recipe.owner in (leader.values[name] or ()) for name in ("wheels", "parts")):
+            return leader.tool.copies(leader)
+        return ()
+
     def inputs(self, recipe: Recipe[Baked]) -> Iterator[Input]:
         for path in self._paths(recipe):
             yield from path_inputs(path)

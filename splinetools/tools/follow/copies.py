@@ -7,9 +7,9 @@ from mathutils import Matrix
 from ...blender import context, keys, objects, rollback
 from ...blender.types import Struct
 from ...core.errors import SplineToolsError
-from ...engine.recipe import Recipe
+from ...engine.recipe import AnyRecipe, Recipe, recipes_of
 from . import bending
-from .group import COPY
+from .group import COPY, led_by
 from .journey import Journey
 from .layers import layers_of
 from .progress import CURVE
@@ -31,6 +31,11 @@ def require_room_for(moved: int, journey: Journey) -> None:
 
 def among(members: tuple[Object | None, ...] | None) -> list[Object]:
     return [each for each in members or () if each and each.get(COPY)]
+
+
+def made_by(leader: AnyRecipe) -> list[Object]:
+    """Its settings are no proof: those of a duplicate start with its original's copies."""
+    return among(tuple(led_by(leader)))
 
 
 def provide(recipe: Recipe[BakeFollow]) -> None:
@@ -76,6 +81,8 @@ def _copied(leader: Object, loose: list[Object]) -> dict[Object, Object]:
             inverse = Matrix((np.linalg.pinv(matrix_at_rest(leader)) @ space_at_rest(original)).tolist())
         twin.matrix_parent_inverse = inverse
         bending.strip(twin)
+        for recipe in recipes_of(original):
+            recipe.tool.update_copy(recipe, twin)
         for modifier in twin.modifiers:
             if getattr(modifier, "object", None) in twins:
                 modifier.object = twins[modifier.object]

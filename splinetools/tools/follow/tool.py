@@ -221,6 +221,9 @@ class FollowTool(Tool[BakeFollow], Retimable):
         retiming.settle(recipe, in_use=values["timing"] == "WAYPOINTS")
         origins.sync(_model_of(recipe))
 
+    def copies(self, recipe: Recipe[BakeFollow]) -> list[Object]:
+        return copies.made_by(recipe)
+
     def separate(self, recipe: Recipe[BakeFollow], shared: list[str]) -> None:
         if progress.HOLDER in shared:
             progress.separate(recipe)

@@ -1,0 +1,24 @@
+"""Linked copies that one result makes of another, as a flock does. They show each rebuild of it."""
+
+import bpy
+from bpy.types import Object
+
+from ..blender import objects
+from .recipe import recipes_of
+
+
+def linked_copies(original: Object) -> list[Object]:
+    """But for those that the user has given data of their own, or a recipe to make it."""
+    data = original.data
+    if data is None or data.users < 2:
+        return []
+    recipes = (recipe for each in (original, *objects.ancestors(original)) for recipe in recipes_of(each))
+    roots = {root for recipe in recipes for root in recipe.tool.copies(recipe)}
+    return [
+        each
+        for each in bpy.data.objects
+        if each.data == data
+        and not roots.isdisjoint((each, *objects.ancestors(each)))
+        and objects.is_editable(each)
+        and not any(recipe.tool.makes_object for recipe in recipes_of(each))
+    ]
