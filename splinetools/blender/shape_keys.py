@@ -36,10 +36,12 @@ def freeze_modifiers(
     frames: range,
     dropped: Collection[str],
     prepare: Callable[[Object], None] = lambda _: None,
+    sharing: Collection[Object] = (),
 ) -> None:
     """These modifiers become a new mesh, without the `dropped` attributes. The others stay.
 
-    They are evaluated on a copy of the owner, which `prepare` may change first.
+    They are evaluated on a copy of the owner, which `prepare` may change first. Those `sharing` its mesh
+    get the new one too.
     """
     if owner.mode == "EDIT":
         raise SplineToolsError(f'"{owner.name}" is in Edit Mode. Leave it, and freeze again.')
@@ -60,7 +62,8 @@ def freeze_modifiers(
     warn_if_rough(owner.name, morph)
 
     old, name = owner.data, owner.data.name
-    rollback.assign(owner, "data", mesh)
+    for user in (owner, *sharing):
+        rollback.assign(user, "data", mesh)
     for key, weights in zip(add_shape_keys(owner, morph), morph.weights.T, strict=True):
         set_keys(mesh.shape_keys, key.path_from_id("value"), 0, Keys.through(times, weights))
     if len(morph.targets):

@@ -8,7 +8,7 @@ from .recipe import recipes_of
 
 
 def linked_copies(original: Object) -> list[Object]:
-    """But for those that the user has given data of their own, or a recipe to make it."""
+    """The copies that still share its data, and have no recipe of their own to make that."""
     data = original.data
     if data is None or data.users < 2:
         return []

@@ -68,7 +68,7 @@ class Tool(Generic[S]):
             recipe.link(key, None)
 
     def copies(self, recipe: Recipe[S]) -> Iterable[Object]:
-        """The objects that it has made as linked copies of the owner, each with what hangs on it."""
+        """Objects that may be linked copies of the owner, each with what hangs on it."""
         return ()
 
     def update_copy(self, recipe: Recipe[S], copy: Object) -> None:

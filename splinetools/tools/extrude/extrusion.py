@@ -27,7 +27,7 @@ from ..path.stretches import carvings_of
 from .drawings import read_drawing
 from .materials import CAP
 from .profiles import section_of
-from .result import MeshAlongPath, Strand, motion_for, set_motion, spans_for
+from .result import MeshAlongPath, Strand, set_motion, spans_for
 from .settings import Extrude
 
 
@@ -54,8 +54,7 @@ class ExtrudeTool(MeshAlongPath[Extrude]):
                 else {}
             )
             figures.update(_figures(span, swept))
-        set_motion(recipe.owner, motion_for(recipe, strands))
-        self.store(recipe, strands, slots)
+        self.store(recipe, strands, slots, set_motion)
         Report.of(recipe).figures = dict(figures)
         if settings.profile == "ROAD":  # The path's followers drive on it, and may not know of it yet.
             live.mark_readers(settings.path)

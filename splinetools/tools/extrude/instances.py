@@ -12,7 +12,6 @@ from ...blender.nodes import maths as m
 from ...blender.nodes.modifiers import ModifierInput, find_modifier
 from ...core.arrays import Floats
 from ...core.sweep.piece import Layer
-from ...engine.copies import linked_copies
 from . import modifiers, playback
 
 STILL, MOVING = "Copies", "Copies on a Moving Path"
@@ -39,20 +38,17 @@ def set_modifier(
         "Collection": None if is_object else source,
         "Pick One": pick_one and not is_object,
     }
-    inputs |= motion or {}
+    modifiers.clear(owner, STILL if motion else MOVING)
     name, version = (MOVING, playback.VERSION) if motion else (STILL, 2)
-    for each in (owner, *linked_copies(owner)):
-        modifiers.clear(each, STILL if motion else MOVING)
-        modifiers.ensure(each, name, partial(_copies, moves=bool(motion)), inputs, version)
-        # The glTF and FBX exporters look for instances only on an object that says that it has some.
-        rollback.assign(each, "instance_type", "VERTS")
+    modifiers.ensure(owner, name, partial(_copies, moves=bool(motion)), {**inputs, **(motion or {})}, version)
+    # The glTF and FBX exporters look for instances only on an object that says that it has some.
+    rollback.assign(owner, "instance_type", "VERTS")
 
 
 def clear_modifier(owner: bpy.types.Object) -> None:
-    for each in (owner, *linked_copies(owner)):
-        modifiers.clear(each, STILL)
-        modifiers.clear(each, MOVING)
-        rollback.assign(each, "instance_type", "NONE")
+    modifiers.clear(owner, STILL)
+    modifiers.clear(owner, MOVING)
+    rollback.assign(owner, "instance_type", "NONE")
 
 
 def realize(owner: bpy.types.Object) -> None:

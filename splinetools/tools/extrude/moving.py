@@ -23,7 +23,7 @@ from .radius import unit_radius, with_unit_radius
 from .space import into_own_space, is_pinned
 
 GROUP = "Move with Path"
-_TABLE = "Motion"
+TABLE = "Motion"
 
 
 def inputs(recipe: AnyRecipe) -> Iterator[Input]:
@@ -49,7 +49,7 @@ def record(recipe: AnyRecipe, anchored: Mapping[int, Anchored]) -> dict[str, obj
         rings, _splines(path, frames, anchored, unit_radius(recipe)), np.linalg.pinv(space)
     )
 
-    table = helper_object(recipe, _TABLE)
+    table = helper_object(recipe, TABLE)
     rollback.on_success(lambda: _fill(mesh_of(table), playback.table_of(weights, shapes, space)))
     return {
         "Path": path if points else None,
@@ -61,7 +61,7 @@ def record(recipe: AnyRecipe, anchored: Mapping[int, Anchored]) -> dict[str, obj
 
 
 def forget(recipe: AnyRecipe) -> None:
-    drop_helper(recipe, _TABLE)
+    drop_helper(recipe, TABLE)
 
 
 def _splines(

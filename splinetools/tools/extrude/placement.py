@@ -1,6 +1,6 @@
 """The place tool."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import astuple
 
 import numpy as np
@@ -30,7 +30,7 @@ from ..path import path_moves
 from ..path.ground import ground_inputs, ground_under
 from . import extents, family, instances
 from .drawings import material_names
-from .result import MeshAlongPath, Strand, motion_for, set_motion, spans_for
+from .result import MeshAlongPath, Strand, set_motion, spans_for
 from .settings import Place
 from .space import into_own_space
 
@@ -75,10 +75,13 @@ class PlaceTool(MeshAlongPath[Place]):
             )
             count += len(bent.mesh.vertices)
             refuse_too_many(count * len(piece.positions), "Lower count, raise spacing, or pick one spline.")
-        instances.clear_modifier(recipe.owner)
         family.gathered(recipe)
-        set_motion(recipe.owner, motion_for(recipe, strands))
-        self.store(recipe, strands, {str(index): each for index, each in enumerate(materials)})
+
+        def dress(shown: Object, motion: Mapping[str, object] | None) -> None:
+            instances.clear_modifier(shown)
+            set_motion(shown, motion)
+
+        self.store(recipe, strands, {str(index): each for index, each in enumerate(materials)}, dress)
         return count
 
     def _instance(self, recipe: Recipe[Place], spans: _Spans, mount: Mount) -> int:
@@ -109,10 +112,13 @@ class PlaceTool(MeshAlongPath[Place]):
                 copies.shown if path_moves(settings.path) else None,
                 instances.layers(turns if space is None else space[:3, :3] @ turns, copies.picks),
             )
-        set_motion(recipe.owner, None)
         source = family.gathered(recipe) or settings.object
-        instances.set_modifier(recipe.owner, source, settings.pick_one, motion_for(recipe, strands))
-        self.store(recipe, strands, {})
+
+        def dress(shown: Object, motion: Mapping[str, object] | None) -> None:
+            set_motion(shown, None)
+            instances.set_modifier(shown, source, settings.pick_one, motion)
+
+        self.store(recipe, strands, {}, dress)
         return total
 
     def inputs(self, recipe: Recipe[Place]) -> Iterator[Input]:

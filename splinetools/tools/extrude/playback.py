@@ -7,18 +7,16 @@ Where nodes can read the curve, each ring is then moved onto it. On a stored fra
 keeps the result on its path between frames, beyond them, and while a waypoint is dragged but not yet keyed.
 """
 
-import bpy
 import numpy as np
 
 from ...blender.nodes import Boolean, Float, Geometry, Integer, Matrix, Object, Rotation, Tree, Vector
 from ...blender.nodes import maths as m
-from ...blender.nodes.modifiers import ModifierInput
 from ...blender.timeline import Period
 from ...core.arrays import Floats
 from ...core.sweep.motion import ANCHOR, END_T, FORWARD, POINT, VECTORS
 
 RING = "path_ring"
-VERSION = 4  # Of every group that holds `motion`.
+VERSION = 3  # Of every group that holds `motion`.
 _PANEL = "Motion"
 
 
@@ -35,12 +33,6 @@ def inputs_for(period: Period, shapes: Floats) -> dict[str, object]:
     }
 
 
-def move_like(modifier: bpy.types.NodesModifier, original: bpy.types.Object) -> None:
-    """For a linked copy, which would be pinned to the same path, and so lie on top of its original."""
-    ModifierInput(modifier, "Is Copy").assign(True)
-    ModifierInput(modifier, "Original").assign(original)
-
-
 def move_with_path(tree: Tree) -> None:
     mesh = tree.input(Geometry, "Geometry")
     tree.output("Geometry", m.set_position(mesh, motion(tree) @ tree.position()))
@@ -52,8 +44,6 @@ def motion(tree: Tree) -> Matrix:
     points = tree.input(Integer, "Points", panel=_PANEL, description="How many the curve has")
     stored = tree.input(Object, "Table", panel=_PANEL, description="Holds the motion")
     pinned = tree.input(Boolean, "Pinned", panel=_PANEL, description="Stay on the path as this object moves")
-    is_copy = tree.input(Boolean, "Is Copy", panel=_PANEL, description="Take the shape of the original")
-    original = tree.input(Object, "Original", panel=_PANEL, description="The object that is on the path")
     shapes, rings, vectors = (
         tree.input(Integer, name, panel=_PANEL) for name in ("Shapes", "Rings", "Vectors")
     )
@@ -75,12 +65,9 @@ def motion(tree: Tree) -> Matrix:
     into_world = m.switch(is_readable, m.product(onto_curve, into_world), into_world)
 
     last = _count(table, "MESH")
-    own, other = (
-        tree.node("GeometryNodeObjectInfo", each).out(Matrix, "transform")
-        for each in (tree.node("GeometryNodeSelfObject").out(Object), original)
-    )
+    own = tree.node("GeometryNodeObjectInfo", tree.node("GeometryNodeSelfObject").out(Object))
     from_world = _matrix([m.sample(table, tree.position(), last - (4.0 - column)) for column in range(4)])
-    from_world = m.switch(pinned, m.switch(is_copy, other, own).inverted(), from_world)
+    from_world = m.switch(pinned, own.out(Matrix, "transform").inverted(), from_world)
     each_ring = tree.node("GeometryNodePoints", rings).out(Geometry)
     moves = m.sample(each_ring, m.product(from_world, into_world), tree.attribute(Integer, RING))
     return m.switch(last > 0.0, moves, tree.node("FunctionNodeCombineTransform").out(Matrix))

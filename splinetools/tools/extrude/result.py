@@ -6,7 +6,7 @@ from itertools import product
 
 import bpy
 import numpy as np
-from bpy.types import ID, NodesModifier, Object
+from bpy.types import ID, Object
 
 from ...blender import meshes, objects, rollback
 from ...blender.nodes.modifiers import find_modifier
@@ -20,7 +20,6 @@ from ...core.sweep.motion import Anchored
 from ...core.sweep.path_range import PathRange
 from ...core.sweep.piece import Layer, Piece, Repeated
 from ...core.sweep.surface import MeshArrays
-from ...engine.copies import linked_copies
 from ...engine.hidden import release_helpers
 from ...engine.inputs import Input
 from ...engine.recipe import AnyRecipe, Recipe
@@ -28,10 +27,10 @@ from ...engine.tool import S, Tool
 from ..path import path_inputs, path_moves, read_paths
 from ..path.positions import position_inputs, share_of
 from ..path.stretches import stretch_inputs, stretches_of
-from . import instances, modifiers, moving, playback
+from . import instances, modifiers, moving, playback, sharing
 from .radius import note_radii, unit_radius, with_unit_radius
 from .slots import Slots, fill_slots
-from .space import into_own_space, note_landmarks, note_move, note_path
+from .space import into_own_space, is_pinned, note_follower, note_landmarks, note_move, note_path
 from .written import Written, is_edited, means_of, note_written
 
 _NOTHING = Repeated(Piece(np.empty((0, 3))), np.empty((1, 0, 3)))
@@ -51,6 +50,8 @@ class Strand:
 
 Strands = Mapping[int, Strand]
 """By the number of the spline."""
+Dress = Callable[[Object, Mapping[str, object] | None], None]
+"""Gives an object the modifiers that show the result, with the inputs for its motion if it has any."""
 
 
 def _paths_for(recipe: AnyRecipe) -> dict[int, Path]:
@@ -92,7 +93,7 @@ def spans_for(recipe: AnyRecipe, span_of: Callable[[Path, float, float], PathRan
     return dict(enumerate(found))
 
 
-def motion_for(recipe: AnyRecipe, strands: Strands) -> dict[str, object] | None:
+def _motion_for(recipe: AnyRecipe, strands: Strands) -> dict[str, object] | None:
     """The inputs of the nodes that move it. None on a path that stands still."""
     if path_moves(recipe.settings.path):
         return moving.record(recipe, {index: each.rings for index, each in strands.items()})
@@ -101,15 +102,10 @@ def motion_for(recipe: AnyRecipe, strands: Strands) -> dict[str, object] | None:
 
 
 def set_motion(owner: Object, motion: Mapping[str, object] | None) -> None:
-    for each in (owner, *linked_copies(owner)):
-        if motion:
-            modifiers.ensure(each, moving.GROUP, playback.move_with_path, motion, playback.VERSION)
-        else:
-            modifiers.clear(each, moving.GROUP)
-
-
-def _moving_modifier(owner: Object) -> NodesModifier | None:
-    return find_modifier(owner, moving.GROUP) or find_modifier(owner, instances.MOVING)
+    if motion:
+        modifiers.ensure(owner, moving.GROUP, playback.move_with_path, motion, playback.VERSION)
+    else:
+        modifiers.clear(owner, moving.GROUP)
 
 
 def _layers(strands: list[Strand]) -> list[Layer]:
@@ -135,13 +131,17 @@ class MeshAlongPath(Tool[S]):
 
     def sync(self, recipe: Recipe[S]) -> None:
         note_move(recipe)
+        note_follower(recipe)
 
-    def store(self, recipe: Recipe[S], strands: Strands, slots: Slots) -> None:
+    def store(self, recipe: Recipe[S], strands: Strands, slots: Slots, dress: Dress) -> None:
         """Writes the mesh. An earlier one could not be brought back, so it is replaced last of all."""
-        copies = linked_copies(recipe.owner)
+        copies = sharing.copies_of(recipe)
+        for each in set(sharing.players_of(recipe)) - set(copies):  # A new motion would not fit their meshes.
+            sharing.stop(each)
+        motion = _motion_for(recipe, strands)
+        for each in (recipe.owner, *copies):
+            dress(each, motion)
         mesh, parts = objects.own_data(recipe.owner, copies), list(strands.values())
-        for each in copies:
-            self.update_copy(recipe, each)
         arrays, layers = joined([each.mesh for each in parts] or [_NOTHING]), _layers(parts)
         normals = [each.normals for each in parts if each.normals is not None]
         layout = digest(arrays.layout(), sorted(each[:3] for each in layers), bool(normals))
@@ -165,9 +165,13 @@ class MeshAlongPath(Tool[S]):
         else:
             write()
 
+    def copies(self, recipe: Recipe[S]) -> list[Object]:
+        """They play its motion also after their flock is frozen."""
+        return sharing.players_of(recipe)
+
     def update_copy(self, recipe: Recipe[S], copy: Object) -> None:
-        if modifier := _moving_modifier(copy):
-            playback.move_like(modifier, recipe.owner)
+        if is_pinned(recipe):
+            sharing.stop(copy)
 
     def edited_by_hand(self, recipe: Recipe[S]) -> bool:
         return is_edited(recipe)
@@ -185,10 +189,15 @@ class MeshAlongPath(Tool[S]):
     def freeze(self, recipe: Recipe[S], frames: range) -> None:
         """On a path that stands still, the result is plain already, and keeps the helpers that it shows."""
         owner = recipe.owner
-        if modifier := _moving_modifier(owner):
+        if modifier := find_modifier(owner, moving.GROUP) or find_modifier(owner, instances.MOVING):
+            copies = sharing.copies_of(recipe)
             layers = meshes.layers_of(owner.data)
             dropped = [each.name for each in layers if each.name.startswith(playback.RING)]
-            freeze_modifiers(owner, [modifier], frames, [*dropped, *instances.ATTRIBUTES], instances.realize)
+            dropped += instances.ATTRIBUTES
+            freeze_modifiers(owner, [modifier], frames, dropped, instances.realize, copies)
             rollback.assign(owner, "instance_type", "NONE")
+            for each in copies:
+                set_motion(each, None)
+                instances.clear_modifier(each)
         else:
             release_helpers(recipe)

@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 import numpy as np
+from bpy.types import Object
 
 from ...blender import edits, meshes
 from ...blender.dependencies import Part, changes_over_time, closure
@@ -21,12 +22,12 @@ from ...core.errors import SplineToolsError, collected_warnings
 from ...core.path import Path
 from ...engine.inputs import digest_of
 from ...engine.memory import Memory
-from ...engine.recipe import AnyRecipe
+from ...engine.recipe import AnyRecipe, recipes_of
 from ..path import path_inputs, path_moves, read_paths
 from .written import accept_transform, note_if_unedited
 
 _LANDMARKS = 12
-_FLAT = 100  # A mesh would lose precision in a space that is this much longer than it is wide.
+_FLAT = 100  # The highest condition number of a space in which a mesh keeps its precision.
 
 
 class Space(Memory):
@@ -35,6 +36,8 @@ class Space(Memory):
     matrix: Sequence[Sequence[float]] | None = None
     """The object's, when it was last seen."""
     path: str = ""
+    is_sent: bool = False
+    """Whether a tool has set the object moving, as Follow does. It stays so when that is frozen."""
 
 
 def _as_matrix(rows: Sequence[Sequence[float]] | None) -> Floats:
@@ -42,11 +45,25 @@ def _as_matrix(rows: Sequence[Sequence[float]] | None) -> Floats:
 
 
 def is_pinned(recipe: AnyRecipe) -> bool:
-    """Whether it is animated along with its path, and would move twice if it carried its mesh away."""
-    if not (is_animated(recipe.owner) and path_moves(path := recipe.settings.path)):
+    """Whether it may be animated along with its path, and would move twice if it carried its mesh away."""
+    path = recipe.values["path"]
+    if not (path and is_animated(recipe.owner) and path_moves(path)):
         return False
-    carriers = {part.block for part in closure([Part(recipe.owner)]) if changes_over_time([part])}
-    return is_animated(path) or not carriers.isdisjoint(dependencies([path]))
+    goes_alone = not is_animated(path) and _carriers(recipe).isdisjoint(dependencies([path]))
+    return not (goes_alone and Space.of(recipe).is_sent)
+
+
+def note_follower(recipe: AnyRecipe) -> None:
+    carriers, noted = _carriers(recipe), Space.of(recipe)
+    is_sent = any(not each.tool.makes_object for carrier in carriers for each in recipes_of(carrier))
+    if noted.is_sent != (is_sent := bool(carriers) and (is_sent or noted.is_sent)):
+        noted.is_sent = is_sent
+
+
+def _carriers(recipe: AnyRecipe) -> set[Object]:
+    """The animated objects that its place depends on, itself among them."""
+    parts = closure([Part(recipe.owner)])
+    return {part.block for part in parts if isinstance(part.block, Object) and changes_over_time([part])}
 
 
 def into_own_space(recipe: AnyRecipe) -> Floats | None:

@@ -5,9 +5,16 @@ import numpy as np
 import pytest
 
 import splinetools as st
+from splinetools.engine.recipe import recipes_of
+from tests.export.scenes import gap, worst_gap
 from tests.faults.stage import add_mesh, add_truck
-from tests.support import add_object, evaluated, positions, select, update
-from tests.tools.extrude.helpers import problem
+from tests.support import add_object, evaluated, positions, select, update, vertices
+
+either_tool = pytest.mark.parametrize(
+    "make",
+    [lambda path: st.extrude(path, rings=20), lambda path: st.place(add_mesh("Link"), path, count=3)],
+    ids=["extrude", "place"],
+)
 
 
 def shown(each):
@@ -29,7 +36,12 @@ def wiggling(path):
     for frame in (1, 50):
         tail.location.x = frame / 100
         tail.keyframe_insert("location", frame=frame)
+    bpy.context.scene.frame_set(1)
     return path
+
+
+def bodies_of(models):
+    return [part for each in models for part in each.children if part.type == "MESH"]
 
 
 def flock_of(leader, **settings):
@@ -40,7 +52,7 @@ def flock_of(leader, **settings):
 
 def assert_alike(original, copies):
     assert len(copies) == 2
-    assert not problem(original)
+    assert not any(each.problem for each in recipes_of(original))
     for each in copies:
         assert each.data == original.data
         assert shown(each) == pytest.approx(shown(original), abs=1e-4)
@@ -68,29 +80,50 @@ def test_copies_show_a_placement_in_either_mode(modes):
 
 
 @pytest.mark.parametrize("swims", [False, True])
-@pytest.mark.parametrize("make", [st.extrude, lambda path: st.place(add_mesh("Link"), path, count=3)])
+@either_tool
 def test_copies_of_a_model_that_carries_its_path_keep_to_their_own_places(make, swims):
     path, model = spine(), add_object("Model")
     body = make(path)
     path.parent = body.parent = model
     if swims:
         wiggling(path)
+    shape = shown(body)
+    copies = bodies_of(flock_of(model, spacing=5))
+    for frame, scale in ((1, 0), (10, 1)):
+        model.scale = (scale,) * 3
+        model.keyframe_insert("scale", frame=frame)
+    select(body)
+    bpy.ops.object.origin_set(type="ORIGIN_GEOMETRY")
+    for frame in (3, 45):
+        bpy.context.scene.frame_set(frame)
+        assert [shown(each) for each in copies] == [pytest.approx(shape, abs=1e-4)] * 2
+
+
+@either_tool
+def test_copies_that_are_made_of_such_a_model_later_take_its_present_shape(make):
+    path, model = spine(), add_object("Model")
+    path.parent = (body := make(path)).parent = model
     flock_of(model, spacing=5)
-    for change in ({}, {"end": 0.5}):
-        st.edit(body, **change)
-        copies = [
-            child
-            for each in st.settings_of(model)["group"]
-            for child in each.children
-            if child.type == "MESH"
-        ]
-        for frame in (10, 45):
-            bpy.context.scene.frame_set(frame)
-            assert_alike(body, copies)
-            assert np.abs(shown(body)).max() < 3 + 1.23  # The spine, and half the diagonal of a link.
+    st.edit(body, end=0.5)
+    st.edit(model, copies=0)
+    st.edit(model, copies=2)
+    bpy.context.scene.frame_set(45)
+    copies = bodies_of(st.settings_of(model)["group"])
+    assert [shown(each) for each in copies] == [pytest.approx(shown(body), abs=1e-4)] * 2
 
 
-@pytest.mark.parametrize("make", [st.extrude, lambda path: st.place(add_mesh("Link"), path, count=3)])
+def test_a_result_that_is_keyed_with_its_waypoints_moves_once():
+    tube = st.extrude(path := spine())
+    before = vertices(tube).mean(axis=0)
+    for each in (tube, *st.waypoints_of(path)):
+        each.keyframe_insert("location", frame=1)
+        each.location.z += 10
+        each.keyframe_insert("location", frame=50)
+    bpy.context.scene.frame_set(50)
+    assert vertices(tube).mean(axis=0) - before == pytest.approx((0, 0, 10), abs=0.01)
+
+
+@either_tool
 def test_worms_wiggle_as_they_go(make):
     path = wiggling(spine())
     worm, at_home = make(path), make(path)
@@ -100,6 +133,34 @@ def test_worms_wiggle_as_they_go(make):
         assert worm.matrix_world.translation.length > 10
         assert shown(worm) == pytest.approx(shown(at_home), abs=1e-4)
         assert_alike(worm, copies)
+
+
+@either_tool
+def test_worms_wiggle_when_exported_and_frozen(make, tmp_path):
+    worm = make(wiggling(spine()))
+    copies = flock_of(worm, spacing=5)
+    assert worst_gap(tmp_path / "worms.glb", (1, 25, 50)) < 0.02
+    before = shown(worm)
+    st.freeze(worm)
+    bpy.context.scene.frame_set(50)
+    assert gap(shown(worm), before) < 0.01
+    assert_alike(worm, copies)
+    assert not any(each.modifiers for each in copies)
+    assert all(each.users for each in bpy.data.meshes)
+
+
+def test_a_new_motion_reaches_a_frozen_flock_and_spares_a_mesh_of_its_own():
+    path, model = wiggling(spine()), add_object("Model")
+    (body := st.extrude(path)).parent = model
+    copies = bodies_of(flock_of(model))
+    st.freeze(model)
+    st.edit(body, rings=7)
+    assert np.abs(shown(body)).max() < 3.5  # It has not gone back to its path.
+    assert_alike(body, copies)
+    odd = copies[0]
+    odd.data = odd.data.copy()
+    st.edit(body, rings=30)
+    assert shown(odd) == pytest.approx(np.array([each.co for each in odd.data.vertices]), abs=1e-4)
 
 
 def test_the_spacing_of_such_models_is_the_same_whichever_frame_is_shown():
