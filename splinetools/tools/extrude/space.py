@@ -55,9 +55,11 @@ def is_pinned(recipe: AnyRecipe) -> bool:
 
 def note_follower(recipe: AnyRecipe) -> None:
     carriers, noted = _carriers(recipe), Space.of(recipe)
-    is_sent = any(not each.tool.makes_object for carrier in carriers for each in recipes_of(carrier))
-    if noted.is_sent != (is_sent := bool(carriers) and (is_sent or noted.is_sent)):
-        noted.is_sent = is_sent
+    has_follower = any(not each.tool.makes_object for carrier in carriers for each in recipes_of(carrier))
+    if has_follower and not noted.is_sent:
+        noted.is_sent = True
+    elif noted.is_sent and not carriers:
+        noted.is_sent = False
 
 
 def _carriers(recipe: AnyRecipe) -> set[Object]:

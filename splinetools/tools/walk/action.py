@@ -9,6 +9,7 @@ from bpy.types import ID, Action, FCurve, Object
 
 from ...blender import keys, objects, rollback
 from ...blender.keys import Keys
+from ...blender.skeleton import CONSTRAINT_PREFIX
 from ...core.digest import digest
 from ...engine.memory import Memory
 from ...engine.recipe import AnyRecipe, recipes_of
@@ -122,7 +123,7 @@ def _put_back(armature: Object, rest: Rest) -> None:
 
 def _is_influence(fcurve: FCurve) -> bool:
     """Keys on a gaze's or an IK's are the user's, though Blender puts them into the walk's action."""
-    return '.constraints["Spline Tools ' in fcurve.data_path
+    return f'.constraints["{CONSTRAINT_PREFIX}' in fcurve.data_path
 
 
 def _digest(fcurves: Iterable[FCurve]) -> str:
