@@ -103,13 +103,15 @@ def note_move(recipe: AnyRecipe) -> None:
     """An object that is animated is meant to carry its mesh away."""
     noted = Space.of(recipe)
     now, before = current_matrices([recipe.owner])[0], _as_matrix(noted.matrix)
+    has_moved = (now != before).any()
     # To read the landmarks of a mesh that has been evaluated, Blender copies all its vertices.
-    if not np.linalg.det(now) or (edits.are_ours() and (now == before).all()):
+    if not np.linalg.det(now) or (edits.are_ours() and not has_moved):
         return
-    back = np.linalg.solve(now, before)
+    # With numpy 1, to solve even this starts threads, which then spin on every core for a tenth of a second.
+    back = np.linalg.solve(now, before) if has_moved else np.eye(4)
     if recipe.owner.mode != "EDIT" and _note_mesh_transform(recipe, back):
         noted.matrix = now.tolist()
-    elif (now != before).any() and not is_animated(recipe.owner):
+    elif has_moved and not is_animated(recipe.owner):
         noted.matrix = now.tolist()
         with suppress(SplineToolsError), collected_warnings():  # The next build will say what is wrong.
             if note_path(recipe):
