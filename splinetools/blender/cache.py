@@ -12,6 +12,7 @@ P = ParamSpec("P")
 R = TypeVar("R")
 
 _answers: dict[object, Any] | None = None
+_UNKNOWN = object()
 
 
 @contextmanager
@@ -38,7 +39,7 @@ def cached(read: Callable[P, R]) -> Callable[P, R]:
         answers, key = _answers, (read, args, *kwargs.items())
         if answers is None:
             return read(*args, **kwargs)
-        answer: R = answers[key] if key in answers else answers.setdefault(key, read(*args, **kwargs))
-        return answer
+        answer: R = answers.get(key, _UNKNOWN)
+        return answers.setdefault(key, read(*args, **kwargs)) if answer is _UNKNOWN else answer
 
     return recall

@@ -36,10 +36,15 @@ class Memory:
         return memory
 
     def __setattr__(self, name: str, value: object) -> None:
+        self.update(**{name: value})
+
+    def update(self, **facts: object) -> None:
+        """Assigns several at the cost of one."""
         if recipe := vars(self).get("_recipe"):
             stored = json.loads(getattr(recipe.item, self._stored_in) or "{}")
-            recipe.set(**{self._stored_in: json.dumps({**stored, name: value})})
-        super().__setattr__(name, value)
+            if not facts.items() <= stored.items():
+                recipe.set(**{self._stored_in: json.dumps(stored | facts)})
+        vars(self).update(facts)
 
     @classmethod
     @lru_cache(maxsize=64)  # A build asks for the same few hundreds of times.

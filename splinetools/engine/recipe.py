@@ -32,8 +32,8 @@ def stored_items(owner: Object) -> Any:
 
 def recipes_of(owner: Object, tool: Tool[Any] | None = None) -> "list[AnyRecipe]":
     """The object's recipes, oldest first: those of one tool, or all that this version knows."""
-    known = (Recipe(owner, TOOLS[item.tool], item.name) for item in stored_items(owner) if item.tool in TOOLS)
-    return [recipe for recipe in known if tool is None or recipe.tool is tool]
+    tools = {tool.name: tool} if tool else TOOLS
+    return [Recipe(owner, tools[item.tool], item.name) for item in stored_items(owner) if item.tool in tools]
 
 
 def recipe_of(owner: Object | None, tool: Tool[S]) -> "Recipe[S] | None":
@@ -256,22 +256,23 @@ class Recipe(Generic[S]):
 
     def keep_array(self, name: str, array: Floats | None) -> None:
         """Keeps many numbers, flattened. An override saves no custom property here, so it gets text."""
-        before = self.array(name)
+        before, item = self.array(name), self.item
         rollback.on_failure(lambda: self.keep_array(name, before))
         numbers = np.ravel(() if array is None else array).astype(np.float64, copy=False)
-        texts = json.loads(self.item.arrays or "{}")
+        texts = json.loads(item.arrays) if item.arrays else {}
         if self.owner.override_library:
             texts[name] = b64encode(numbers.tobytes()).decode()
         else:
             texts.pop(name, None)
-            self.item.pop(f"array_{name}", None)
+            item.pop(f"array_{name}", None)
             if numbers.size:
-                self.item[f"array_{name}"] = numbers
+                item[f"array_{name}"] = numbers
         self.set(arrays=json.dumps(texts) if texts else "")
 
     def array(self, name: str) -> Floats | None:
-        text = json.loads(self.item.arrays or "{}").get(name)
-        kept = self.item.get(f"array_{name}", ()) if text is None else np.frombuffer(b64decode(text))
+        item = self.item
+        text = json.loads(item.arrays).get(name) if item.arrays else None
+        kept = item.get(f"array_{name}", ()) if text is None else np.frombuffer(b64decode(text))
         return np.array(kept, dtype=np.float64) if len(kept) else None
 
     def link(self, key: str, block: ID | None) -> None:

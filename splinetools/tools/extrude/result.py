@@ -158,7 +158,7 @@ class MeshAlongPath(Tool[S]):
             means = means_of(arrays.positions())
             note_written(recipe, contents, means if matrix is None else transform(matrix, means))
             note_landmarks(recipe)
-            written.layout, written.groups = layout, len(recipe.owner.vertex_groups)
+            written.update(layout=layout, groups=len(recipe.owner.vertex_groups))
 
         if written.layout:
             rollback.on_success(write)

@@ -29,8 +29,7 @@ def is_edited(recipe: AnyRecipe) -> bool:
 
 
 def note_written(recipe: AnyRecipe, contents: meshes.Contents, means: Floats) -> None:
-    written = Written.of(recipe)
-    written.contents, written.unplaced = contents
+    Written.of(recipe).update(contents=contents.whole, unplaced=contents.without_positions)
     recipe.keep_array("means", means)
 
 
