@@ -10,7 +10,7 @@ from bpy.types import Object
 from ..core.arrays import Floats, transform
 from . import context
 from .dependencies import Part, animation_of, changes_over_time, direct, shape_of
-from .meshes import positions_of
+from .meshes import evaluated_positions, positions_of
 from .sampling import evaluated_frames
 from .types import Struct, mesh_of
 
@@ -45,6 +45,15 @@ def boxes_of(bodies: Sequence[Object], will_bend: bool = False) -> list[Floats]:
             depsgraph = next(depsgraphs)
             boxes |= {each: np.array(each.evaluated_get(depsgraph).bound_box) for each in sampled}
     return [boxes[each] for each in bodies]
+
+
+def points_of(body: Object) -> Floats:
+    """Its vertices, in its own space. A shape that changes is taken on the scene's first frame."""
+    if not (_may_deform(body) and changes_over_time([shape_of(body)])):
+        return evaluated_positions(body)
+    with closing(evaluated_frames([body], [context.scene().frame_start])) as depsgraphs:
+        mesh = body.evaluated_get(next(depsgraphs)).to_mesh()  # It goes with the depsgraph.
+        return positions_of(mesh).astype(float) if mesh else np.zeros((0, 3))
 
 
 def _may_deform(body: Struct) -> bool:

@@ -1,6 +1,7 @@
 """From poses in the world to the values of an object's own location and rotation channels."""
 
 from collections.abc import Sequence
+from contextlib import closing
 
 import bpy
 import numpy as np
@@ -11,10 +12,11 @@ from ..core import rotations
 from ..core.arrays import Floats, across, cross, unit
 from ..core.errors import SplineToolsError
 from . import context
-from .dependencies import changes_over_time, space_of
-from .keys import fcurves_of
-from .sampling import current_matrices, world_matrices
-from .transforms import rotation_matrices, rotation_path
+from .cache import cached
+from .dependencies import CHANNELS, Aspect, Part, animation_of, changes_over_time, space_of
+from .keys import fcurves_of, strips_of
+from .sampling import current_matrices, evaluated_frames, world_matrices
+from .transforms import keyed_values, rotation_matrices, rotation_path
 
 PARENTING = ("parent", "parent_type", "parent_bone", "parent_vertices", "matrix_parent_inverse")
 
@@ -60,6 +62,24 @@ def first_space(child: Object) -> Floats:
     """From its channels to the world, on the scene's first frame."""
     spaces = parent_spaces(child, [context.scene().frame_start])
     return np.eye(4) if spaces is None else spaces[0]
+
+
+def first_values(owner: Object, path: str) -> list[float]:
+    """Those of one of its `CHANNELS`, on the scene's first frame."""
+    animation = animation_of(Part(owner, Aspect.PROPERTY, path)) if owner.animation_data else None
+    if not (animation and animation.curves):
+        return list(getattr(owner, path))
+    if animation.drivers or strips_of(owner):
+        return list(_first_sample(owner)[path])
+    first = keyed_values(owner, path, np.array([context.scene().frame_start], float))[0]
+    return list(map(float, first))
+
+
+@cached
+def _first_sample(owner: Object) -> dict[str, tuple[float, ...]]:
+    with closing(evaluated_frames([owner], [context.scene().frame_start])) as depsgraphs:
+        evaluated = owner.evaluated_get(next(depsgraphs))
+        return {path: getattr(evaluated, path)[:] for path in CHANNELS}
 
 
 def inverted(child: Object, spaces: Floats) -> Floats:

@@ -9,6 +9,7 @@ import numpy as np
 from bpy.types import ID, FCurve, Object
 
 from ...blender import keys, objects, rollback, undo_log
+from ...blender.channels import first_values
 from ...blender.keys import Keys
 from ...blender.types import Struct
 from ...core.arrays import Bools
@@ -85,8 +86,10 @@ class Layer:
         return bool(span and ((span[0] < last and first < span[1]) or span[0] == first))
 
     def values_at_rest(self, path: str) -> list[float]:
-        known = (layer.rest[path] for layer in (self, *self.others) if path in layer.rest)
-        return next(known, self._values(path))
+        for layer in (self, *self.others):
+            if path in layer.rest:
+                return layer.rest[path]
+        return self._values(path) if path.startswith(_OF_DATA) else first_values(self.owner, path)
 
     def _place(self, path: str) -> tuple[Struct, str]:
         """The data-block that has the keys, and their path there."""

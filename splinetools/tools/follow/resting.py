@@ -4,9 +4,10 @@ import numpy as np
 from bpy.types import Object
 
 from ...blender import channels
+from ...blender.bounds import points_of
 from ...blender.cache import cached
 from ...blender.keys import fcurves_of
-from ...blender.meshes import evaluated_positions, positions_of
+from ...blender.meshes import positions_of
 from ...blender.transforms import rotation_path
 from ...blender.types import mesh_of
 from ...core.arrays import Floats, transform
@@ -16,13 +17,14 @@ from .layers import layers_of
 SOLID = ("MESH", "CURVE", "FONT", "SURFACE")
 
 
-def _values(part: Object, path: str) -> list[float]:
+def values_at_rest(part: Object, path: str) -> list[float]:
+    """What the user has animated counts as on the scene's first frame, whichever frame is shown."""
     known = (rest[path] for layer in layers_of(part) if path in (rest := layer.rest))
-    return next(known, list(getattr(part, path)))
+    return next(known, None) or channels.first_values(part, path)
 
 
 def rotation_at_rest(part: Object) -> Floats:
-    return channels.rotation_matrix(part, _values(part, rotation_path(part)))
+    return channels.rotation_matrix(part, values_at_rest(part, rotation_path(part)))
 
 
 def space_at_rest(part: Object) -> Floats:
@@ -34,7 +36,7 @@ def space_at_rest(part: Object) -> Floats:
 
 def _full_scale(part: Object) -> Floats:
     """One that is keyed to grow or shrink counts at its largest, whichever frame is shown."""
-    scale = np.array(part.scale)
+    scale = np.array(channels.first_values(part, "scale"))
     for each in fcurves_of(part):
         if each.data_path == "scale" and each.keyframe_points and not each.mute:
             scale[each.array_index] = max((key.co.y for key in each.keyframe_points), key=abs)
@@ -44,8 +46,9 @@ def _full_scale(part: Object) -> Floats:
 @cached
 def matrix_at_rest(part: Object) -> Floats:
     own, (shift, turn) = np.eye(4), channels.still_deltas(part)
-    own[:3, :3] = turn @ rotation_at_rest(part) * _full_scale(part) * np.array(part.delta_scale)
-    own[:3, 3] = shift + _values(part, "location")
+    delta_scale = channels.first_values(part, "delta_scale")
+    own[:3, :3] = turn @ rotation_at_rest(part) * _full_scale(part) * delta_scale
+    own[:3, 3] = shift + values_at_rest(part, "location")
     return np.asarray(space_at_rest(part) @ own)
 
 
@@ -61,7 +64,7 @@ def _own_points(part: Object) -> Floats:
     """One that is deformed as it goes counts as it was modelled."""
     if part.type == "MESH" and any(each.type in ("ARMATURE", "NODES") for each in part.modifiers):
         return positions_of(mesh_of(part))
-    return evaluated_positions(part)
+    return points_of(part)
 
 
 def family(root: Object, without: tuple[Object, ...] = ()) -> list[Object]:

@@ -11,8 +11,7 @@ from ...core.arrays import norm
 from ...core.rig.skeleton import Facing
 from ...engine.memory import Memory
 from ...engine.recipe import AnyRecipe
-from .layers import layers_of
-from .resting import matrix_at_rest
+from .resting import matrix_at_rest, values_at_rest
 
 
 class Standing(Memory):
@@ -26,9 +25,7 @@ def facing_of(body: Object, recipe: AnyRecipe | None = None) -> Facing:
     """`recipe` is the one that holds the body's keys, if it has any yet."""
     if recipe and (kept := Standing.of(recipe).facing):
         return Facing(*np.array(kept))
-    path = rotation_path(body)
-    at_rest = (layer.values_at_rest(path) for layer in layers_of(body))
-    return facing_as_it_stands(body, next(at_rest, getattr(body, path)[:]))
+    return facing_as_it_stands(body, values_at_rest(body, rotation_path(body)))
 
 
 def lift_of(body: Object, facing: Facing, recipe: AnyRecipe | None = None) -> float:
