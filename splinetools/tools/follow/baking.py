@@ -85,6 +85,12 @@ class BakeTool(Tool[Baked]):
         if mode := Spun.of(recipe).rotation_mode:
             rollback.assign(recipe.owner, "rotation_mode", mode)
 
+    def freeze(self, recipe: Recipe[Baked], frames: range) -> None:
+        if leader := group.leader_of(recipe):
+            led = group.led_by(leader)
+            for each in led.keys() & group.carried_by(recipe.owner, leader):
+                led[each].forget()
+
     def figures(self, recipe: Recipe[Baked]) -> Values:
         first, last = Layer(recipe).span or (0, 0)
         return {"frame_start": round(first), "frame_end": round(last)}

@@ -45,6 +45,17 @@ def led_by(leader: AnyRecipe) -> dict[Object, AnyRecipe]:
     return {each.owner: each for each in found if each.tool.name == _BAKE and leader_of(each) == leader}
 
 
+def carried_by(member: Object, leader: AnyRecipe) -> list[Object]:
+    """The wheels and parts that hang on a member or a trailer, and leave the group with it."""
+    values = leader.values
+    holders = {leader.owner, *(values["group"] or ()), *(values["trailers"] or ())}
+    return [
+        each
+        for each in (*(values["wheels"] or ()), *(values["parts"] or ()))
+        if each and next((above for above in objects.ancestors(each) if above in holders), None) == member
+    ]
+
+
 def leader_of(member: AnyRecipe) -> AnyRecipe | None:
     owner, key = member.linked(LEADER), Led.of(member).leader
     return next((each for each in recipes_of(owner) if each.key == key), None) if owner else None

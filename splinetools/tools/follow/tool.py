@@ -207,9 +207,10 @@ class FollowTool(Tool[BakeFollow], Retimable):
             for number, moved in links.items():
                 if moved not in led:
                     group.let_go(recipe, number)
+                    gone = {moved, *group.carried_by(moved, recipe)}
                     for name in _LISTS:
                         changes[name] = tuple(
-                            each for each in changes.get(name, values[name]) or () if each != moved
+                            each for each in changes.get(name, values[name]) or () if each not in gone
                         )
         if "group" in changes:
             changes["copies"] = len(copies.among(changes["group"]))

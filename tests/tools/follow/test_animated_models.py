@@ -73,3 +73,16 @@ def test_a_flock_of_animated_models_is_baked_the_same_on_any_frame(path, animate
     animate(fish := box((1, 2, 1), "Fish"))
     st.bake_follow(fish, path, duration=1, copies=2, spread=5)
     assert_same_from_another_frame(fish, st.settings_of(fish)["group"])
+
+
+@pytest.mark.parametrize("steer", [False, True])
+@pytest.mark.parametrize("release", [st.freeze, st.remove])
+def test_a_member_takes_its_wheels_out_of_the_group(path, release, steer):
+    (leader, wheels), (member, own) = car(), car(name="Member")
+    at_rest = played([member, *own], FRAMES)
+    st.bake_follow(leader, path, duration=1, group=[member], wheels=[*wheels, *own], steer=steer)
+    driving = played([member, *own], FRAMES)
+    release(member)
+    assert_allclose(played([member, *own], FRAMES), driving if release is st.freeze else at_rest, atol=1e-4)
+    assert list(st.settings_of(leader)["wheels"]) == wheels
+    assert not any(map(recipes_of, own))
