@@ -21,7 +21,7 @@ from ..tools.ocean.tool import OCEAN
 from . import skins
 from .choosing import SURFACES, parent_of, rendered_on
 from .clip import Clip
-from .surfaces import Keyed, Morphed, Surface
+from .surfaces import Keyed, Morphed, Surface, take_materials
 
 _ENDLESS_TOLERANCE = 0.1  # The cells of a sea to the horizon are so large that they miss the waves by more.
 
@@ -87,11 +87,13 @@ _MEASURES = {
 """With the power of a length that each is."""
 
 
-def _mesh_of(shown: Object) -> Struct:
+def _mesh_of(shown: Object, **options: Struct) -> Struct:
     try:
-        return bpy.data.meshes.new_from_object(shown)
+        mesh = bpy.data.meshes.new_from_object(shown, **options)
     except RuntimeError:  # A curve or a metaball with no surface.
         return bpy.data.meshes.new(shown.name)
+    take_materials(mesh, shown)
+    return mesh
 
 
 def _always_in_viewports(owner: Object) -> Object:
@@ -175,7 +177,7 @@ class Subject:
         if Keyed.suits(self.source):
             surface: Surface = Keyed(self.source, matrix, depsgraph)
         elif self.armature:
-            mesh = bpy.data.meshes.new_from_object(shown, preserve_all_data_layers=True, depsgraph=depsgraph)
+            mesh = _mesh_of(shown, preserve_all_data_layers=True, depsgraph=depsgraph)
             name = self.owner.name
             surface = (
                 Morphed(name, mesh, matrix, shared.clip) if self.deforms else Surface(name, mesh, matrix)

@@ -21,6 +21,13 @@ from .clip import Clip
 from .model import Deformation
 
 
+def take_materials(mesh: Struct, shown: Struct) -> None:
+    """A slot that is linked to the object overrides the mesh's material, as in a linked duplicate."""
+    for index, slot in enumerate(shown.material_slots[: len(mesh.materials)]):
+        if slot.link == "OBJECT":
+            mesh.materials[index] = slot.material and slot.material.original
+
+
 class Surface:
     """A copy of an evaluated mesh on the first frame, through `matrix`."""
 
@@ -53,8 +60,7 @@ class Keyed(Surface):
         self.mesh.shape_keys.animation_data_clear()
         for block in self.mesh.shape_keys.key_blocks:
             block.mute = False
-        for index, slot in enumerate(source.material_slots):
-            self.mesh.materials[index] = slot.material
+        take_materials(self.mesh, source)
 
     @staticmethod
     def suits(source: Struct) -> bool:

@@ -239,3 +239,31 @@ def test_blenders_own_exporter_finds_plain_water(tmp_path):
     bpy.ops.export_scene.gltf(filepath=str(tmp_path / "a.glb"))
     (material,) = Glb(tmp_path / "a.glb").json["materials"]
     assert material["pbrMetallicRoughness"]["roughnessFactor"] == pytest.approx(0.15)
+
+
+@formats
+@pytest.mark.parametrize("kind", ["still", "waving", "skinned", "instanced"])
+def test_a_material_that_is_linked_to_the_object_overrides_that_of_its_mesh(tmp_path, suffix, kind):
+    red = box("Red")
+    red.data.materials.append(bpy.data.materials.new("Red"))
+    blue = add_object("Blue", red.data)
+    blue.location.x = 4
+    blue.material_slots[0].link = "OBJECT"
+    blue.material_slots[0].material = bpy.data.materials.new("Blue")
+    if kind == "waving":
+        blue.modifiers.new("Wave", "WAVE")
+    elif kind == "skinned":
+        bpy.ops.object.armature_add()
+        blue.modifiers.new("Skin", "ARMATURE").object = bpy.context.object
+        blue.vertex_groups.new(name="Bone").add(range(8), 1, "REPLACE")
+    elif kind == "instanced":
+        holder = add_object("Holder")
+        holder.instance_type, holder.instance_collection = "COLLECTION", bpy.data.collections.new("Parts")
+        blue.users_collection[0].objects.unlink(blue)
+        holder.instance_collection.objects.link(blue)
+    file = st.export(tmp_path / f"a{suffix}", frame_end=5)
+    bpy.ops.wm.read_homefile(use_empty=True)
+    (bpy.ops.import_scene.gltf if suffix == ".glb" else bpy.ops.import_scene.fbx)(filepath=str(file))
+    painted = [each for each in bpy.data.objects if each.material_slots]
+    painted.sort(key=lambda each: vertices(each)[:, 0].mean())
+    assert [each.material_slots[0].name for each in painted] == ["Red", "Blue"]
