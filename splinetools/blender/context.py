@@ -1,5 +1,6 @@
 """The scene that the tools work in, and its measures."""
 
+import math
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -58,6 +59,16 @@ def measures_of(chosen: bpy.types.Scene) -> tuple[float, float]:
 
 def frame_rate() -> float:
     return measures_of(scene())[0]
+
+
+def time_stretch() -> float:
+    """How many of the scene's frames go by for each frame of its keys."""
+    return scene().render.frame_map_new / scene().render.frame_map_old
+
+
+def keyed_frames(first: int, last: int) -> range:
+    """The frames of keys that play on these frames of the scene. They differ under Time Stretching."""
+    return range(math.floor(first / time_stretch()), math.ceil(last / time_stretch()) + 1)
 
 
 def metres_per_unit() -> float:

@@ -74,7 +74,8 @@ class Freeze(Settings):
         last = context.scene().frame_end if self.frame_end is None else self.frame_end
         if last < first:
             raise SplineToolsError(f"The last frame, {last}, is before the first, {first}. Swap them.")
-        return range(first, last + 1, self.step)
+        played = context.keyed_frames(first, last)
+        return range(played.start, played.stop, self.step)
 
 
 @command(Freeze)

@@ -59,7 +59,8 @@ def capture(shown: list[Object], clip: Clip) -> tuple[Model, dict[Object, Node]]
         for sea in recipes_of(subject.owner, OCEAN):
             if sea.values["tileable"] and subject.data in deformations:
                 deformations[subject.data].tile = sea.values["size"] * shared.metres
-    model = Model(kept, (length - 1) / context.frame_rate(), name, shared.names, deformations)
+    seconds = (length - 1) * context.time_stretch() / context.frame_rate()
+    model = Model(kept, seconds, name, shared.names, deformations)
     return model, {owner: some[0] for owner, some in nodes.items()}
 
 

@@ -45,12 +45,12 @@ class Clip:
 def frames_of(frame_start: int | None, frame_end: int | None) -> range:
     first = context.scene().frame_start if frame_start is None else frame_start
     last = context.scene().frame_end if frame_end is None else frame_end
-    length = last - first + 1
-    if length < 1:
+    if last < first:
         raise SplineToolsError(f"The last frame, {last}, is before the first, {first}. Swap them.")
-    if length > MAX_FRAMES:
-        raise SplineToolsError(f"{length:,} frames are past the limit of {MAX_FRAMES:,}. Export fewer.")
-    return range(first, last + 1)
+    frames = context.keyed_frames(first, last)
+    if len(frames) > MAX_FRAMES:
+        raise SplineToolsError(f"{len(frames):,} frames are past the limit of {MAX_FRAMES:,}. Export fewer.")
+    return frames
 
 
 def clip_of(objects: list[Object], frames: range, may_loop: bool, step: int) -> Clip:

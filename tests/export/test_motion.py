@@ -12,7 +12,7 @@ from splinetools.exporting.fbx_file import read_fbx
 from splinetools.samples.building import add_sample
 from tests.export.reader import TO_BLENDER, Glb
 from tests.export.scenes import P, box, formats, key, reimport, worst_gap
-from tests.support import ROOT, add_object, evaluated, matrices, positions, shared_file, update
+from tests.support import ROOT, add_object, evaluated, matrices, positions, shared_file, update, vertices
 
 
 def small_sea(**settings):
@@ -352,3 +352,21 @@ def test_a_file_from_the_first_release_arrives_without_helper_bones(tmp_path, su
         assert helpers.isdisjoint(Glb(tmp_path / "a.glb").index)
     else:
         assert helpers.isdisjoint(bone.name for each in bpy.data.armatures for bone in each.bones)
+
+
+@formats
+@pytest.mark.parametrize("stretched", [200, 50])
+def test_it_plays_as_fast_as_a_scene_with_time_stretching(tmp_path, suffix, stretched):
+    bpy.context.scene.render.frame_map_new = stretched
+    st.bake_follow(box(), st.build_path([(0, 0, 0), (50, 0, 0)]))
+    assert worst_gap(tmp_path / f"a{suffix}", frames=(2, 20, 40)) < 0.002
+
+
+def test_freezing_covers_the_frames_that_a_scene_with_time_stretching_plays():
+    scene, sea = bpy.context.scene, small_sea()
+    scene.render.frame_map_new, scene.frame_end = 50, 10
+    scene.frame_set(10)
+    live = vertices(sea)
+    st.freeze(sea)
+    scene.frame_set(10)
+    assert vertices(sea) == pytest.approx(live, abs=0.005)
