@@ -117,6 +117,8 @@ class ModifierInput:
             old = self._modifier.get(self._identifier)
             value = self._menu()[value] if self._menu() else value
             self._modifier[self._identifier] = type(old)(value) if isinstance(old, float | int) else value
+            if isinstance(value, bpy.types.ID) and value != old:  # Or the depsgraph would not evaluate it.
+                self._modifier.node_group = self._modifier.node_group
         self._modifier.id_data.update_tag()
 
     def assign(self, value: Any) -> None:

@@ -7,7 +7,7 @@ import bpy
 import numpy as np
 from bpy.types import NodesModifier, Object
 
-from ...blender import context, objects
+from ...blender import context, objects, rollback
 from ...blender.bounds import bounds_of, parts_of
 from ...blender.dependencies import Part, is_rigid_body
 from ...blender.nodes import shared_group
@@ -82,6 +82,19 @@ class WakeTool(Tool[Wake]):
     def outputs(self, recipe: Recipe[Wake]) -> list[Part]:
         """None, or a boat that floats would rest on itself. What reads the sea sees the table change."""
         return []
+
+    def separate(self, recipe: Recipe[Wake], shared: list[str]) -> None:
+        """A sea that was copied along with the boat has the wake already."""
+        sea, table = recipe.stored.sea, recipe.linked(TRACK)
+        modifier = _modifier_of(recipe, sea) if sea and objects.is_editable(sea) else None
+        others = (recipe_of(each, self) for each in bpy.data.objects if each != recipe.owner)
+        super().separate(recipe, shared)
+        if modifier and not any(
+            each and (each.stored.sea, each.linked(TRACK)) == (sea, table) for each in others
+        ):
+            twin = rollback.created(table.copy())
+            recipe.link(TRACK, twin)
+            input_for(modifier, TRACK).assign(twin)
 
     def remove(self, recipe: Recipe[Wake]) -> None:
         _take_off(recipe)

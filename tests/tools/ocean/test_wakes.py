@@ -168,3 +168,35 @@ def test_remove_leaves_the_scene_as_it_was_and_plain_meshes_are_refused():
         st.add_wake(boat, plain)
     st.remove(st.add_wake(boat, sea))
     assert snapshot() == before
+
+
+@pytest.mark.parametrize("whole_scene", [False, True])
+def test_a_sea_that_is_copied_with_its_boat_has_one_wake(whole_scene):
+    sea = calm(40, 41)
+    boat = sail(5, sea, end=10)
+    before = surface(sea, 975)
+    if whole_scene:
+        bpy.ops.scene.new(type="FULL_COPY")
+    else:
+        select(sea, boat)
+        bpy.ops.object.duplicate()
+    update()
+    new_sea, new_boat = (bpy.data.objects[f"{each.name}.001"] for each in (sea, boat))
+    assert surface(new_sea, 975) == pytest.approx(before, abs=1e-5)
+    st.edit(new_boat, strength=2)
+    assert surface(new_sea, 975)[:, 2] == pytest.approx(2 * before[:, 2], abs=1e-4)
+    st.remove(new_boat)
+    assert not surface(new_sea, 975)[:, 2].any()
+    bpy.context.window.scene = sea.users_scene[0]
+    assert surface(sea, 975) == pytest.approx(before, abs=1e-5)
+
+
+def test_a_boat_that_is_copied_alone_adds_a_wake():
+    sea = calm(40, 41)
+    select(sail(5, sea, end=10))
+    before = surface(sea, 975)
+    bpy.ops.object.duplicate()
+    update()
+    assert surface(sea, 975)[:, 2].max() > 1.5 * before[:, 2].max()
+    st.remove(bpy.context.object)
+    assert surface(sea, 975) == pytest.approx(before, abs=1e-5)
