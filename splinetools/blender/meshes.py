@@ -152,6 +152,12 @@ def _contents(outline: list[object], sums: list[object]) -> Contents:
     return Contents(digest(outline, sums), digest(outline, sums[1:]))
 
 
+def shading_of(mesh: Mesh) -> str:
+    """FLAT or SMOOTH if it has faces and all of them are so, and otherwise MIXED."""
+    sharp = read_attribute(mesh, "sharp_face", "BOOLEAN", len(mesh.polygons))
+    return "MIXED" if sharp.any() != sharp.all() else "FLAT" if sharp[0] else "SMOOTH"
+
+
 def layers_of(geometry: Any) -> list[Layer]:
     """The attributes of a mesh or a point cloud, by name, but for what is selected or hidden."""
     return [

@@ -3,8 +3,9 @@
 import numpy as np
 
 from ...blender import objects, rollback
+from ...blender.meshes import shading_of
 from ...blender.sampling import current_matrices
-from ...blender.types import curve_of
+from ...blender.types import curve_of, mesh_of
 from ...core.digest import digest
 from ...engine.migrations import migration
 from ...engine.recipe import AnyRecipe
@@ -15,6 +16,7 @@ from .materials import stock_name
 from .procedural import look_of_new
 from .radius import note_radii
 from .space import Space, note_path
+from .written import Written
 
 
 @migration("extrude", "place", to=2)
@@ -35,6 +37,12 @@ def keep_spacing(recipe: AnyRecipe) -> None:
     """Version 1 measured along the path, whatever the offset."""
     if recipe.settings.side != "CENTRE" or any(recipe.settings.offset):
         rollback.assign(recipe.stored, "along_path", True)
+
+
+@migration("place", to=2)
+def note_shading(recipe: AnyRecipe) -> None:
+    """Version 1 kept no record of it. It is taken for the source's, and not the user's."""
+    Written.of(recipe).shading = shading_of(mesh_of(recipe.owner))
 
 
 @migration("extrude", "place", to=2)

@@ -1,6 +1,7 @@
 """What an extrusion and a placement share: a mesh object that is made from a path, and made again."""
 
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from itertools import product
 
@@ -31,7 +32,7 @@ from . import instances, modifiers, moving, playback, sharing
 from .radius import note_radii, unit_radius, with_unit_radius
 from .slots import Slots, fill_slots
 from .space import into_own_space, is_pinned, note_follower, note_landmarks, note_move, note_path
-from .written import Written, is_edited, means_of, note_written
+from .written import Written, is_edited, means_of, note_written, shading_kept
 
 _NOTHING = Repeated(Piece(np.empty((0, 3))), np.empty((1, 0, 3)))
 
@@ -154,7 +155,8 @@ class MeshAlongPath(Tool[S]):
             if parts:
                 fill_slots(recipe, slots)
             all_normals = np.concatenate(normals) if normals else None
-            contents = meshes.write_mesh(mesh, arrays, layers, same_layout, matrix, all_normals)
+            with nullcontext() if same_layout else shading_kept(recipe):
+                contents = meshes.write_mesh(mesh, arrays, layers, same_layout, matrix, all_normals)
             means = means_of(arrays.positions())
             note_written(recipe, contents, means if matrix is None else transform(matrix, means))
             note_landmarks(recipe)
@@ -177,7 +179,7 @@ class MeshAlongPath(Tool[S]):
         return is_edited(recipe)
 
     def written(self, recipe: Recipe[S]) -> tuple[ID | None, tuple[str, ...]]:
-        return recipe.owner.data, ("layout", "contents", "unplaced", "means", "landmarks", "slots")
+        return recipe.owner.data, ("layout", "contents", "unplaced", "shading", "means", "landmarks", "slots")
 
     def inputs(self, recipe: Recipe[S]) -> Iterator[Input]:
         yield from path_inputs(recipe.settings.values()["path"])

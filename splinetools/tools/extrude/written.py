@@ -1,5 +1,8 @@
 """What was last written into a result's mesh, to tell an edit by hand from a transform of the whole."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import numpy as np
 
 from ...blender import meshes
@@ -19,6 +22,8 @@ class Written(Memory):
     unplaced: str = ""
     """The contents without the positions."""
     groups: int = 0
+    shading: str = "SMOOTH"
+    """As it was built. Any other is the user's."""
 
 
 def is_edited(recipe: AnyRecipe) -> bool:
@@ -31,6 +36,17 @@ def is_edited(recipe: AnyRecipe) -> bool:
 def note_written(recipe: AnyRecipe, contents: meshes.Contents, means: Floats) -> None:
     Written.of(recipe).update(contents=contents.whole, unplaced=contents.without_positions)
     recipe.keep_array("means", means)
+
+
+@contextmanager
+def shading_kept(recipe: AnyRecipe) -> Iterator[None]:
+    """Shade Flat and Shade Smooth outlast the faces that they were used on."""
+    mesh, written = mesh_of(recipe.owner), Written.of(recipe)
+    before, built = meshes.shading_of(mesh), written.shading
+    yield
+    written.shading = meshes.shading_of(mesh)
+    if before not in (built, "MIXED"):
+        mesh.shade_flat() if before == "FLAT" else mesh.shade_smooth()
 
 
 def note_if_unedited(recipe: AnyRecipe) -> None:

@@ -246,3 +246,35 @@ def test_a_result_parented_to_its_curve_stays_on_it():
         moved.z += 1
         update()
         assert vertices(wire) == pytest.approx(vertices(st.extrude(curve, width=0.1, rings=8)), abs=1e-4)
+
+
+def smooth_faces(result):
+    return {each.use_smooth for each in result.data.polygons}
+
+
+def test_shade_flat_outlasts_a_new_number_of_rings(empties):
+    pipe = st.extrude(st.build_path(empties), spacing=1)
+    select(pipe)
+    bpy.ops.object.shade_flat()
+    for length in (20, 30):
+        lengthen(empties[1], length)
+        assert len(pipe.data.polygons) == 16 * length + 2
+        assert smooth_faces(pipe) == {False}
+    bpy.ops.object.shade_smooth()
+    lengthen(empties[1], 40)
+    assert smooth_faces(pipe) == {True}
+
+
+def test_a_placement_is_shaded_as_its_source_until_it_is_shaded_itself(empties):
+    block = box((1, 1, 1))
+    block.data.shade_flat()
+    row = st.place(block, st.build_path(empties), mode="BEND")
+    for shade, expected in ((block.data.shade_smooth, {True}), (block.data.shade_flat, {False})):
+        shade()
+        block.data.update()
+        update()
+        assert smooth_faces(row) == expected
+    select(row)
+    bpy.ops.object.shade_smooth()
+    lengthen(empties[1], 30)
+    assert smooth_faces(row) == {True}
