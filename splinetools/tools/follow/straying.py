@@ -15,17 +15,14 @@ from ...core.ground.surface import Ground
 from ..path import paths_on_frames
 from ..path.ground import road_on, terrains_for
 from .journey import Journey
-from .resting import family, matrix_at_rest, points_at_rest
 from .settings import BakeFollow
+from .sizes import models_among, offsets_of
 
 
 def flock_of(settings: BakeFollow) -> Flock | None:
     if not (settings.spread and settings.group):
         return None
-    models = {each.data or each: each for each in settings.bodies}.values()
-    reaches = (
-        norm(points_at_rest(*family(each)) - matrix_at_rest(each)[:3, 3]).max(initial=0) for each in models
-    )
+    reaches = (norm(offsets_of(each)).max(initial=0) for each in models_among(settings.bodies))
     size = float(f"{2 * max(reaches):.3g}") or settings.spread / 10
     return Flock(
         len(settings.bodies),

@@ -8,10 +8,9 @@ from bpy.types import ID, Object
 
 from ...blender import cache, channels, objects
 from ...blender.axes import axes_of
-from ...blender.bounds import boxes_of, parts_of
+from ...blender.bounds import parts_of
 from ...blender.dependencies import Aspect, Part, space_of
 from ...blender.types import Struct
-from ...core.arrays import norm
 from ...core.errors import warn
 from ...core.follow.flock import Flock
 from ...core.follow.poses import Recording
@@ -53,8 +52,8 @@ from .journey import Journey, Ride, Rider
 from .keying import KeysByPath, Reduction, keys_for, optics_keys
 from .layers import Layer, Spun
 from .progress import Retimable
-from .resting import matrix_at_rest
 from .settings import BakeFollow
+from .sizes import length_of, models_among
 
 _LISTS = ("group", "wheels", "trailers", "parts")
 _Led = dict[Object, AnyRecipe]
@@ -363,13 +362,10 @@ def _spacing(settings: BakeFollow, facings: dict[Object, Facing], flock: Flock |
         return settings.spacing or 0.0
     if flock:
         return flock.spacing
-    bodies = list(facings)
-    lengths = [
-        np.ptp(box, axis=0)
-        * norm(matrix_at_rest(body)[:3, :3].T)
-        @ np.abs(axes_of(body, settings.forward, facings[body])[:, 1])
-        for body, box in zip(bodies, boxes_of(bodies, settings.bend), strict=True)
-    ]
+    lengths = (
+        length_of(body, axes_of(body, settings.forward, facings[body])[:, 1], settings.bend)
+        for body in models_among(settings.bodies)
+    )
     return float(f"{1.1 * max(lengths):.3g}") or 1.0
 
 

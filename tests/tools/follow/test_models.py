@@ -179,3 +179,33 @@ def test_placed_copies_of_a_character_face_along_the_path(path, whole):
         fronts = [e.matrix_world.col[0].xyz for e in shown if e.parent == evaluated(copies)]
         assert fronts
         assert max(degrees(each, WAY) for each in fronts) < 0.01
+
+
+def long_model(kind):
+    """3 long, of a mesh that is stood up, scaled, and off its root's origin."""
+    bpy.ops.mesh.primitive_cube_add(size=1, scale=(0.5, 0.5, 1.5), rotation=(math.pi / 2, 0, 0))
+    body, root = bpy.context.object, add_object("Root")
+    body.location.y, root.scale = 0.2, (2, 2, 2)
+    if kind == "child":
+        body.parent = root
+    else:
+        root.instance_type, root.instance_collection = "COLLECTION", bpy.data.collections.new("Parts")
+        body.users_collection[0].objects.unlink(body)
+        root.instance_collection.objects.link(body)
+    return root
+
+
+@pytest.mark.parametrize("kind", ["child", "instance"])
+@pytest.mark.parametrize("copied", [False, True])
+def test_models_under_an_empty_keep_their_length_apart(path, kind, copied):
+    first = long_model(kind)
+    st.bake_follow(first, path, **{"copies": 1} if copied else {"group": [long_model(kind)]})
+    places = [matrices(each, [30])[0, :3, 3] for each in (first, bpy.data.objects["Root.001"])]
+    assert math.dist(*places) == pytest.approx(1.1 * 3, abs=0.01)
+
+
+def test_a_flock_of_instances_keeps_their_length_apart():
+    st.bake_follow(long_model("instance"), st.build_path([(0, 0, 0), (200, 0, 0)]), copies=7, spread=4)
+    roots = [each for each in bpy.data.objects if each.name.startswith("Root")]
+    places = np.array([matrices(each, [40])[0, :3, 3] for each in roots])
+    assert np.sort(np.linalg.norm(places - places[:, None], axis=-1))[:, 1].min() > 3
