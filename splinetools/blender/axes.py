@@ -56,14 +56,19 @@ def facing_as_it_stands(body: Object, rotation: Sequence[float]) -> Facing:
     return _levelled(facing, np.diag(body.scale[:]) @ np.linalg.pinv(own) @ theirs, standing.up)
 
 
-def height_above_feet(body: Object, up: Floats) -> float:
-    """In its own space, for a character whose origin is at its hips, as in motion capture. Otherwise 0."""
+def joints_of(body: Object) -> Floats:
+    """Those of the character that it is or carries, at rest in its own space. Or else its origin."""
     if not (found := character_among([body, *body.children_recursive])):
-        return 0.0
+        return np.zeros((1, 3))
     armature, bones = found[0], data_of(found[0]).bones
     own, theirs = current_matrices([body, armature])
     heads = [bone.head_local for bone in [each for each in bones if each.use_deform] or bones]
-    joints = transform(np.linalg.pinv(own) @ theirs, np.array(heads))
+    return transform(np.linalg.pinv(own) @ theirs, np.array(heads))
+
+
+def height_above_feet(body: Object, up: Floats) -> float:
+    """In its own space, for a character whose origin is at its hips, as in motion capture. Otherwise 0."""
+    joints = joints_of(body)
     height = -float((joints @ up).min())
     # A swimmer's fins hang below its origin too, but not so far.
     return height if height > 0.25 * np.ptp(joints, axis=0).max() else 0.0

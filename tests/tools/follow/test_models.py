@@ -11,7 +11,7 @@ import splinetools as st
 from splinetools.engine import live
 from splinetools.engine.recipe import recipes_of
 from splinetools.tools.follow.standing import Standing
-from tests.support import add_empties, add_object, evaluated, matrices, update
+from tests.support import add_empties, add_object, evaluated, matrices, select, update
 from tests.tools.rig.rigs import BODY, armature, at, degrees, go_to, imported
 
 WAY, UP = (0.6, 0.8, 0), (0, 0, 1)
@@ -126,6 +126,15 @@ def test_characters_whose_origins_are_their_hips_stand_on_the_path(path, rotatio
     small.scale = (2, 2, 2)
     st.edit(tall, offset_up=1)
     assert [height_of(each) for each in (tall, small, usual)] == pytest.approx([1, 1, 1.02], abs=1e-5)
+
+
+def test_it_still_does_once_its_scale_is_applied(path):
+    rig = st.bake_follow(from_its_hips(0.5), path)
+    select(rig)
+    bpy.ops.object.transform_apply(location=False, rotation=False, scale=True)
+    update()
+    assert rig.scale[:] == (1, 1, 1)
+    assert height_of(rig) == pytest.approx(0, abs=1e-5)
 
 
 def test_so_does_one_that_a_generator_leads(path):

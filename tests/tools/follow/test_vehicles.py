@@ -338,6 +338,32 @@ def shapes(parts, frame=30):
     return np.vstack([vertices(each) for each in parts])
 
 
+@pytest.mark.parametrize("scale", [2, 1, 0.1])
+@pytest.mark.parametrize("with_parts", [False, True])
+@pytest.mark.parametrize("under_empty", [False, True])
+def test_apply_scale_changes_nothing_of_how_a_baked_car_drives(scale, with_parts, under_empty):
+    body, wheels = car()
+    parts, root = [body, *wheels], body
+    wheels[0].scale.x = -1
+    if under_empty:
+        root = body.parent = add_object("Root")
+    root.scale = (scale,) * 3
+    update()
+    at_rest = shapes(parts)
+    st.bake_follow(root, circle(20), wheels=wheels, duration=3, suspension=1)
+    before = [shapes(parts, frame) for frame in (1, 30, 55)]
+    bpy.context.scene.frame_set(9)
+    select(*(parts if with_parts else ()), root)
+    bpy.ops.object.transform_apply(location=False, rotation=False, scale=True)
+    update()
+    assert root.scale[:] == (1, 1, 1)
+    assert not problem(root)
+    for frame, expected in zip((1, 30, 55), before, strict=True):
+        assert shapes(parts, frame) == pytest.approx(expected, abs=2e-3)
+    st.remove(root)
+    assert shapes(parts) == pytest.approx(at_rest, abs=1e-4)
+
+
 @pytest.mark.parametrize("which", [0, 2], ids=["body", "wheel"])
 def test_set_origin_changes_nothing_of_how_a_baked_car_drives(which):
     parts = rig_with_trailer()
