@@ -120,6 +120,14 @@ def deleted_among(objects: Iterable[Object]) -> set[Object]:
     return {each for each in missing if not each.users_collection and not each.library}
 
 
+def detach(deleted: Object) -> None:
+    """Clears it as a parent and a target, as deleting does. It stays, since a script may still hold it."""
+    undo_log.note_lasting_change()
+    stand_in = bpy.data.objects.new(deleted.name, None)
+    deleted.user_remap(stand_in)
+    bpy.data.objects.remove(stand_in)
+
+
 def require_in_collections(objects: Iterable[Object]) -> None:
     for each in deleted_among(objects):
         raise SplineToolsError(f'"{each.name}" was deleted or is in no collection. Link it to the scene.')

@@ -56,6 +56,11 @@ class Rebuilder:
     def _due(self) -> list[AnyRecipe]:
         if self._watchlist.needs_survey:
             self._survey()
+        for deleted in self._watchlist.take_released():
+            self._finish_update()
+            objects.detach(deleted)
+            self._watchlist.mark_readers(deleted.session_uid)
+            self._evaluate()
         dirty = [each for each in self._watchlist.dirty_recipes() if each not in self._waiting]
         by_tool = defaultdict(list)
         for each in dirty:

@@ -12,6 +12,7 @@ from bpy.types import ID, Object
 
 from ..blender import context
 from ..blender.types import Struct
+from .deleted import kept_among
 from .recipe import AnyRecipe, recipes_of, stored_items
 
 Key = tuple[int, str]
@@ -39,6 +40,8 @@ class Watchlist:
         """The seconds that each result is expected to take to bring up to date."""
         self._names: dict[int, str] = {}
         """Of the objects that hold recipes."""
+        self._kept: dict[int, str] = {}
+        """The names of deleted objects that recipes point at."""
         self._watchers: defaultdict[int, set[Key]] = defaultdict(set)
         self._measures: object = None
 
@@ -75,6 +78,16 @@ class Watchlist:
         self.dirty = set(map(key_of, found))
         return found
 
+    def take_released(self) -> list[Object]:
+        """The deleted objects that recipes have let go of since it was last asked."""
+        released = list[Object]()
+        for uid, name in list(self._kept.items()):
+            each = bpy.data.objects.get(name)
+            if each and each.session_uid == uid and not each.users:
+                released.append(each)
+                del self._kept[uid]
+        return released
+
     def note_measures(self) -> bool:
         """Whether something changed that Blender does not report, and that may concern every result:
         the active scene, or any scene's frame rate, units or bake of rigid bodies.
@@ -102,7 +115,10 @@ class Watchlist:
         self.in_file, self.in_scenes, self.needs_survey = in_file, in_scenes, False
         for uid in changed:
             self.mark_readers(uid)
+            self._kept.pop(uid, None)
         present = [each for each in bpy.data.objects if each.session_uid in changed] if changed else []
         for each in filter(stored_items, present):
             self.mark(each)
+        unlinked = [each for each in present if each.session_uid not in in_scenes]
+        self._kept.update((each.session_uid, each.name) for each in kept_among(unlinked))
         return [each for each in present if each.session_uid in new], not changed.isdisjoint(self._names)
