@@ -12,8 +12,10 @@ import numpy as np
 from bpy.types import Object
 
 from ...blender import edits, meshes
-from ...blender.dependencies import Part, changes_over_time, closure
+from ...blender.cache import cached
+from ...blender.dependencies import Part, animation_of, changes_over_time, closure
 from ...blender.motion import dependencies, is_animated
+from ...blender.objects import ancestors
 from ...blender.sampling import current_matrices
 from ...blender.types import mesh_of
 from ...core.arrays import Floats, is_image, translation
@@ -35,6 +37,8 @@ class Space(Memory):
     """From the world to the mesh."""
     matrix: Sequence[Sequence[float]] | None = None
     """The object's, when it was last seen."""
+    on_carrier: Sequence[Sequence[float]] | None = None
+    """The same below what is animated, for an object whose own matrix changes with the frame."""
     path: str = ""
     is_sent: bool = False
     """Whether a tool has set the object moving, as Follow does. It stays so when that is frozen."""
@@ -62,6 +66,7 @@ def note_follower(recipe: AnyRecipe) -> None:
         noted.is_sent = False
 
 
+@cached
 def _carriers(recipe: AnyRecipe) -> set[Object]:
     """The animated objects that its place depends on, itself among them."""
     parts = closure([Part(recipe.owner)])
@@ -104,22 +109,37 @@ def note_move(recipe: AnyRecipe) -> None:
     noted = Space.of(recipe)
     now, before = current_matrices([recipe.owner])[0], _as_matrix(noted.matrix)
     has_moved = (now != before).any()
+    on_carrier = _note_move_on_carrier(recipe) if _carriers(recipe) else None
     # To read the landmarks of a mesh that has been evaluated, Blender copies all its vertices.
     if not np.linalg.det(now) or (edits.are_ours() and not has_moved):
         return
     # With numpy 1, to solve even this starts threads, which then spin on every core for a tenth of a second.
     back = np.linalg.solve(now, before) if has_moved else np.eye(4)
-    if recipe.owner.mode != "EDIT" and _note_mesh_transform(recipe, back):
+    if recipe.owner.mode != "EDIT" and _note_mesh_transform(recipe, back, on_carrier):
         noted.matrix = now.tolist()
-    elif has_moved and not is_animated(recipe.owner):
+    elif has_moved and on_carrier is None:
         noted.matrix = now.tolist()
         with suppress(SplineToolsError), collected_warnings():  # The next build will say what is wrong.
             if note_path(recipe):
                 noted.space = (back @ _as_matrix(noted.space)).tolist()
 
 
-def _note_mesh_transform(recipe: AnyRecipe, back: Floats) -> bool:
-    """Whether the mesh was moved `back`, against a move of its object."""
+def _note_move_on_carrier(recipe: AnyRecipe) -> Floats:
+    """Gives the matrix that takes back its move since it was last seen, without what animation has done."""
+    noted, now = Space.of(recipe), np.eye(4)
+    for each in (recipe.owner, *ancestors(recipe.owner)):
+        if animation_of(Part(each)).curves:
+            break
+        now = np.array(each.matrix_parent_inverse @ each.matrix_basis) @ now
+    before = _as_matrix(noted.on_carrier)
+    if (now == before).all() or not np.linalg.det(now):
+        return np.eye(4)
+    noted.on_carrier = now.tolist()
+    return np.linalg.inv(now) @ before
+
+
+def _note_mesh_transform(recipe: AnyRecipe, back: Floats, on_carrier: Floats | None) -> bool:
+    """Whether the mesh was moved `back`, against a move of its object. An animated one gives `on_carrier`."""
     before, now = recipe.array("landmarks"), _landmarks(recipe)
     if before is not None and np.array_equal(before, now.ravel()):
         return False
@@ -129,8 +149,8 @@ def _note_mesh_transform(recipe: AnyRecipe, back: Floats) -> bool:
         return False
     before = before.reshape(-1, 3)
     shift = translation((now - before).mean(axis=0))
-    if is_animated(recipe.owner):  # Its matrix on this frame is not on record.
-        back = shift
+    if on_carrier is not None:  # A move that its own keys have overridden shows only in the mesh.
+        back = on_carrier if is_image(now, on_carrier, before) else shift
     is_compensated = is_image(now, back, before)
     if is_compensated:
         noted = Space.of(recipe)

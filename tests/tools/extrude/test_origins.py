@@ -3,10 +3,11 @@
 import bpy
 import numpy as np
 import pytest
+from mathutils import Matrix
 
 import splinetools as st
 from tests.faults.state import differences, played
-from tests.support import ROOT, positions, select, update, vertices
+from tests.support import ROOT, add_object, positions, select, update, vertices
 from tests.tools.extrude.helpers import P, box, key, problem
 
 
@@ -79,6 +80,52 @@ def test_on_everything_at_once(command, moves):
     path, results = build(moves, up="WAYPOINTS", handles=["AUTO", "AUTO", "FREE", "AUTO", "AUTO"])
     st.waypoints_of(path)[2].rotation_euler.x = 0.4
     stays_through(COMMANDS[command], [path, *path.children_recursive, *results], path, results)
+
+
+def carried(children, follows=False):
+    """By a parent that is animated, and shown on another frame than the one of the last edit."""
+    carrier = add_object("Carrier")
+    for each in children:
+        each.parent = carrier
+    if follows:
+        st.bake_follow(carrier, st.build_path([(0, 0, 0), (9, 9, 0)]), duration=1)
+    else:
+        key(carrier, f17=(9, 9, 0), f1=(0, 0, 0))
+    update()
+    bpy.context.scene.frame_set(9)
+
+
+@pytest.mark.parametrize(
+    ("command", "follows", "with_path"),
+    [
+        *((each, False, False) for each in ("apply", "apply rotation", "apply scale", "to geometry")),
+        ("apply", True, False),
+        ("apply", False, True),
+    ],
+)
+def test_under_an_animated_parent(command, follows, with_path):
+    path, results = build()
+    carried([*results, path] if with_path else results, follows)
+    stays_through(COMMANDS[command], results, path, results)
+
+
+def test_with_a_still_parent_under_an_animated_one():
+    path, results = build()
+    holder = box((1, 1, 1), "Holder")
+    holder.location.x, holder.rotation_euler.z = 3, 0.5
+    for each in results:
+        each.parent = holder
+    carried([holder])
+    stays_through(COMMANDS["apply"], [holder, *results], path, results)
+
+
+def test_a_mesh_that_is_scaled_by_hand_under_an_animated_parent_is_edited():
+    path, (road, *_) = build()
+    carried([road])
+    road.data.transform(Matrix.Scale(2, 4))
+    st.waypoints_of(path)[-1].location.z += 3
+    update()
+    assert "by hand" in problem(road)
 
 
 def test_on_one_waypoint_which_may_still_be_cleared():
