@@ -9,7 +9,7 @@ from ..core.errors import SplineToolsError, suggest
 from .commands import changing_scene, command
 from .graph import in_order
 from .recipe import AnyRecipe, recipes_of
-from .settings import Settings, Unit, bone, frame, owner, text, whole
+from .settings import REQUIRED, Owner, Settings, Unit, bone, frame, owner, text, whole
 from .settings.references import with_editable_owner
 from .tool import TOOLS
 
@@ -98,18 +98,29 @@ def settings_of(object: Object, tool: str | None = None, bone: str | None = None
     return recipe.values
 
 
-def edit(object: Object, tool: str | None = None, bone: str | None = None, **changes: object) -> None:
-    """Changes settings of the result that `settings_of` would pick, and rebuilds it."""
+def edit(
+    object: Object = REQUIRED, /, tool: str | None = None, bone: str | None = None, **changes: Any
+) -> None:
+    """Changes settings of the result that `settings_of` would pick, and rebuilds it.
+
+    The keyword `object` is a setting if the result is given by position, and otherwise the result.
+    """
+    if object is REQUIRED:
+        object = changes.pop("object", None)
     with changing_scene():
         recipe = with_editable_owner(Results(object, tool, bone)).recipes()[-1]
-        values = recipe.values
+        values, declared = recipe.values, recipe.tool.settings.declared
         for name in changes.keys() - values.keys():
             raise SplineToolsError(f'{recipe.tool.name} keeps no setting "{name}". {suggest(name, values)}')
+        for name, value in changes.items():
+            if isinstance(declared[name], Owner) and declared[name].checked(value) != values[name]:
+                raise SplineToolsError(
+                    f"{name}: a result cannot move to another object. Use {recipe.tool.name} on that one."
+                )
         if recipe.tool.edited_by_hand(recipe):
             raise SplineToolsError(
-                f'"{object.name}" was edited by hand. Call rebuild first to overwrite that.'
+                f'"{recipe.owner.name}" was edited by hand. Call rebuild first to overwrite that.'
             )
-        declared = recipe.tool.settings.declared
         displaced = {declared[name].instead_of for name, value in changes.items() if value is not None} - {""}
         recipe.write(recipe.tool.settings(**{**values, **dict.fromkeys(displaced), **changes}))
         recipe.build()

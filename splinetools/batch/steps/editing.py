@@ -4,7 +4,7 @@ from typing import Any
 
 from ...core.errors import SplineToolsError, suggest
 from ...engine import results
-from ...engine.settings import Choice, Flag, Number, Vector
+from ...engine.settings import Choice, Flag, Number, Owner, Vector
 from ...engine.settings.references import find_block
 from ...engine.tool import TOOLS
 from .fields import table
@@ -22,9 +22,14 @@ class Edit(results.Results):
         if not self.settings:
             raise SplineToolsError("settings is missing. Give a table, such as { width = 2 }.")
         tools = [TOOLS[self.tool]] if self.tool else TOOLS.values()
-        declared = {name: each for tool in tools for name, each in tool.settings.declared.items()}
+        declared = {
+            name: each
+            for tool in tools
+            for name, each in tool.settings.declared.items()
+            if name != "bone" and not (name == "object" and isinstance(each, Owner))
+        }
         for name, value in self.settings.items():
-            if name not in declared.keys() - {"object", "bone"}:
+            if name not in declared:
                 raise SplineToolsError(
                     f'there is no setting "{name[:40]}" to change. {suggest(name, declared)}'
                 )
