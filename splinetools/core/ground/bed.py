@@ -40,7 +40,7 @@ class Stretches:
         along = np.linspace(0, path.length, 2000 + 4 * len(path.knots))
         points, past = path.positions(along), np.full((2, len(along)), -1.0)
         for ground, *limits in lands:
-            over = points[:, 2] - ground.under(points).height if limits != [None, None] else along
+            over = points[:, 2] - ground.top(points) if limits != [None, None] else along
             for row, (limit, sign) in enumerate(zip(limits, (1, -1), strict=True)):
                 if limit is not None:
                     past[row] = np.fmax(past[row], _steadied(sign * over - limit, limit, along[1]))

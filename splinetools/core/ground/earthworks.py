@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Bools, Floats, divide, dot, lerp
+from ..arrays import Bools, Floats, Z, divide, dot, lerp
 from .bed import BORE_WALLS, BORE_WIDTH, BRIDGE, ON_GROUND, TUNNEL
 from .runs import ROUNDING, SHOULDER, Runs
 from .surface import Floors
@@ -40,11 +40,24 @@ class Earthworks(NamedTuple):
     runs: Runs
     roads: RoadSurface
 
-    def land(self, points: Floats) -> Land:
-        """For points of the land as it was."""
-        batches = (points[row : row + _BATCH] for row in range(0, max(len(points), 1), _BATCH))
-        parts = [_Pairs(self.runs, each).land(self.roads) for each in batches]
+    def land(self, points: Floats, covers: Floats | None = None) -> Land:
+        """For points of the land as it was. One with a cover only sinks, to keep that far under the works."""
+        batches = (slice(row, row + _BATCH) for row in range(0, max(len(points), 1), _BATCH))
+        parts = [
+            _Pairs(self.runs, points[rows]).land(self.roads)
+            if covers is None
+            else self._covered(points[rows], covers[rows])
+            for rows in batches
+        ]
         return Land._make(map(np.concatenate, zip(*parts, strict=True)))
+
+    def _covered(self, points: Floats, covers: Floats) -> Land:
+        lifted, is_top = points + covers[:, None] * Z, covers == 0
+        pairs = _Pairs(self.runs, lifted)
+        land = pairs.land(self.roads)
+        height = np.where(is_top, land.height, points[:, 2] + np.minimum(land.height - lifted[:, 2], 0))
+        gap = np.where(is_top, land.gap, np.inf)
+        return Land(height, gap, land.is_bed & is_top, land.width, pairs.bore(height, pairs.tunnel_gates()))
 
 
 class _Pairs:
@@ -83,7 +96,7 @@ class _Pairs:
         height = self._under(roads, np.minimum(self._with_shoulders(self._between_cones()), bed))
         reaches_deck = (self.kind == BRIDGE) & (self.points[self.rows, 2] > self.level - self.width / 2)
         gap = self.least(self.gap, self.fills | reaches_deck)
-        return Land(height, gap, bed < np.inf, self.narrowest, self._bore(height))
+        return Land(height, gap, bed < np.inf, self.narrowest, self.bore(height, self.gates))
 
     def _between_cones(self) -> Floats:
         level, rise, rows = self.level, self.rise, self.rows
@@ -118,14 +131,20 @@ class _Pairs:
         height[under] = np.where(rises, tops, np.minimum(height[under], tops))
         return height
 
-    def _bore(self, height: Floats) -> Floats:
+    def tunnel_gates(self) -> Floats:
+        """As `gates`, but below 0 within a stretch even if the run has only one gate."""
+        normals = self.table.gate_normals[self.run]
+        past = dot(self.points[self.rows, None, :2] - self.table.gate_points[self.run], normals)
+        return np.asarray(np.where(normals.any(axis=2), past, -np.inf).max(axis=1))
+
+    def bore(self, height: Floats, gates: Floats) -> Floats:
         aside, half = np.abs(self.aside), self.half
         above = (height[self.rows] - self.level) / np.maximum(self.table.bore_height[self.run], 1e-9)
         arch = np.hypot(
             divide(aside, BORE_WIDTH * half), np.maximum(above - BORE_WALLS, 0) / (1 - BORE_WALLS)
         )
         has_gate = self.table.gate_normals[self.run].any(axis=(1, 2))
-        bore = np.maximum(np.maximum(arch - 1, -above - 1) * half, np.where(has_gate, self.gates, -np.inf))
+        bore = np.maximum(np.maximum(arch - 1, -above - 1) * half, np.where(has_gate, gates, -np.inf))
         return self.least(bore, ~self.cuts & (self.gap <= np.maximum(aside - half, 0) + self.width / 2))
 
 

@@ -7,12 +7,13 @@ import numpy as np
 from ..arrays import Bools, Floats, Ints, divide, lerp, norm, smoothstep
 from ..errors import SplineToolsError
 from .earthworks import SINK, Earthworks, Land
+from .layers import Layers
 from .runs import SHOULDER
 from .surface import Ground
 
 MAX_TRIANGLES = 5_000_000
 # As shares of the road's width.
-_SLOPE_TOLERANCE = 0.012
+_SLOPE_TOLERANCE, _BURIED_TOLERANCE = 0.012, 0.05
 _PASSES = 48
 
 
@@ -38,11 +39,12 @@ class Patch:
 
 def carve(ground: Ground, faces: Ints, works: Earthworks) -> Patch:
     """`faces` says which face each of the ground's triangles is a part of."""
-    touched = _touched(ground, works)
+    layers = Layers(ground, works)
+    touched = _touched(ground, works, layers)
     is_chosen = np.zeros(faces.max() + 1, bool)
     for corner in ground.triangles.T:  # A ring more, so that the faces round the patch need not change.
         is_chosen[faces[touched[corner]]] = True
-    mesh = _Mesh(ground, np.flatnonzero(is_chosen[faces]), works)
+    mesh = _Mesh(ground, np.flatnonzero(is_chosen[faces]), works, layers)
     for _ in range(_PASSES):
         if not mesh.refine():
             break
@@ -50,9 +52,9 @@ def carve(ground: Ground, faces: Ints, works: Earthworks) -> Patch:
     return mesh.patch(faces)
 
 
-def _touched(ground: Ground, works: Earthworks) -> Bools:
-    """The vertices of the floors that may change."""
-    near = ground.triangles[ground.near(works.runs.low, works.runs.high) & ground.is_floor]
+def _touched(ground: Ground, works: Earthworks, layers: Layers) -> Bools:
+    """The vertices that may change."""
+    near = ground.triangles[layers.is_near & layers.is_floor]
     touched = np.zeros(len(ground.vertices), bool)
     touched[near] = True
     rows = np.flatnonzero(touched)
@@ -62,6 +64,8 @@ def _touched(ground: Ground, works: Earthworks) -> Bools:
     x, y = ground.vertices[:, :2].T.take(near.T, axis=1)
     is_large = np.maximum(np.ptp(x, axis=0), np.ptp(y, axis=0)) > works.runs.least_width / 3
     touched[near[is_large | touched[near.T].any(axis=0)]] = True
+    others = ground.triangles[layers.is_near & ~layers.is_floor].ravel()
+    touched[others[ground.vertices[others, 2] > layers.lowest]] = True
     return touched
 
 
@@ -72,8 +76,8 @@ def _numbered(triangles: Ints) -> tuple[Ints, Ints]:
 
 
 class _Mesh:
-    def __init__(self, ground: Ground, sources: Ints, works: Earthworks) -> None:
-        self._ground, self._works, self.sources = ground, works, sources
+    def __init__(self, ground: Ground, sources: Ints, works: Earthworks, layers: Layers) -> None:
+        self._ground, self._works, self._layers, self.sources = ground, works, layers, sources
         own = ground.triangles[sources]
         used, corners = _numbered(own)
         # Imported terrains are often split along their seams, where refining each side alone would crack.
@@ -86,18 +90,20 @@ class _Mesh:
         is_shared = np.zeros(len(ground.vertices), bool)
         is_shared[ground.triangles[outside]] = True
         self.is_fixed = np.bincount(welded.ravel(), is_shared[used], len(firsts)) > 0
-        self.is_floor = (
-            np.bincount(self.triangles[ground.is_floor[sources]].ravel(), minlength=len(firsts)) > 0
+        is_floor = np.bincount(self.triangles[layers.is_floor[sources]].ravel(), minlength=len(firsts)) > 0
+        is_base = layers.is_base(self.triangles, sources, len(firsts))
+        land, self.is_buried = self._land(self.points, is_floor, is_base)
+        self.land = land._replace(
+            height=np.where(self.is_fixed, self.points[:, 2], land.height),
+            bore=np.where(self.is_fixed, np.inf, land.bore),
         )
-        self.land = self._land(self.points, self.is_floor & ~self.is_fixed)
         self._tested = 0
         """The edges between vertices below this number need no split."""
 
-    def _land(self, points: Floats, moves: Bools) -> Land:
-        land = self._works.land(points)
-        return land._replace(
-            height=np.where(moves, land.height, points[:, 2]), bore=np.where(moves, land.bore, np.inf)
-        )
+    def _land(self, points: Floats, is_floor: Bools, is_base: Bools) -> tuple[Land, Bools]:
+        land, is_buried = self._layers.land(points, is_floor)
+        np.minimum(land.height, points[:, 2], out=land.height, where=is_base)
+        return land, is_buried
 
     def _edges(self) -> tuple[Ints, Ints, Ints, Bools, Bools]:
         """Each edge's ends, each triangle's edges, the edges of floors, and those that may be split."""
@@ -106,16 +112,19 @@ class _Mesh:
         unique, edges = np.unique(keys, return_inverse=True)
         a, b, edges = *np.divmod(unique, len(self.points)), edges.reshape(-1, 3)
         is_floor = np.zeros(len(a), bool)
-        is_floor[edges[self._ground.is_floor[self.sources]]] = True
+        is_floor[edges[self._layers.is_floor[self.sources]]] = True
         return a, b, edges, is_floor, ~(self.is_fixed[a] & self.is_fixed[b])
 
     def refine(self) -> bool:
         """Splits the edges that are too long. Returns whether there were any."""
         a, b, edges, is_floor, may_split = self._edges()
         lengths = norm(self.points[a, :2] - self.points[b, :2])
-        new = np.flatnonzero((b >= self._tested) & is_floor & may_split)
+        lengths[~is_floor] = norm(self.points[a[~is_floor]] - self.points[b[~is_floor]])  # Walls are upright.
+        new = np.flatnonzero((b >= self._tested) & may_split)
         is_split = np.zeros(len(a), bool)
-        is_split[new] = self._is_too_long(a[new], b[new], lengths[new])
+        is_wall = np.zeros(len(a), bool)
+        is_wall[edges[self._layers.is_wall[self.sources]]] = True
+        is_split[new] = self._is_too_long(a[new], b[new], lengths[new], is_floor[new], is_wall[new])
         if not is_split.any():
             return False
         # A triangle is split across its longest edge first, which keeps it from becoming a sliver.
@@ -126,9 +135,10 @@ class _Mesh:
         self._split(a, b, edges, is_split, np.full(is_split.sum(), 0.5), lengths, is_floor)
         return True
 
-    def _is_too_long(self, a: Ints, b: Ints, lengths: Floats) -> Bools:
+    def _is_too_long(self, a: Ints, b: Ints, lengths: Floats, is_floor: Bools, is_wall: Bools) -> Bools:
         land, middles = self.land, (self.points[a] + self.points[b]) / 2
-        middle = self._works.land(middles)
+        middle, is_buried = self._layers.land(middles, is_floor)
+        is_buried &= ~is_floor | (self.is_buried[a] & self.is_buried[b])
         width = np.minimum(np.minimum(land.width[a], land.width[b]), middle.width)
         width = np.where(np.isfinite(width), width, self._works.runs.least_width)
         shoulder, is_bed = SHOULDER * width, land.is_bed[a] & land.is_bed[b]
@@ -138,10 +148,16 @@ class _Mesh:
         miss = np.abs(middle.height - (land.height[a] + land.height[b]) / 2)
         steep_lengths = np.hypot(lengths, land.height[a] - land.height[b])
         is_rough = np.where(
-            is_bed,
+            is_bed | (is_wall & is_buried),  # A wall that is pressed down would fold over itself in view.
             (miss > SINK / 5 * width) & (lengths > shoulder / 8),
             (miss > _SLOPE_TOLERANCE * width) & (steep_lengths > shoulder) & (lengths > shoulder / 12),
         )
+        is_rough &= ~is_buried | is_wall | ((miss > _BURIED_TOLERANCE * width) & (lengths > shoulder / 2))
+        if self._layers.is_thin:
+            points = np.stack([self.points[a], middles, self.points[b]])
+            heights = np.stack([land.height[a], middle.height, land.height[b]])
+            top = np.flatnonzero(~is_buried & (lengths > shoulder / 12))
+            is_rough[top] |= self._layers.may_uncover(points[:, top], heights[:, top])
         bores = np.stack([land.bore[a], middle.bore, land.bore[b]])
         at_portal = (
             (np.abs(bores).min(axis=0) < steep_lengths / 2)
@@ -152,7 +168,8 @@ class _Mesh:
         is_coarse = lengths > width
         long = np.flatnonzero(is_coarse)
         is_coarse[long] = lengths[long] > 1.5 * np.maximum(self._works.runs.rough_gaps(middles[long]), 0)
-        return np.asarray(spans_edge | is_rough | at_portal | is_coarse)
+        is_deep = is_buried & (np.maximum(self.points[a, 2], self.points[b, 2]) < self._layers.lowest)
+        return np.asarray((spans_edge | is_rough | at_portal | is_coarse) & ~is_deep)
 
     def _split(
         self, a: Ints, b: Ints, edges: Ints, is_split: Bools, shares: Floats, order: Floats, is_floor: Bools
@@ -161,7 +178,9 @@ class _Mesh:
         a, b = a[is_split], b[is_split]
         points = lerp(self.points[a], self.points[b], shares[:, None])
         numbers = np.where(is_split, len(self.points) + np.cumsum(is_split) - 1, -1)
-        added = self._land(points, is_floor[is_split])
+        is_base = self._layers.is_base(edges, self.sources, len(is_split))
+        added, is_buried = self._land(points, is_floor[is_split], is_base[is_split])
+        self.is_buried = np.append(self.is_buried, is_buried)
         self.land = Land._make(map(np.concatenate, zip(self.land, added, strict=True)))
         self.points = np.vstack([self.points, points])
         self.is_fixed = np.append(self.is_fixed, np.zeros(len(a), bool))

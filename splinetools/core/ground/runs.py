@@ -62,6 +62,9 @@ class Runs:
         self._centres = corners.mean(axis=0)
         self._radii = norm(corners - self._centres).max(axis=0) + runs.width
         self.least_width = float(runs.width.min())
+        depths = np.maximum(runs.bore_height, _RIVER_DEPTH * runs.width * runs.is_river)
+        self.lowest = float(min(self._left[:, 2].min(), self._right[:, 2].min()) - depths.max())
+        """Of all beds and bores."""
         self._capsules = self._bounding_capsules()
         across = unit((self._right - self._left)[:, :2])
         self._lines = np.stack([-across[:, 1], across[:, 0], -cross2(across, self._left)])
@@ -113,7 +116,7 @@ class Runs:
                 edges[is_open][:, None]
                 + outwards[is_open][:, None] * (gaps + SHOULDER * runs.width[run, None])[..., None]
             )
-            over = ground.under(points.reshape(-1, 3)).height.reshape(gaps.shape) - points[..., 2]
+            over = ground.top(points.reshape(-1, 3)).reshape(gaps.shape) - points[..., 2]
             over = np.where((runs.kind[run] == BRIDGE)[:, None], np.maximum(over, 0), over)
             # Land that is as steep as the slope itself may leave the cones again further out.
             meets = ~(np.abs(over) > gaps * runs.slope[run, None]) & (gaps > 0)

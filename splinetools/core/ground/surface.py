@@ -36,6 +36,20 @@ class Ground:
         is_upside_down = self._areas.sum() < -0.5 * np.abs(self._areas).sum()
         return np.asarray((-self._areas if is_upside_down else self._areas) > 0)
 
+    @cached_property
+    def is_sheet(self) -> bool:
+        """Whether it has no underside, wall or overhang."""
+        return bool(self.is_floor.all())
+
+    @cached_property
+    def looks_up(self) -> Bools:
+        """The floors, seen from outside. In a solid that is inside out, the triangles that face down."""
+        if abs(self._areas.sum()) > 0.01 * np.abs(self._areas).sum() or not self._areas.any():
+            return self.is_floor
+        heights = self.vertices[:, 2][self.triangles] @ np.ones(3)
+        volume = self._areas @ (heights - np.average(heights, weights=np.abs(self._areas)))
+        return self.is_floor if volume >= 0 else self._areas < 0
+
     def _cells(self, values: Floats, axis: int) -> Ints:
         return np.asarray(
             ((values - self._origin[axis]) * (_CELLS / self.size)).clip(0, _CELLS - 1), np.int32
@@ -64,6 +78,13 @@ class Ground:
 
     def under(self, points: Floats, step: float = 0.0) -> Footing:
         return self.around(points).under(points, step)
+
+    def top(self, points: Floats) -> Floats:
+        """The height of the land seen from above, whatever caves it has. NaN where there is none."""
+        if self.is_sheet:
+            return self.under(points).height
+        chosen = self.near(points[:, :2], points[:, :2]) & self.looks_up
+        return Floors(self.vertices[self.triangles[chosen]]).under(points, np.inf).height
 
 
 class Floors:
