@@ -57,7 +57,7 @@ class Earthworks(NamedTuple):
         land = pairs.land(self.roads)
         height = np.where(is_top, land.height, points[:, 2] + np.minimum(land.height - lifted[:, 2], 0))
         gap = np.where(is_top, land.gap, np.inf)
-        return Land(height, gap, land.is_bed & is_top, land.width, pairs.bore(height, pairs.tunnel_gates()))
+        return Land(height, gap, land.is_bed & is_top, land.width, pairs.bore(height))
 
 
 class _Pairs:
@@ -96,7 +96,7 @@ class _Pairs:
         height = self._under(roads, np.minimum(self._with_shoulders(self._between_cones()), bed))
         reaches_deck = (self.kind == BRIDGE) & (self.points[self.rows, 2] > self.level - self.width / 2)
         gap = self.least(self.gap, self.fills | reaches_deck)
-        return Land(height, gap, bed < np.inf, self.narrowest, self.bore(height, self.gates))
+        return Land(height, gap, bed < np.inf, self.narrowest, self.bore(height))
 
     def _between_cones(self) -> Floats:
         level, rise, rows = self.level, self.rise, self.rows
@@ -131,20 +131,17 @@ class _Pairs:
         height[under] = np.where(rises, tops, np.minimum(height[under], tops))
         return height
 
-    def tunnel_gates(self) -> Floats:
-        """As `gates`, but below 0 within a stretch even if the run has only one gate."""
-        normals = self.table.gate_normals[self.run]
-        past = dot(self.points[self.rows, None, :2] - self.table.gate_points[self.run], normals)
-        return np.asarray(np.where(normals.any(axis=2), past, -np.inf).max(axis=1))
-
-    def bore(self, height: Floats, gates: Floats) -> Floats:
+    def bore(self, height: Floats) -> Floats:
         aside, half = np.abs(self.aside), self.half
         above = (height[self.rows] - self.level) / np.maximum(self.table.bore_height[self.run], 1e-9)
         arch = np.hypot(
             divide(aside, BORE_WIDTH * half), np.maximum(above - BORE_WALLS, 0) / (1 - BORE_WALLS)
         )
-        has_gate = self.table.gate_normals[self.run].any(axis=(1, 2))
-        bore = np.maximum(np.maximum(arch - 1, -above - 1) * half, np.where(has_gate, gates, -np.inf))
+        # A run may have only one gate, as when the road ends in the hill.
+        normals = self.table.gate_normals[self.run]
+        past = dot(self.points[self.rows, None, :2] - self.table.gate_points[self.run], normals)
+        gates = np.where(normals.any(axis=2), past, -np.inf).max(axis=1)
+        bore = np.maximum(np.maximum(arch - 1, -above - 1) * half, gates)
         return self.least(bore, ~self.cuts & (self.gap <= np.maximum(aside - half, 0) + self.width / 2))
 
 

@@ -143,8 +143,9 @@ def test_a_tunnel_opens_the_wall_of_a_block():
 @pytest.mark.parametrize(
     "route", [[(-90, 0, 0), (-40, 0, 0)], [(-90, -40, 0), (-42, -30, 0), (-40, 20, 0), (10, 40, 0)]]
 )
-def test_a_tunnel_that_ends_or_bends_in_the_hill_is_clear(route):
-    land = solidified(terrain(ridge_and_valley), 1)
+@pytest.mark.parametrize("is_solid", [False, True])
+def test_a_tunnel_that_ends_or_bends_in_the_hill_is_clear(route, is_solid):
+    land = solidified(terrain(ridge_and_valley), 1) if is_solid else terrain(ridge_and_valley)
     assert_clear(land, carved(land, route, tunnel_depth=7))
 
 
