@@ -1,13 +1,16 @@
 """The constraints by which a rig holds the user's bones, and which of them has its influence."""
 
-from bpy.types import PoseBone
+from functools import partial
 
+from bpy.types import Object, PoseBone
+
+from ...blender import rollback
 from ...blender.skeleton import CONSTRAINT_PREFIX, pose_bones
 from ...blender.types import Struct
 from ...engine.recipe import AnyRecipe
-from .helper import AIM, MIXED, SWIVEL, Helpers, helpers_of
+from .helper import AIM, MIXED, SWIVEL, Helpers, helper_of, helpers_of
 from .inner_helpers import tag_of
-from .wiring import TRACK
+from .wiring import DIAL, TRACK
 
 Hold = tuple[PoseBone, Struct]
 
@@ -67,15 +70,39 @@ def leading_constraint(recipe: AnyRecipe) -> Struct:
     return next((each for each in held if each.type == TRACK or each.subtarget in leaders), None)
 
 
+def _own_dials(recipe: AnyRecipe) -> list[Hold]:
+    name, holder = dial_name(recipe), helper_of(recipe)
+    return [
+        (bone, each)
+        for bone in pose_bones(recipe.owner)
+        for each in bone.constraints
+        if each.name == name or (holder and each.type == DIAL and each.space_object == holder)
+    ]
+
+
+def restore_names(recipe: AnyRecipe) -> None:
+    """Of constraints that the user has renamed. Blender takes their keys and drivers along."""
+    wanted = {hold: name_for(recipe) for hold in constraints(recipe) if hold[1].name not in names_of(recipe)}
+    for (bone, each), name in (wanted | dict.fromkeys(_own_dials(recipe), dial_name(recipe))).items():
+        if each.name != name and not (recipe.owner.override_library and each.is_override_data):
+            _rename(recipe.owner, bone.name, each.name, name)
+
+
+def _rename(armature: Object, bone: str, old: str, new: str) -> None:
+    """By name, since a build may replace the constraint before it fails."""
+    constraint = pose_bones(armature)[bone].constraints[old]
+    constraint.name = new
+    rollback.on_failure(partial(_rename, armature, bone, constraint.name, old))
+
+
 def dials(recipe: AnyRecipe) -> list[Hold]:
     """Disabled constraints that only hold the influence.
 
     Blender's timeline shows only the keys of selected bones. So where the bone that the user picks is not
     the leader, as a hand is not, it gets one. The library's leader is one too, once an override has its own.
     """
-    name, leader = dial_name(recipe), leading_constraint(recipe)
-    own = [(bone, dial) for bone in pose_bones(recipe.owner) if (dial := bone.constraints.get(name))]
-    return own + [
+    leader = leading_constraint(recipe)
+    return _own_dials(recipe) + [
         (bone, each)
         for bone, each in constraints(recipe)
         if each != leader and each.name == label_of(recipe) and leader in bone.constraints[:]

@@ -26,7 +26,7 @@ from .channels import bone_path, disturbed, rotation_channel
 from .dependence import Place, moves_with, targets_of
 from .formulas import Formulas
 from .helper import MIXED, NAMES, TWIN, HelperBone
-from .wiring import TRACK, Constraint, Wiring, own_constraints, settings_of
+from .wiring import DIAL, TRACK, Constraint, Wiring, own_constraints, settings_of
 
 IN_POSE = {"owner_space": "POSE", "target_space": "POSE"}
 LOCALLY = {"owner_space": "LOCAL", "target_space": "LOCAL"}
@@ -240,9 +240,12 @@ class Plan:
     def influence(self, leader: Bone) -> Scalar:
         return self._influence_of(Constraint(leader.name, self.label, "COPY_TRANSFORMS", {})) * self.strength
 
-    def dial(self, bone: str, name: str, influence: float, kind: str = "LIMIT_LOCATION") -> None:
+    def dial(self, bone: str, name: str, influence: float, kind: str = DIAL) -> None:
         """A constraint that does nothing but hold the influence, on a bone that the rig may not turn."""
-        self.on_real_bones.append(Constraint(bone, name, kind, {"influence": influence, "mute": True}))
+        mark = {"space_object": self.holder} if kind == DIAL else {}  # Unused, but known under any name.
+        self.on_real_bones.append(
+            Constraint(bone, name, kind, {"influence": influence, "mute": True, **mark})
+        )
         self.strength *= self._influence_of(self.on_real_bones[-1])
 
     def copy(self, bone: Bone, helper: str, **settings: object) -> None:

@@ -137,6 +137,7 @@ class RigTool(Tool[R]):
             )
         self._require_free(recipe)
         switches.require_targets(recipe)
+        holds.restore_names(recipe)
         old, holder = _on_armature(recipe), helper_of(recipe)
         plan = self._plan(recipe, holder) if holder and objects.is_local(holder) else None
         if not (plan and helper.has_bones(plan.holder, plan.bones)):
@@ -293,9 +294,7 @@ class RigTool(Tool[R]):
             holds.influence_holder(recipe).influence = values["influence"]
 
     def separate(self, recipe: Recipe[R], shared: list[str]) -> None:
-        for _, each in constraints(recipe):  # Without its helper, it knows them only by their name.
-            if each.name not in holds.names_of(recipe):
-                rollback.assign(each, "name", holds.name_for(recipe))
+        holds.restore_names(recipe)  # Without its helper, it knows them only by their name.
         super().separate(recipe, shared)
 
     def remove(self, recipe: Recipe[R]) -> None:

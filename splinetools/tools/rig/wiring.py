@@ -13,6 +13,7 @@ from .channels import bone_path
 from .inner_helpers import tag_of
 
 TRACK = "DAMPED_TRACK"
+DIAL = "LIMIT_LOCATION"
 
 _NOT_SETTINGS = ("name", "active", "show_expanded")
 _NOT_COPIED = ("IK", "SPLINE_IK", "ARMATURE")

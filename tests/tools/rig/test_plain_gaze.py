@@ -88,6 +88,35 @@ def test_a_driver_on_its_influence_and_its_being_disabled_outlast_a_limit():
         assert (now.influence, now.mute) == (pytest.approx(frame / 10), True)
 
 
+@pytest.mark.parametrize(
+    ("add", "bone", "first", "then"),
+    [
+        (st.add_gaze, "head", {"axis": "Z"}, {"limit": WIDE}),
+        (st.add_gaze, "head", {"limit": WIDE}, {"limit": 3.0}),
+        (st.add_ik, "hand.L", {}, {"soft": 0.001}),
+    ],
+)
+def test_keys_on_the_influence_outlast_a_new_name_for_the_constraint(add, bone, first, then):
+    rig = armature()
+    add(rig, bone, add_object(location=(0.4, -0.3, 1.4)), **first)
+    holder = rig.pose.bones[bone].constraints[0]
+    key(holder, "influence", {1: 0, 40: 1})
+
+    def played():
+        return np.array([go_to(frame) or pose(rig) for frame in (1, 20, 40)])
+
+    before = played()
+    assert np.ptp(before, axis=0).max() > 0.1
+    holder.name = "At the door"
+    update()
+    st.edit(rig, **then)
+    assert played() == pytest.approx(before, abs=1e-4)
+    rig.pose.bones[bone].constraints[0].name = "At the window"
+    st.remove(rig)
+    assert not any(each.constraints for each in rig.pose.bones)
+    assert not rig.animation_data
+
+
 def test_it_is_found_when_its_constraint_and_its_bones_are_renamed_and_it_is_duplicated():
     rig = watching()
     rig.pose.bones["head"].constraints[0].name = "Look"
