@@ -10,6 +10,7 @@ from bpy.types import ID, Action, FCurve, Object
 from ...blender import keys, objects, rollback
 from ...blender.keys import Keys
 from ...blender.skeleton import CONSTRAINT_PREFIX
+from ...blender.types import Struct
 from ...core.digest import digest
 from ...engine.memory import Memory
 from ...engine.recipe import AnyRecipe, recipes_of
@@ -41,6 +42,12 @@ def former_action(armature: Object) -> Action | None:
     """The one that it would have with no walk."""
     action = keys.action_of(armature)
     return next((each.linked(_FORMER) for each in walks_of(armature) if each.linked(_OWN) == action), action)
+
+
+def displaced(recipe: AnyRecipe) -> tuple[Action | None, Struct]:
+    """The action that the walk took off the armature, and its slot."""
+    former = recipe.linked(_FORMER)
+    return former, getattr(former, "slots", {}).get(Taken.of(recipe).slot)
 
 
 def make_room(armature: Object) -> None:
@@ -151,8 +158,7 @@ def clear(recipe: AnyRecipe) -> None:
         return
     mixing.refuse_tweak_mode(armature)
     if keys.action_of(armature) in (own, None):
-        former = recipe.linked(_FORMER)
-        keys.assign_action(armature, former, getattr(former, "slots", {}).get(facts.slot))
+        keys.assign_action(armature, *displaced(recipe))
         _put_back(armature, facts.rest)
     else:
         keep_sources(recipe)

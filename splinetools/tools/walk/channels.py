@@ -1,7 +1,7 @@
 """Between an armature's F-curves and the tracks of a motion."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import reduce
 from typing import NamedTuple
 
@@ -33,10 +33,12 @@ class Curve(NamedTuple):
 
 
 class Channels:
-    """`names` numbers the bones."""
+    """`names` numbers the bones. `present_path` gives what a clip's data path is on this armature."""
 
-    def __init__(self, armature: Struct, names: list[str], rest: Rest) -> None:
-        self._armature, self._rest = armature, rest
+    def __init__(
+        self, armature: Struct, names: list[str], rest: Rest, present_path: Callable[[str], str]
+    ) -> None:
+        self._armature, self._rest, self._present_path = armature, rest, present_path
         self._holders = {
             OBJECT: armature,
             **{node: armature.pose.bones[name] for node, name in enumerate(names)},
@@ -79,10 +81,11 @@ class Channels:
         frames = np.linspace(first, last, int(np.clip(3 * round(last - first), 64, 3000)) + 1)
         columns: dict[Track, dict[int, Floats]] = {}
         for each in fcurves:
-            if track := self._tracks.get(each.data_path):
+            path = self._present_path(each.data_path)
+            if track := self._tracks.get(path):
                 columns.setdefault(track, {})[each.array_index] = _sampled(each, frames)
-            elif not _is_transform(each.data_path) and keys.resolves(self._armature, each.data_path):
-                columns[Track(PROPERTY, each.data_path, each.array_index)] = {0: _sampled(each, frames)}
+            elif not _is_transform(path) and keys.resolves(self._armature, path):
+                columns[Track(PROPERTY, path, each.array_index)] = {0: _sampled(each, frames)}
         samples = {}
         for track, known in columns.items():
             stored = [0.0] if track.node == PROPERTY else self._stored(self._paths[track])[0]

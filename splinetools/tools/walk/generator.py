@@ -112,6 +112,7 @@ class _Keyer:
         action.make_room(self.armature)
         recipe = Recipe.add(self.armature, SCRIPTED, Baked(self.armature))
         action.write(recipe, curves)
+        SCRIPTED.sync(recipe)
         skins.carry(recipe, self.plans[0].puppet.unwalked)
         worst = {name: max(getattr(each.walk, name) for each in self.plans) for name in ("slide", "sinking")}
         Report.of(recipe).figures = {

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
+from functools import partial
 
 import bpy
 import numpy as np
@@ -18,6 +19,7 @@ from ...core.errors import SplineToolsError
 from ...core.walk.clip import OBJECT, Motion, Track
 from ...core.walk.rig import Matrices, Rig
 from .channels import Channels, Rest, set_values
+from .renaming import aliases_of, renamed_path
 from .skins import is_loose, skins_of, strays
 
 _MAX_SKIN = 4000
@@ -60,7 +62,8 @@ class Puppet(Rig):
             channels.first_space(armature),
             (*channels.still_deltas(armature), np.array(armature.delta_scale)),
         )
-        self.channels = Channels(armature, self.names, rest)
+        aliases = {was: name for was, name in aliases_of(armature).items() if was not in self.numbers}
+        self.channels = Channels(armature, self.names, rest, partial(renamed_path, renames=aliases))
         self.keyed: set[int] = set()
         """The bones that the cycle keys."""
         self.unwalked: Floats = self.place({}, 1)[0]

@@ -1,6 +1,6 @@
 """What a walk reads of its armature, besides the clips: the legs, what moves them, and the skin."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import bpy
 import numpy as np
@@ -16,16 +16,11 @@ from ...blender.types import Struct, mesh_of
 from ...core.digest import digest
 from ...core.walk.gait import Gait
 from ...engine.inputs import Input, Measured
-from ...engine.memory import Memory
 from ...engine.recipe import AnyRecipe
 from .action import Taken
 from .puppet import Puppet, own_constraints
+from .renaming import Read
 from .skins import holders_of, skins_of
-
-
-class Read(Memory):
-    bones: Sequence[str] = ()
-    """Those that the legs go by."""
 
 
 def note_legs(recipe: AnyRecipe, puppet: Puppet, gait: Gait) -> None:

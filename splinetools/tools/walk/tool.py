@@ -26,7 +26,7 @@ from ..follow import progress, retiming, ticks, timetable
 from ..follow.progress import Retimable
 from ..follow.timings import timetable_of
 from ..path import path_inputs
-from . import action, ground, skeleton, skins
+from . import action, ground, renaming, skeleton, skins
 from .channels import playing
 from .cycles import own_cycle
 from .planning import Plan, path_of, plan
@@ -44,6 +44,9 @@ class WalkKeys(Tool[S]):
 
     def written(self, recipe: Recipe[S]) -> tuple[ID | None, tuple[str, ...]]:
         return action.written(recipe)
+
+    def sync(self, recipe: Recipe[S]) -> None:
+        renaming.sync(recipe)
 
     def remove(self, recipe: Recipe[S]) -> None:
         action.clear(recipe)
@@ -95,6 +98,7 @@ class WalkTool(WalkKeys[BakeWalk], Retimable):
         super().write(recipe, values)
 
     def sync(self, recipe: Recipe[BakeWalk]) -> None:
+        super().sync(recipe)
         if changes := timetable.follow_waypoints(recipe):
             recipe.write_values({**recipe.values, **changes})
             timetable.tie(recipe)
