@@ -18,7 +18,7 @@ from ...engine.settings import Settings, Values, frame, owner
 from ...engine.settings.references import with_editable_owner
 from ...engine.tool import Tool
 from ..path import path_inputs
-from . import group
+from . import anchoring, group
 from .draining import Baking, drain
 from .keying import Reduction, keys_for
 from .layers import Layer, Spun, layers_of
@@ -52,6 +52,8 @@ class BakeTool(Tool[Baked]):
     def sync(self, recipe: Recipe[Baked]) -> None:
         if group.has_lost_leader(recipe):
             group.succeed(recipe)
+        elif not group.leader_of(recipe):
+            anchoring.sync_layers(recipe.owner)
 
     def copies(self, recipe: Recipe[Baked]) -> Iterable[Object]:
         """A loose wheel or part is copied with its leader."""
@@ -151,6 +153,7 @@ def bake(
         else:
             recipe = Recipe.add(body, BAKE, with_editable_owner(Baked(body)))
             Layer(recipe).write(keys)
+            anchoring.sync_layers(body)
         for number, path in enumerate(dict.fromkeys(filter(objects.exists, baking.paths))):
             recipe.link(f"path {number}", path)
         recipe.set(fingerprint=recipe.fingerprint())

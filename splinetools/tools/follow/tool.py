@@ -28,6 +28,7 @@ from ..path.ground import ground_inputs
 from ..path.positions import position_inputs
 from ..subjects import switches
 from . import (
+    anchoring,
     bending,
     copies,
     finding,
@@ -101,6 +102,7 @@ class FollowTool(Tool[BakeFollow], Retimable):
         retiming.note_visits(recipe, journey.timing.visits() if journey.timing.visits else None)
         group.name_heir(recipe)
         origins.note(_model_of(recipe))
+        _keep_rest_in_place(recipe)
         for keeper in (
             recipe,
             *(each for each in group.led_by(recipe).values() if group.Led.of(each).is_heir),
@@ -220,6 +222,7 @@ class FollowTool(Tool[BakeFollow], Retimable):
             retiming.note_table(recipe)
         retiming.settle(recipe, in_use=values["timing"] == "WAYPOINTS")
         origins.sync(_model_of(recipe))
+        _keep_rest_in_place(recipe)
 
     def copies(self, recipe: Recipe[BakeFollow]) -> list[Object]:
         return copies.made_by(recipe)
@@ -389,6 +392,16 @@ def _model_of(recipe: Recipe[BakeFollow]) -> list[AnyRecipe]:
     """The recipes that hold the keys of a model's parts. None for one that is a single object."""
     has_parts = any(recipe.values[name] for name in ("wheels", "trailers", "parts"))
     return [recipe, *group.led_by(recipe).values()] if has_parts else []
+
+
+def _keep_rest_in_place(recipe: Recipe[BakeFollow]) -> None:
+    """A model's parts that have a parent are left to `origins`, which keeps them assembled."""
+    holders, is_model = _holders(recipe), bool(_model_of(recipe))
+    for each in holders:
+        if each.parent in holders:  # Its rest goes by that of its parent, and not by its parent's keys.
+            anchoring.Anchored.of(holders[each]).anchor = None
+        else:
+            anchoring.sync_layers(each, only_unparented=is_model)
 
 
 def _figures(journey: Journey, rides: list[Ride]) -> Values:

@@ -14,7 +14,7 @@ from ...blender.types import Struct
 from ...core.digest import digest
 from ...engine.memory import Memory
 from ...engine.recipe import AnyRecipe, recipes_of
-from ..follow import mixing
+from ..follow import anchoring, mixing
 from ..follow.layers import layers_of
 from .channels import Curve, Rest, set_values, stored_values
 
@@ -48,6 +48,12 @@ def displaced(recipe: AnyRecipe) -> tuple[Action | None, Struct]:
     """The action that the walk took off the armature, and its slot."""
     former = recipe.linked(_FORMER)
     return former, getattr(former, "slots", {}).get(Taken.of(recipe).slot)
+
+
+def keep_rest_in_place(recipe: AnyRecipe) -> None:
+    facts, anchor = Taken.of(recipe), anchoring.anchor_of(recipe.owner, with_bones=True)
+    if changes := anchoring.moved_rest(recipe, facts.rest, anchor):
+        facts.rest = {**facts.rest, **changes}
 
 
 def make_room(armature: Object) -> None:

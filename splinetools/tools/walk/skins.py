@@ -19,6 +19,8 @@ from ...engine.recipe import AnyRecipe
 class Carried(Memory):
     skins: list[tuple[str, list[list[float]]]] = field(default_factory=list)
     """For each that the walk has parented, its former parent type and parent inverse."""
+    given_inverses: dict[str, list[list[float]]] = field(default_factory=dict)
+    """By each one's number, the parent inverse that the walk gave it."""
 
 
 def skins_of(armature: Object) -> list[Object]:
@@ -55,13 +57,22 @@ def carry(recipe: AnyRecipe, place: Floats) -> None:
             facts.skins = [*facts.skins, (skin.parent_type, np.array(skin.matrix_parent_inverse).tolist())]
             inverse = np.linalg.inv(place) @ channels.first_space(skin)
             _parent(skin, armature, "OBJECT", inverse.tolist())
+            given = np.array(skin.matrix_parent_inverse).tolist()
+            facts.given_inverses = {**facts.given_inverses, str(len(facts.skins) - 1): given}
 
 
 def put_down(recipe: AnyRecipe) -> None:
-    for number, (kind, inverse) in enumerate(Carried.of(recipe).skins):
+    """Apply Transform on the armature rewrites a skin's own transform, which then suits no other parent."""
+    armature, facts = recipe.owner, Carried.of(recipe)
+    for number, (kind, inverse) in enumerate(facts.skins):
         skin = recipe.linked(f"skin {number}")
-        if skin and skin.parent == recipe.owner:
+        if skin and skin.parent == armature:
+            present = np.array(skin.matrix_parent_inverse).tolist()
             _parent(skin, recipe.linked(f"parent of skin {number}"), kind, inverse)
+            if present != facts.given_inverses.get(str(number), present):
+                space = channels.first_space(armature) @ np.array(armature.matrix_basis) @ present
+                basis = np.linalg.pinv(channels.first_space(skin)) @ space @ np.array(skin.matrix_basis)
+                rollback.assign(skin, "matrix_basis", Matrix(basis.tolist()))
 
 
 def _parent(skin: Object, parent: Object | None, kind: str, inverse: list[list[float]]) -> None:

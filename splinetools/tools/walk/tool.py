@@ -47,6 +47,7 @@ class WalkKeys(Tool[S]):
 
     def sync(self, recipe: Recipe[S]) -> None:
         renaming.sync(recipe)
+        action.keep_rest_in_place(recipe)
 
     def remove(self, recipe: Recipe[S]) -> None:
         action.clear(recipe)
