@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from bpy.types import NlaTrack, Object
+from bpy.types import NlaStrip, NlaTrack, Object
 
 from ...blender.drivers import drivers_of
 from ...blender.keys import fcurves_of, strip_fcurves
@@ -17,9 +17,13 @@ def refuse_tweak_mode(owner: Object) -> None:
         )
 
 
+def playing_strips(owner: Object) -> list[NlaStrip]:
+    return [strip for track in _tracks(owner) if not track.mute for strip in track.strips if not strip.mute]
+
+
 def strips_move(owner: Object, paths: Collection[str]) -> bool:
     """Whether a strip under the action keys any of these properties."""
-    strips = (strip for track in _tracks(owner) if not track.mute for strip in track.strips if not strip.mute)
+    strips = playing_strips(owner)
     return any(fcurve.data_path in paths for strip in strips for fcurve in strip_fcurves(strip))
 
 

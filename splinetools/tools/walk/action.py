@@ -41,7 +41,8 @@ def rest_of(armature: Object) -> Rest:
 def former_action(armature: Object) -> Action | None:
     """The one that it would have with no walk."""
     action = keys.action_of(armature)
-    return next((each.linked(_FORMER) for each in walks_of(armature) if each.linked(_OWN) == action), action)
+    walks = (each for each in walks_of(armature) if action in (each.linked(_OWN), None))
+    return next((each.linked(_FORMER) for each in walks), action)
 
 
 def displaced(recipe: AnyRecipe) -> tuple[Action | None, Struct]:

@@ -23,7 +23,7 @@ from ..follow.draining import played, running_bake
 from ..follow.generators import opening_frame
 from ..follow.keying import KeysByPath
 from ..path import path_inputs
-from . import action, skins
+from . import action, skins, strips
 from .channels import Curve
 from .planning import Plan, plan
 from .settings import BakeWalk
@@ -113,6 +113,7 @@ class _Keyer:
         recipe = Recipe.add(self.armature, SCRIPTED, Baked(self.armature))
         action.write(recipe, curves)
         SCRIPTED.sync(recipe)
+        strips.uncover(recipe, frames[0], frames[-1], [clip for each in self.plans for clip in each.clips])
         skins.carry(recipe, self.plans[0].puppet.unwalked)
         worst = {name: max(getattr(each.walk, name) for each in self.plans) for name in ("slide", "sinking")}
         Report.of(recipe).figures = {

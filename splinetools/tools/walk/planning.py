@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
+from bpy.types import Action
 
 from ...blender import channels, context
 from ...blender.dependencies import changes_over_time, space_of
@@ -41,6 +42,8 @@ class Plan:
     progress: Progress
     walk: Walk
     path: Path
+    clips: tuple[Action, Action | None]
+    """The cycle and the idle."""
 
     @property
     def figures(self) -> Values:
@@ -71,7 +74,8 @@ def plan(settings: BakeWalk, turn: Floats | None = None, curve: Curve | None = N
     armature = settings.armature
     path = path_of(settings)
     puppet = Puppet(armature, rest_of(armature))
-    gait = gait_of(puppet, settings.cycle or own_cycle(armature), settings)
+    cycle = settings.cycle or own_cycle(armature)
+    gait = gait_of(puppet, cycle, settings)
     idle = looped(settings.idle.name, *puppet.channels.sampled(settings.idle)) if settings.idle else None
     if idle and settings.idle:
         if not idle.samples:
@@ -112,7 +116,7 @@ def plan(settings: BakeWalk, turn: Floats | None = None, curve: Curve | None = N
         puppet.space[None] if spaces is None else spaces,
         settings.repeat,
     )
-    return Plan(puppet, gait, progress, walk, path)
+    return Plan(puppet, gait, progress, walk, path, (cycle, settings.idle))
 
 
 def path_of(settings: BakeWalk) -> Path:

@@ -26,7 +26,7 @@ from ..follow import progress, retiming, ticks, timetable
 from ..follow.progress import Retimable
 from ..follow.timings import timetable_of
 from ..path import path_inputs
-from . import action, ground, renaming, skeleton, skins
+from . import action, ground, renaming, skeleton, skins, strips
 from .channels import playing
 from .cycles import own_cycle
 from .planning import Plan, path_of, plan
@@ -50,6 +50,7 @@ class WalkKeys(Tool[S]):
         action.keep_rest_in_place(recipe)
 
     def remove(self, recipe: Recipe[S]) -> None:
+        strips.cover(recipe)
         action.clear(recipe)
         skins.put_down(recipe)
 
@@ -72,6 +73,7 @@ class WalkTool(WalkKeys[BakeWalk], Retimable):
         action.write(
             recipe, list(made.puppet.channels.curves(made.walk.motion, frames)), recipe.settings.repeat
         )
+        strips.uncover(recipe, frames[0], frames[-1], made.clips)
         skins.carry(recipe, made.puppet.unwalked)
         skeleton.note_legs(recipe, made.puppet, made.gait)
         timetable.offer_rows(recipe)
