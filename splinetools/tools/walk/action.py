@@ -9,7 +9,7 @@ from bpy.types import ID, Action, FCurve, Object
 
 from ...blender import keys, objects, rollback
 from ...blender.keys import Keys
-from ...blender.skeleton import CONSTRAINT_PREFIX
+from ...blender.skeleton import CONSTRAINT_PREFIX, is_gaze_or_ik, pose_bones
 from ...blender.types import Struct
 from ...core.digest import digest
 from ...engine.memory import Memory
@@ -76,15 +76,13 @@ def write(recipe: AnyRecipe, curves: list[Curve], repeat: bool = False) -> None:
     rollback.on_failure(partial(set_values, armature, before))
     _put_back(armature, {path: value for path, value in facts.rest.items() if path not in paths})
     facts.rest = {path: facts.rest.get(path, value) for path, value in before.items()}
-    kept = _curves_of(
-        each for each in keys.fcurves_of(armature) if _is_influence(each) and each.data_path not in paths
-    )
+    kept = _curves_of(each for each in _influences(armature) if each.data_path not in paths)
     _take_over(recipe)
     keys.fill_action(armature, [*curves, *kept])
     for fcurve in keys.fcurves_of(armature) if repeat else ():
         if fcurve.data_path in paths:
             fcurve.modifiers.new("CYCLES")
-    facts.keys = _digest(keys.fcurves_of(armature))
+    facts.keys = _digest(armature)
     mixing.warn_if_overridden(armature, paths)
 
 
@@ -135,23 +133,25 @@ def _put_back(armature: Object, rest: Rest) -> None:
     set_values(armature, rest)
 
 
-def _is_influence(fcurve: FCurve) -> bool:
+def _influences(armature: Object) -> list[FCurve]:
     """Keys on a gaze's or an IK's are the user's, though Blender puts them into the walk's action."""
-    return f'.constraints["{CONSTRAINT_PREFIX}' in fcurve.data_path
+    constraints = (each for bone in pose_bones(armature) for each in bone.constraints)
+    paths = {each.path_from_id("influence") for each in constraints if is_gaze_or_ik(each)}
+    named = f'.constraints["{CONSTRAINT_PREFIX}'  # Its keys outlast a constraint that is deleted by hand.
+    return [each for each in keys.fcurves_of(armature) if each.data_path in paths or named in each.data_path]
 
 
-def _digest(fcurves: Iterable[FCurve]) -> str:
-    """Not of their data paths, which change when a bone is renamed."""
-    own = (each for each in fcurves if not _is_influence(each))
+def _digest(armature: Object) -> str:
+    """Not of its curves' data paths, which change when a bone is renamed."""
+    influences = set(_influences(armature))
+    own = (each for each in keys.fcurves_of(armature) if each not in influences)
     return digest((keys.read_column(each, "co"), len(each.modifiers)) for each in own)
 
 
 def is_edited(recipe: AnyRecipe) -> bool:
     own, armature = recipe.linked(_OWN), recipe.owner
     written = Taken.of(recipe).keys
-    return bool(written) and (
-        keys.action_of(armature) != own or _digest(keys.fcurves_of(armature)) != written
-    )
+    return bool(written) and (keys.action_of(armature) != own or _digest(armature) != written)
 
 
 def written(recipe: AnyRecipe) -> tuple[ID | None, tuple[str, ...]]:

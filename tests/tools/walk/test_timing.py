@@ -80,10 +80,12 @@ def test_a_start_frame_shifts_the_timetable_and_a_hold_pushes_it():
     assert figures(rig)["frame_end"] == 221
 
 
-def test_influence_keys_are_no_edit_of_the_walk_and_outlast_its_rebuilds():
+@pytest.mark.parametrize("name", [None, "On the rail"])
+def test_influence_keys_are_no_edit_of_the_walk_and_outlast_its_rebuilds(name):
     rig = walker(path := line(8))
     st.add_ik(rig, "Hand.L")
-    key(influence_holder(recipes_of(rig)[1]), "influence", {1: 0, 30: 1})
+    key(holder := influence_holder(recipes_of(rig)[1]), "influence", {1: 0, 30: 1})
+    holder.name = name or holder.name
     st.waypoints_of(path)[2].location.y = 2
     update()
     assert_allclose(positions(rig, [figures(rig)["frame_end"]])[0, :2], (8, 2), atol=0.02)
