@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import closing
-from itertools import product
 
 import numpy as np
 from bpy.types import Object
 
-from ..core.arrays import Floats, transform
+from ..core.arrays import Floats, box_corners, transform
 from . import context
 from .dependencies import Part, animation_of, changes_over_time, direct, shape_of
 from .meshes import evaluated_positions, positions_of
@@ -39,7 +38,7 @@ def boxes_of(bodies: Sequence[Object], will_bend: bool = False) -> list[Floats]:
     modelled |= {each for each in bodies if will_bend and each.type == "MESH" and mesh_of(each).vertices}
     for each in modelled:
         points = positions_of(mesh_of(each))
-        boxes[each] = np.array(list(product(*zip(points.min(axis=0), points.max(axis=0), strict=True))))
+        boxes[each] = box_corners(points.min(axis=0), points.max(axis=0))
     if sampled := [each for each in changing if each not in modelled]:
         with closing(evaluated_frames(sampled, [context.scene().frame_start])) as depsgraphs:
             depsgraph = next(depsgraphs)

@@ -7,6 +7,8 @@ from typing import Any
 
 import bpy
 
+from ..core.errors import SplineToolsError
+
 _working_in: list[bpy.types.Scene] = []
 
 
@@ -66,8 +68,12 @@ def time_stretch() -> float:
     return scene().render.frame_map_new / scene().render.frame_map_old
 
 
-def keyed_frames(first: int, last: int) -> range:
-    """The frames of keys that play on these frames of the scene. They differ under Time Stretching."""
+def keyed_frames(first: int | None, last: int | None) -> range:
+    """The frames of keys that play in this range, or else the scene's. They differ under Time Stretching."""
+    first = scene().frame_start if first is None else first
+    last = scene().frame_end if last is None else last
+    if last < first:
+        raise SplineToolsError(f"The last frame, {last}, is before the first, {first}. Swap them.")
     return range(math.floor(first / time_stretch()), math.ceil(last / time_stretch()) + 1)
 
 

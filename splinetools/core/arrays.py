@@ -1,5 +1,6 @@
 """Array types, and vector algebra along the last axis."""
 
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -79,6 +80,10 @@ def interval_of(edges: Floats, values: Floats, before: bool = False) -> Ints:
 def transform(matrix: Floats, points: Floats) -> Floats:
     """Points through one 4 x 4 matrix."""
     return points @ matrix[:3, :3].T + matrix[:3, 3]
+
+
+def box_corners(low: Floats, high: Floats) -> Floats:
+    return np.array(list(product(*zip(low, high, strict=True))))
 
 
 def translation(offset: Floats) -> Floats:

@@ -70,11 +70,7 @@ class Freeze(Settings):
     step: int = whole(1, "Frames from one key or shape key to the next", unit=Unit.FRAMES, min=1, max=1000)
 
     def frames(self) -> range:
-        first = context.scene().frame_start if self.frame_start is None else self.frame_start
-        last = context.scene().frame_end if self.frame_end is None else self.frame_end
-        if last < first:
-            raise SplineToolsError(f"The last frame, {last}, is before the first, {first}. Swap them.")
-        played = context.keyed_frames(first, last)
+        played = context.keyed_frames(self.frame_start, self.frame_end)
         return range(played.start, played.stop, self.step)
 
 

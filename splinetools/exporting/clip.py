@@ -43,11 +43,7 @@ class Clip:
 
 
 def frames_of(frame_start: int | None, frame_end: int | None) -> range:
-    first = context.scene().frame_start if frame_start is None else frame_start
-    last = context.scene().frame_end if frame_end is None else frame_end
-    if last < first:
-        raise SplineToolsError(f"The last frame, {last}, is before the first, {first}. Swap them.")
-    frames = context.keyed_frames(first, last)
+    frames = context.keyed_frames(frame_start, frame_end)
     if len(frames) > MAX_FRAMES:
         raise SplineToolsError(f"{len(frames):,} frames are past the limit of {MAX_FRAMES:,}. Export fewer.")
     return frames

@@ -1,14 +1,12 @@
 """How large the thing is that is placed, for copies that are stretched to fit."""
 
-from itertools import product
-
 import numpy as np
 from bpy.types import Collection, Object
 
 from ...blender.bounds import bounds_of
 from ...blender.meshes import evaluated_positions
 from ...blender.sampling import current_matrices
-from ...core.arrays import Floats, transform
+from ...core.arrays import Floats, box_corners, transform
 from ...core.errors import SplineToolsError
 from ...core.ordering import natural_key
 from ...engine.recipe import AnyRecipe
@@ -48,4 +46,4 @@ def _points(member: Object) -> Floats:
     if member.type in MESH_LIKE:
         return evaluated_positions(member)
     box = bounds_of(member) if member.instance_collection else None
-    return np.array(list(product(*zip(*box, strict=True)))) if box else np.empty((0, 3))
+    return box_corners(*box) if box else np.empty((0, 3))

@@ -1,12 +1,10 @@
 """How much room the members of a group take."""
 
-from itertools import product
-
 import numpy as np
 from bpy.types import Object
 
 from ...blender.bounds import bounds_of, boxes_of
-from ...core.arrays import Floats, norm, transform, unit
+from ...core.arrays import Floats, box_corners, norm, transform, unit
 from .group import COPY
 from .resting import SOLID, family, matrix_at_rest, points_at_rest
 
@@ -22,7 +20,7 @@ def offsets_of(body: Object) -> Floats:
     points = [points_at_rest(*parts)]
     for each in parts:
         if each.instance_collection and (bounds := bounds_of(each)):
-            points.append(transform(matrix_at_rest(each), np.array(list(product(*np.transpose(bounds))))))
+            points.append(transform(matrix_at_rest(each), box_corners(*bounds)))
     return np.asarray(np.concatenate(points) - matrix_at_rest(body)[:3, 3])
 
 
