@@ -10,8 +10,9 @@ from .resting import SOLID, family, matrix_at_rest, points_at_rest
 
 
 def models_among(bodies: list[Object]) -> list[Object]:
-    """A copy is as large as its leader."""
-    return [bodies[0], *(each for each in bodies[1:] if not each.get(COPY))]
+    """A copy is as large as its leader, unless the user has scaled it."""
+    leader, *others = bodies
+    return [leader, *(each for each in others if not each.get(COPY) or each.scale != leader.scale)]
 
 
 def offsets_of(body: Object) -> Floats:

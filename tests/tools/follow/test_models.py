@@ -218,3 +218,12 @@ def test_a_flock_of_instances_keeps_their_length_apart():
     roots = [each for each in bpy.data.objects if each.name.startswith("Root")]
     places = np.array([matrices(each, [40])[0, :3, 3] for each in roots])
     assert np.sort(np.linalg.norm(places - places[:, None], axis=-1))[:, 1].min() > 3
+
+
+def test_a_copy_that_is_made_larger_widens_the_gaps(path):
+    first = st.bake_follow(long_model("child"), path, copies=1)
+    copy = bpy.data.objects["Root.001"]
+    copy.scale = (4, 4, 4)
+    update()
+    places = [matrices(each, [30])[0, :3, 3] for each in (first, copy)]
+    assert math.dist(*places) == pytest.approx(1.1 * 6, abs=0.01)
