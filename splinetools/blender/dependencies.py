@@ -14,6 +14,7 @@ import bpy
 from bpy.types import ID, FCurve, Object
 
 from . import cache, rna
+from .data_paths import split_bone
 from .drivers import drivers_of
 from .keys import action_of, fcurves_of, strip_fcurves, strips_of
 from .nodes.modifiers import all_inputs, find_modifier
@@ -24,7 +25,6 @@ CHANNELS = (
     "delta_location", "delta_rotation_euler", "delta_rotation_quaternion", "delta_scale",
 )  # fmt: skip
 
-_BONE = re.compile(r'pose\.bones\["((?:[^"\\]|\\.)*)"\]\.(\w+)')
 _COMPONENT = re.compile(r'(\[\d+\]|(?<=\w)\["[wxyz]"\]|\.[wxyz])$')
 _READ_GEOMETRY = {"SHRINKWRAP", "FOLLOW_PATH", "CLAMP_TO", "SPLINE_IK", "GEOMETRY_ATTRIBUTE"}
 _TIMED = {
@@ -223,13 +223,13 @@ def _read_by(variable: Struct) -> Iterator[Part]:
         block, path = target.id, _COMPONENT.sub("", target.data_path)
         if block is None:
             continue
-        bone = _BONE.match(path)
+        bone, of_bone = split_bone(path)
         if variable.type != "SINGLE_PROP":
             yield place_of(block, target.bone_target)
         elif not isinstance(block, Object):
             yield Part(block, Aspect.PROPERTY, path)
-        elif bone and bone[2].startswith(("matrix", "head", "tail")):
-            yield place_of(block, bpy.utils.unescape_identifier(bone[1]))
+        elif bone and of_bone.startswith((".matrix", ".head", ".tail")):
+            yield place_of(block, bone)
         elif path == "location":
             yield Part(block, Aspect.ORIGIN)
         elif path in CHANNELS or path.startswith("matrix_"):
@@ -277,11 +277,12 @@ def _animation_by_part(block: ID) -> dict[object, Animation]:
 
 def _parts_with(block: ID, path: str) -> Iterator[tuple[Aspect, str]]:
     yield Aspect.PROPERTY, path
+    bone, of_bone = split_bone(path)
     if not isinstance(block, Object):
         if path != "eval_time":
             yield Aspect.DATA, ""
-    elif bone := _BONE.match(path):
-        yield Aspect.PLACE, bpy.utils.unescape_identifier(bone[1])
+    elif bone and of_bone.startswith("."):  # A custom property does not move it.
+        yield Aspect.PLACE, bone
     elif path.startswith("modifiers["):
         yield Aspect.SHAPE, ""
     elif path in CHANNELS or path.startswith(("constraints[", "rigid_body.")):

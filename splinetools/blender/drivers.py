@@ -139,10 +139,5 @@ def undrive(owner: ID, chosen: Callable[[str], bool]) -> None:
     owner.update_tag()
 
 
-def subscript(name: str) -> str:
-    """`["name"]` for a data path, whatever characters the name holds."""
-    return f'["{bpy.utils.escape_identifier(name)}"]'
-
-
 def _animation(owner: Any) -> Any:
     return owner.animation_data or owner.animation_data_create()

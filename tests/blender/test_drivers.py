@@ -2,6 +2,7 @@ import bpy
 import pytest
 
 from splinetools.blender import drivers
+from splinetools.blender.data_paths import subscript
 from splinetools.core import expr
 
 
@@ -20,7 +21,7 @@ def test_every_kind_of_variable_drives_a_simple_expression():
     curves = [
         drivers.drive(driven, "location", 0, middle.y),
         drivers.drive(driven, "location", 1, expr.where(middle.x > 0, -drivers.distance(a, b), 1)),
-        drivers.drive(driven, "location", 2, drivers.prop(a, drivers.subscript(key)) * 1e-5),
+        drivers.drive(driven, "location", 2, drivers.prop(a, subscript(key)) * 1e-5),
     ]
     bpy.context.view_layer.update()
     assert tuple(driven.matrix_world.translation) == pytest.approx((4, -5, 2.5e-6))

@@ -14,8 +14,8 @@ import numpy as np
 from bpy.types import FCurve, Object
 
 from ...blender import keys, objects, rollback
+from ...blender.data_paths import subscript
 from ...blender.dependencies import Aspect, Part
-from ...blender.drivers import subscript
 from ...blender.keys import FIRST_FRAME, LAST_FRAME, Keys
 from ...blender.types import Struct
 from ...core.arrays import Floats, norm

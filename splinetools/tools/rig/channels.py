@@ -7,6 +7,7 @@ import numpy as np
 from bpy.types import FCurve, Object, PoseBone
 
 from ...blender import drivers, edits, keys
+from ...blender.data_paths import bone_path
 from ...blender.skeleton import pose_bones
 from ...blender.transforms import rotation_path
 
@@ -19,10 +20,6 @@ _Rests = dict[str, tuple[Channel, float, float]]
 """By data path, a channel with its value at rest, and the noise that may lie on that."""
 
 _in_strips: dict[Hashable, tuple[object, set[Channel]]] = {}
-
-
-def bone_path(name: str) -> str:
-    return f"pose.bones{drivers.subscript(name)}"
 
 
 def rotation_channel(pose_bone: PoseBone) -> tuple[str, str]:

@@ -6,6 +6,7 @@ from collections.abc import Hashable
 from bpy.types import Object
 
 from ...blender import drivers
+from ...blender.data_paths import subscript
 from ...core.expr import Expr, Scalar, Variable, write
 from .wiring import Wiring
 
@@ -27,7 +28,7 @@ class Formulas:
         """A step goes into a custom property of the holder, whose path Blender finds sooner than a bone's."""
         if not isinstance(value, Expr) or isinstance(value, Variable):
             return value
-        path = drivers.subscript(name)
+        path = subscript(name)
         self.drive(path, 0, value)
         self._steps[name] = step = drivers.prop(self._holder, path)
         return step
@@ -40,7 +41,7 @@ class Formulas:
         # Those with one reader go first: they add nothing to it, and it may have no room once it is inlined.
         latest_first = list(self._steps.items())[::-1]
         for name, step in sorted(latest_first, key=lambda each: counts[each[1].source] > 1):
-            own = drivers.subscript(name), 0
+            own = subscript(name), 0
             readers = [channel for channel in values if step.source in reads[channel]]
             tried = {each: write(values[each], inlined | {step.source: values[own]}) for each in readers}
             added = sum(len(names) - len(reads[each]) for each, (_, names) in tried.items())

@@ -19,10 +19,11 @@ from typing import NamedTuple
 from bpy.types import Bone, Object, PoseBone
 
 from ...blender import drivers
+from ...blender.data_paths import bone_path
 from ...blender.skeleton import pose_bones
 from ...core.expr import Expr, Scalar, Vec, maximum, where
 from ...core.rig.turns import AxisAngle, Keep, keep_vec
-from .channels import bone_path, disturbed, rotation_channel
+from .channels import disturbed, rotation_channel
 from .dependence import Place, moves_with, targets_of
 from .formulas import Formulas
 from .helper import MIXED, NAMES, TWIN, HelperBone

@@ -10,6 +10,7 @@ import numpy as np
 from bpy.types import Object
 
 from ...blender import drivers, keys, objects, rollback
+from ...blender.data_paths import bone_path
 from ...blender.dependencies import Aspect, Part, animation_of, blocks_of, place_of
 from ...blender.pose_keys import freeze_poses
 from ...blender.skeleton import pose_bones
@@ -24,7 +25,7 @@ from ...engine.tool import Tool
 from ..subjects import switches
 from ..subjects.switches import SWITCHES, Aiming, Switch
 from . import bones, empties, helper, holds, inner_helpers, wiring
-from .channels import bone_path, disturbed
+from .channels import disturbed
 from .dependence import Place, hangs_on_bones, independent, require_no_solver
 from .helper import NAMES, helper_of, helpers_of
 from .holds import constraints, dial_name, label_of, leading_constraint

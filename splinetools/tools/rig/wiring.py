@@ -7,9 +7,9 @@ from typing import NamedTuple
 from bpy.types import ID, Object, PoseBone
 
 from ...blender import drivers, objects, rollback
+from ...blender.data_paths import bone_path, subscript
 from ...blender.skeleton import data_of, is_gaze_or_ik, pose_bones
 from ...blender.types import Struct
-from .channels import bone_path
 from .inner_helpers import tag_of
 
 TRACK = "DAMPED_TRACK"
@@ -28,7 +28,7 @@ class Constraint(NamedTuple):
 
     @property
     def path(self) -> str:
-        return f"{bone_path(self.bone)}.constraints{drivers.subscript(self.name)}"
+        return f"{bone_path(self.bone)}.constraints{subscript(self.name)}"
 
 
 @dataclass
@@ -74,7 +74,7 @@ def read(
     tied = {f"{each.path}.influence" for each in constraints}
     properties = armature.items() if objects.is_helper(armature) else ()
     steps = [name for name, value in properties if isinstance(value, float)]
-    prefixes = (*map(bone_path, helpers), *map(drivers.subscript, steps))
+    prefixes = (*map(bone_path, helpers), *map(subscript, steps))
     return Wiring(
         {bone.name: bone.rotation_mode for bone in posed},
         steps,

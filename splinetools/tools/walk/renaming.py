@@ -1,6 +1,5 @@
 """Follows renamed bones where Blender cannot: in the action that a walk has displaced, and in its recipe."""
 
-import re
 import zlib
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -11,6 +10,7 @@ import numpy as np
 from bpy.types import FCurve, Object
 
 from ...blender import keys, objects, rollback, undo_log
+from ...blender.data_paths import bone_path, split_bone
 from ...blender.renames import reached_in, reached_on
 from ...blender.skeleton import pose_bones
 from ...engine.memory import Memory, Report
@@ -20,8 +20,6 @@ from .action import Taken, displaced, walks_of
 Renames = Mapping[str, str]
 Bones = Sequence[tuple[str, int]]
 """Each one's name, and a checksum of its place at rest."""
-
-_BONE = re.compile(r'^pose\.bones\["((?:[^"\\]|\\.)*)"\]')
 
 
 class Named(Memory):
@@ -40,10 +38,8 @@ def aliases_of(armature: Object) -> Renames:
 
 
 def renamed_path(path: str, renames: Renames) -> str:
-    name = _bone_in(path) if renames else ""
-    if name not in renames:
-        return path
-    return _BONE.sub(lambda _: f'pose.bones["{bpy.utils.escape_identifier(renames[name])}"]', path)
+    name, rest = split_bone(path) if renames else ("", path)
+    return bone_path(renames[name]) + rest if name in renames else path
 
 
 def sync(recipe: AnyRecipe) -> None:
@@ -56,7 +52,7 @@ def sync(recipe: AnyRecipe) -> None:
     done = {fcurve for each in users for fcurve in reached_on(each)}
     for walk in {recipe, *(walk for each in filter(objects.is_editable, users) for walk in walks_of(each))}:
         facts, bones = Named.of(walk), _bones_of(walk.owner)
-        keyed = {_bone_in(each.data_path) for each in keys.fcurves_of(walk.owner)}
+        keyed = {split_bone(each.data_path)[0] for each in keys.fcurves_of(walk.owner)}
         if renames := _renames(facts.known_bones, bones, keyed):
             undo_log.note_lasting_change()  # A quick undo would leave the action as it is.
             _rename_in_recipe(walk, renames)
@@ -67,11 +63,6 @@ def sync(recipe: AnyRecipe) -> None:
                 action.update_tag()
                 done.update(fcurves)
         facts.known_bones = bones
-
-
-def _bone_in(path: str) -> str:
-    found = _BONE.match(path)
-    return str(bpy.utils.unescape_identifier(found[1])) if found else ""
 
 
 def _bones_of(armature: Object) -> list[tuple[str, int]]:
@@ -121,7 +112,7 @@ def _rename_in_fcurves(fcurves: list[FCurve], renames: Renames) -> None:
     """As Blender would have, whoever else uses the action."""
     groups = set()
     for fcurve in fcurves:
-        if (name := _bone_in(fcurve.data_path)) in renames:
+        if (name := split_bone(fcurve.data_path)[0]) in renames:
             rollback.assign(fcurve, "data_path", renamed_path(fcurve.data_path, renames))
             if fcurve.group and fcurve.group.name == name:
                 groups.add((fcurve.group, renames[name]))

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-import bpy
 import numpy as np
 
 from ...blender import keys
+from ...blender.data_paths import subscript
 from ...blender.dependencies import Part, blocks_of
 from ...blender.drivers import drivers_of
 from ...blender.meshes import positions_of
@@ -54,6 +54,6 @@ def _state(recipe: AnyRecipe) -> Iterator[object]:
         yield np.array(bone.matrix_local), bone.length, bone.use_connect, bone.use_deform
         yield [each.type for each in own_constraints(armature, holder)]
         for name, value in holder.items():
-            path = f'{holder.path_from_id()}["{bpy.utils.escape_identifier(name)}"]'
+            path = holder.path_from_id() + subscript(name)
             if isinstance(value, int | float) and path not in animated and name not in tuple("wxyz"):
                 yield value
