@@ -167,7 +167,7 @@ class _Reader:
         has_unit = column.unit or any(
             cell.lower().endswith(tuple(ANGLES)) for cell in self.table.cells(column)
         )
-        if not has_unit and largest > math.pi:
+        if not has_unit and largest > math.pi / 2 + 0.01:  # In radians, it would be upside down.
             assumed = "radians" if _looks_like_radians(known) else "degrees"
             warn(
                 f"{self.name}: the rolls have no unit, and were read as {assumed}. "
@@ -197,8 +197,10 @@ def _is_y_up(ups: Floats) -> bool:
 
 
 def _looks_like_radians(rolls: Floats) -> bool:
-    """For rolls past half a turn. In radians they go right round, or peak at whole quarter turns."""
+    """Past half a turn, radians go right round, or peak at whole quarter turns."""
     largest = float(np.abs(rolls).max())
+    if largest <= math.pi:
+        return bool((2 * rolls % 1).any())
     if largest > 4.001 * math.tau or np.all(rolls == rolls.round()):
         return False
     turns = (rolls[-1] - rolls[0]) / math.tau

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Bools, Floats, divide
+from ..arrays import Bools, Floats, divide, unit
 from .outliers import placeholders, wild_fixes, wild_heights, with_sound_times
 from .track import Source, Track, filled_in, refuse_where
 
@@ -35,7 +35,18 @@ def geographic_track(fixes: Track, source: Source, metres_per_unit: float, is_re
     is_wild = wild_heights(flat, heights)
     source.warn_of(is_wild, "the height leaps far from the track, and was taken from its neighbours")
     points = np.column_stack([flat, filled_in(np.where(is_wild, np.nan, heights), flat)]) / metres_per_unit
-    return replace(fixes, points=points - points[0], is_geographic=True, origin=points[0])
+    degrees = fixes.points[0, :2].tolist()
+    return replace(fixes, points=points - points[0], is_geographic=True, origin=points[0], degrees=degrees)
+
+
+def seen_from(track: Track, degrees: list[float], metres_per_unit: float) -> Track:
+    """A geographic track, moved and turned as a whole so that this longitude and latitude are at zero."""
+    east, north = track.degrees or degrees
+    longitudes, latitudes = np.radians([degrees, [east, north], [east, north + 1e-4]]).T
+    _, start, ahead = _east_and_north(latitudes, longitudes) / metres_per_unit
+    sine, cosine = unit(ahead - start)
+    flat = track.points[:, :2] @ [(cosine, -sine), (sine, cosine)] + start
+    return replace(track, points=np.column_stack([flat, track.points[:, 2]]), degrees=degrees)
 
 
 def _in_range(latitudes: Floats, longitudes: Floats) -> Bools:

@@ -3,14 +3,16 @@
 import re
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Bools, norm
+from ..arrays import Bools, Floats, norm
 from ..errors import SplineToolsError, warn
 from ..textfile import read_text, require_file
 from .delimited import read_delimited
 from .formats import refuse_other_formats
+from .geodesy import seen_from
 from .geojson import read_geojson
 from .gpx import read_gpx
 from .header import ChosenColumns
@@ -29,6 +31,13 @@ _XML = re.compile(r"\s*<")
 _JSON = re.compile(r'\s*+(?:(?://|```)[^\n]*+\s*+)?(?:\{\s*["}]|\[\s*[\[\]{])')
 
 
+class Datum(NamedTuple):
+    """What a reading of a file put at zero, as its `Track` tells."""
+
+    origin: Floats
+    degrees: list[float] | None
+
+
 def load_track(
     file: Path,
     track: int | None = None,
@@ -37,10 +46,12 @@ def load_track(
     simplify: float = 0.0,
     up_axis: str = "AUTO",
     columns: ChosenColumns | None = None,
+    datum: Datum | None = None,
 ) -> Track:
     """What the file holds decides how it is read, not its extension.
 
-    `track` counts from 0; None takes the longest. `up_axis` and `columns` are for tables.
+    `track` counts from 0; None takes the longest. `up_axis` and `columns` are for tables. With the `datum`
+    of an earlier reading, the points that have not changed in the file stay where they were.
     """
     require_file(file)
     refuse_other_formats(file)
@@ -56,7 +67,7 @@ def load_track(
         raise SplineToolsError(f"{name} has no track {track}: a table holds one. Leave the track unset.")
     else:
         found = read_delimited(text, name, metres_per_unit, up_axis, columns or {})
-    found = found if found.is_geographic else _recentred(found, name)
+    found = _near_zero(found, name, datum, metres_per_unit)
     found = _without_repeats(with_steady_stands(found, metres_per_unit), name, metres_per_unit)
     ends = found.points[[0, -1]].astype(np.float32)
     if closed and len(found.points) > 2 and norm(ends[1] - ends[0]) <= 1e-7 * np.abs(found.points).max():
@@ -67,19 +78,35 @@ def load_track(
     return simplified(found, simplify, closed) if simplify > 0 else found
 
 
-def _recentred(track: Track, name: str) -> Track:
+def _near_zero(track: Track, name: str, datum: Datum | None, metres_per_unit: float) -> Track:
+    placed = track if track.is_geographic else _recentred(track)
+    if datum and bool(datum.degrees) == track.is_geographic:
+        kept = _with_origin(track, datum.origin)
+        if datum.degrees and datum.degrees != track.degrees:
+            kept = seen_from(kept, datum.degrees, metres_per_unit)
+        if norm(kept.points).min() <= _FAR:
+            placed = replace(kept, is_displaced=not np.allclose(kept.points[0], placed.points[0]))
+    if placed.origin.any() and not track.is_geographic:
+        x, y, z = placed.origin + 0.0
+        warn(
+            f"{name} lies far from the origin, where Blender is imprecise, so it was recentred: "
+            f"({x:.0f}, {y:.0f}, {z:.0f}) was subtracted."
+        )
+    return placed
+
+
+def _recentred(track: Track) -> Track:
     points = track.points
     if norm(points).min() <= _FAR:
         return track
     origin = ((points.min(axis=0) + points.max(axis=0)) / 2).round()
     if abs(origin[2]) <= _FAR:
         origin[2] = 0.0
-    x, y, z = origin + 0.0
-    warn(
-        f"{name} lies far from the origin, where Blender is imprecise, so it was recentred: "
-        f"({x:.0f}, {y:.0f}, {z:.0f}) was subtracted."
-    )
-    return replace(track, points=points - origin, origin=origin)
+    return _with_origin(track, origin)
+
+
+def _with_origin(track: Track, origin: Floats) -> Track:
+    return replace(track, points=track.points + (track.origin - origin), origin=origin)
 
 
 def _without_repeats(track: Track, name: str, metres_per_unit: float) -> Track:

@@ -1,5 +1,6 @@
 """What GPX, KML and GeoJSON have in common: several runs of fixes, of which one becomes the track."""
 
+from collections import defaultdict, deque
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -32,14 +33,32 @@ class Run:
 
 
 def joined(parts: list[Run]) -> list[Run]:
-    """The parts of one feature. A part that starts where the last one ended continues it."""
-    runs: list[Run] = []
-    for part in (each for each in parts if each.fixes):
-        end, start = runs[-1].fixes[-1] if runs else None, part.fixes[0]
-        if end and (end.lon, end.lat) == (start.lon, start.lat):
-            runs[-1].fixes += part.fixes[end.time == start.time :]
-        else:
-            runs.append(part)
+    """The parts of one feature, joined where their ends touch. Without times, in any order and direction."""
+    unused = {index: part for index, part in enumerate(parts) if part.fixes}
+    by_end = defaultdict[tuple[str, str, int], deque[int]](deque)
+    for index, part in unused.items():
+        for end in (0,) if part.fixes[0].time else (0, -1):
+            by_end[part.fixes[end].lon, part.fixes[end].lat, end].append(index)
+
+    def extend(fixes: list[Fix]) -> bool:
+        for end, step in ((0, 1), (-1, -1)):  # At a junction, one that runs the same way comes first.
+            waiting = by_end[fixes[-1].lon, fixes[-1].lat, end]
+            while waiting:
+                if part := unused.pop(waiting.popleft(), None):
+                    onward = part.fixes[::step]
+                    fixes += onward[fixes[-1].time == onward[0].time :]
+                    return True
+        return False
+
+    runs = []
+    for run in filter(None, (unused.pop(index, None) for index in list(unused))):
+        for _ in range(2):  # Onwards from each end.
+            while extend(run.fixes):
+                pass
+            if run.fixes[0].time:
+                break
+            run.fixes.reverse()
+        runs.append(run)
     return runs
 
 

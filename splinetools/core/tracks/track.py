@@ -28,6 +28,10 @@ class Track:
     is_geographic: bool = False
     origin: Floats = field(default_factory=lambda: np.zeros(3))
     """What was subtracted from the points. A geographic track starts at zero, and this holds its height."""
+    degrees: list[float] | None = None
+    """Of a geographic track, the longitude and latitude at zero."""
+    is_displaced: bool = False
+    """Whether it keeps the origin of an earlier reading, which is not the one that it would get now."""
 
     def only(self, kept: Bools) -> "Track":
         def some(values: Floats | None) -> Floats | None:

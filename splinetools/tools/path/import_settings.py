@@ -15,7 +15,7 @@ from ...blender import context
 from ...core.digest import digest
 from ...core.errors import SplineToolsError
 from ...core.spline import KINDS
-from ...core.tracks import ChosenColumns, Track, check_column_key, load_track
+from ...core.tracks import ChosenColumns, Datum, Track, check_column_key, load_track
 from ...core.up import UP_MODES
 from ...engine.memory import Memory
 from ...engine.settings import (
@@ -152,10 +152,10 @@ class ImportPath(Settings):
             bpy.path.abspath(self.file) if self.file.startswith("//") else self.file
         ).expanduser()
 
-    def load(self) -> Track:
+    def load(self, datum: Datum | None = None) -> Track:
         scale = context.metres_per_unit()
         return load_track(
-            self.location(), self.track, self.closed, scale, self.simplify, self.up_axis, self.columns
+            self.location(), self.track, self.closed, scale, self.simplify, self.up_axis, self.columns, datum
         )
 
     def source(self) -> str:
@@ -178,3 +178,7 @@ class Imported(Memory):
     notes: list[str] | None = None
     geographic: bool = False
     origin: list[float] | None = None
+    degrees: list[float] | None = None
+    origin_of: str = ""
+    """A digest of the file's name, the track and the units that these two are for."""
+    is_displaced: bool = False

@@ -19,6 +19,7 @@ from ...core.errors import SplineToolsError, collected_warnings, warn
 from ...core.path import Path
 from ...core.spline import KINDS, Spline, segments_through
 from ...core.tangents import TANGENT_RULES
+from ...core.tracks import Datum
 from ...core.tracks.track import filled_in
 from ...engine.commands import command
 from ...engine.inputs import Input, Sampled
@@ -64,12 +65,21 @@ class ImportTool(Tool[ImportPath]):
             memory.source, memory.drawing = source, drawing
 
     def _read(self, recipe: Recipe[ImportPath], settings: ImportPath, memory: Imported) -> None:
+        origin_of, datum = digest(settings.file, settings.track, context.metres_per_unit()), None
+        is_same = memory.origin_of == origin_of if memory.origin_of else memory.source == settings.source()
+        if is_same and memory.origin and bool(memory.degrees) == memory.geographic:
+            datum = Datum(np.array(memory.origin), memory.degrees)
         with collected_warnings() as notes:
-            track = settings.load()
+            track = settings.load(datum)
         for name in track_data.COLUMNS:
             recipe.keep_array(name, getattr(track, name))
         memory.notes, memory.geographic = notes, bool(track.is_geographic)
-        memory.origin = np.ravel(track.origin).tolist()
+        memory.update(
+            origin=np.ravel(track.origin).tolist(),
+            degrees=track.degrees,
+            origin_of=origin_of,
+            is_displaced=track.is_displaced,
+        )
 
     def _draw(self, recipe: Recipe[ImportPath], settings: ImportPath, placement: Placement) -> None:
         plain = _plain(recipe, settings.closed, settings.kind, settings.tangents)
@@ -120,8 +130,7 @@ class ImportTool(Tool[ImportPath]):
 
     def is_displaced(self, recipe: Recipe[ImportPath]) -> bool:
         """Whether its points were moved as a whole, which a new import would not repeat."""
-        placement = Placement.of(recipe)
-        return not np.allclose(placement.matrix, np.eye(4))
+        return Imported.of(recipe).is_displaced or not np.allclose(Placement.of(recipe).matrix, np.eye(4))
 
     def written(self, recipe: Recipe[ImportPath]) -> tuple[ID | None, tuple[str, ...]]:
         return recipe.owner.data, ("drawing", "contents", draping.DRAPED)

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import itertools
 import json
 import zipfile
 
@@ -174,3 +175,12 @@ def test_a_feature_whose_type_is_misspelt_is_not_left_out(tmp_path):
     file = tmp_path / "lap.geojson"
     file.write_text(collection(feature("LineString", LINE) | {"type": "feature"}))
     np.testing.assert_allclose(load_track(file).points, METRES, atol=0.01)
+
+
+@pytest.mark.parametrize("order", list(itertools.permutations(range(3))))
+@pytest.mark.parametrize("steps", list(itertools.product((1, -1), repeat=3)))
+def test_parts_that_touch_are_one_track_in_any_order_and_direction(load, order, steps):
+    line = [[0.001 * row, 0.001 * (row % 2)] for row in range(7)]
+    parts = [line[2 * row : 2 * row + 3][:: steps[row]] for row in order]
+    whole = load(collection(feature("LineString", line[:: steps[order[0]]])))
+    assert load(collection(feature("MultiLineString", parts))).points == pytest.approx(whole.points)

@@ -128,3 +128,27 @@ def test_braking_reversing_and_slow_bends_are_kept(load):
     ]:
         with collected_warnings():
             assert len(load(as_table(zip(x, y, times, strict=True), "x,y,t")).points) >= 188
+
+
+def as_fixes(metres):
+    return as_table(np.column_stack([metres / 111_000 + 0.5, np.arange(len(metres))]), "lon,lat,t")
+
+
+@pytest.mark.parametrize("seconds", [20, 50, 3600])
+@pytest.mark.parametrize("wander", [0.1, 0.3, 0.6])
+def test_a_pause_is_one_stop_though_the_fix_wanders_as_fast_as_the_walker_goes(load, wander, seconds):
+    along = 1.4 * np.concatenate([np.arange(50), np.full(seconds, 50), np.arange(51, 100)])
+    for seed in range(5):
+        metres = np.column_stack([along, 0 * along])
+        metres[50 : 50 + seconds] += np.random.default_rng(seed).normal(0, wander, (seconds, 2))
+        with collected_warnings():
+            track = load(as_fixes(metres))
+        steps = np.diff(track.points, axis=0)
+        assert np.degrees(np.abs(np.arctan2(steps[:, 1], steps[:, 0]))).max() < 20
+        assert track.stops.max() == pytest.approx(seconds, abs=4)
+
+
+def test_a_walk_there_and_back_and_a_crawl_are_no_pauses(load):
+    speeds = [*[1.4] * 30, *([-1.4] * 4 + [1.4] * 4) * 5, *[0.15] * 100, *[1.4] * 30]
+    metres = np.column_stack([np.cumsum(speeds), np.arange(len(speeds)) % 2 * 0.03])
+    assert len(load(as_fixes(metres)).points) == len(speeds)

@@ -170,3 +170,26 @@ def test_a_standing_car_keeps_its_heading(tmp_path):
         bpy.context.scene.frame_set(frame)
         assert np.degrees(car.matrix_world.col[1].xyz.angle((-1, 0, 0))) < 1
         assert not 49 <= frame <= 73 or car.matrix_world.translation.x == pytest.approx(10, abs=0.02)
+
+
+@pytest.mark.filterwarnings("ignore:.*recentred")
+@pytest.mark.parametrize(
+    ("header", "first", "step"),
+    [("x,y,z", (500_000, 4_800_000, 300), (400, 250, 5)), ("lon,lat,ele", (7, 60, 300), (0.007, 0.002, 5))],
+)
+def test_points_stay_where_they_were_when_the_file_is_trimmed_or_added_to(tmp_path, header, first, step):
+    file, rows = tmp_path / "survey.csv", first + np.outer(np.arange(8), step)
+
+    def places():
+        return np.array([each.co[:] for each in path.data.splines[0].bezier_points])
+
+    np.savetxt(file, rows[:5], "%.6f", header=header, delimiter=",")
+    path = st.import_path(file)
+    before = places()
+    for dropped in (2, 3):
+        np.savetxt(file, rows[dropped:], "%.6f", header=header, delimiter=",")
+        st.rebuild(path)
+        assert_allclose(places()[: 5 - dropped], before[dropped:], atol=2e-3)
+    np.savetxt(file, rows + 500 * np.array(step) * (1, 1, 0), "%.6f", header=header, delimiter=",")
+    st.rebuild(path)
+    assert np.abs(places()).max() < 5000
