@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from ..arrays import Bools, Floats, Ints
+from .piece import Layer, Piece
 from .scratch import Empty
 from .surface import MeshArrays
 
@@ -61,3 +63,53 @@ class _Joined:
         return np.concatenate(
             [indices_of(each) + shift for each, shift in zip(self.parts, shifts, strict=True)]
         )
+
+
+def merged(pieces: Sequence[Piece]) -> Piece:
+    """As Blender's Join. Their first UV maps become one, whatever their names."""
+    if len(pieces) < 2:
+        return pieces[0] if pieces else Piece(np.zeros((0, 3)))
+    sizes = {
+        "POINT": [len(each.positions) for each in pieces],
+        "EDGE": [len(each.edges) for each in pieces],
+        "FACE": [len(each.face_starts) for each in pieces],
+        "CORNER": [len(each.corner_vertices) for each in pieces],
+    }
+
+    def column(name: str, counted: str = "") -> Any:
+        shifts = np.cumsum([0, *sizes[counted][:-1]]).tolist() if counted else ()
+        parts = [getattr(each, name) for each in pieces]
+        return np.concatenate([part + shift for part, shift in zip(parts, shifts, strict=False)] or parts)
+
+    def filled(parts: list[Any], domain: str, blank: int = 0) -> Any:
+        like = next(each for each in parts if each is not None)
+        blanks = (np.full((size, *like.shape[1:]), blank, like.dtype) for size in sizes[domain])
+        return np.concatenate([b if part is None else part for part, b in zip(parts, blanks, strict=True)])
+
+    first = next((name for each in pieces for name in each.uvs), "")
+    maps = [
+        {name if row else first: uvs for row, (name, uvs) in enumerate(each.uvs.items())} for each in pieces
+    ]
+    names = dict.fromkeys(name for each in maps for name in each)
+    layers = [{layer[:3]: layer.values for layer in each.layers} for each in pieces]
+    kinds: dict[str, tuple[str, str, str]] = {}
+    for key in (key for each in layers for key in each):
+        kinds.setdefault(key[0], key)
+    normals = [each.normals for each in pieces]
+    return Piece(
+        column("positions"),
+        column("edges", "POINT"),
+        column("face_starts", "CORNER"),
+        column("corner_vertices", "POINT"),
+        column("corner_edges", "EDGE"),
+        column("materials"),
+        column("sharp_edges"),
+        column("sharp_faces"),
+        {name: filled([one.get(name) for one in maps], "CORNER") for name in names},
+        tuple(
+            Layer(*key, filled([each.get(key) for each in layers], key[2], blank="COLOR" in key[1]))
+            for key in kinds.values()
+        ),
+        # Blender works out the normals that are left at zero.
+        None if all(each is None for each in normals) else filled(normals, "CORNER"),
+    )

@@ -65,11 +65,11 @@ def _scale(source: Object) -> Floats:
 
 
 def _spline_slots(splines: Sequence[Spline], edges: Ints, point_count: int) -> Ints:
-    """An unfilled curve becomes one run of points for each spline, with no materials."""
+    """An unfilled curve becomes one run of points a spline, with no materials. A Mirror repeats them all."""
     continues = np.zeros(point_count, bool)
     continues[edges.max(axis=1)[np.ptp(edges, axis=1) == 1]] = True
     slots = np.array([spline.material_index for spline in splines])
-    found: Ints = slots[(np.cumsum(~continues) - 1).clip(0, len(slots) - 1)[edges[:, 0]]]
+    found: Ints = slots[(np.cumsum(~continues) - 1)[edges[:, 0]] % len(slots)]
     return found
 
 

@@ -8,29 +8,14 @@ from ...blender.meshes import evaluated_positions
 from ...blender.sampling import current_matrices
 from ...core.arrays import Floats, box_corners, transform
 from ...core.errors import SplineToolsError
-from ...core.ordering import natural_key
 from ...engine.recipe import AnyRecipe
-from .family import children_of
+from .family import families_of
 from .fields import MESH_LIKE
-
-
-def members_of(recipe: AnyRecipe) -> list[Object]:
-    source = recipe.settings.object
-    return list(source.all_objects) if isinstance(source, Collection) else [source, *children_of(recipe)]
 
 
 def boxes_of(recipe: AnyRecipe) -> Floats:
     """The low and the high corner of each thing that a copy may be, as it is shown, about its origin."""
-    source = recipe.settings.object
-    if isinstance(source, Object):
-        return _box(members_of(recipe), source)[None]
-    if not recipe.settings.pick_one:
-        return _box(members_of(recipe), source)[None]
-    # In the order in which the Collection Info node gives them.
-    choices = sorted([*source.children, *source.objects], key=lambda each: natural_key(each.name))
-    return np.array(
-        [_box([each] if isinstance(each, Object) else list(each.all_objects), each) for each in choices]
-    )
+    return np.array([_box(each.objects, each.head) for each in families_of(recipe)])
 
 
 def _box(members: list[Object], whole: Object | Collection) -> Floats:

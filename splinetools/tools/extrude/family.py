@@ -1,58 +1,125 @@
 """An object's children are placed with it, as the wheels of a car or the leaves of a tree."""
 
-from bpy.types import NodesModifier, Object
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
 
-from ...blender import objects
-from ...blender.nodes import Geometry, Tree, Vector, shared_group
-from ...blender.nodes import Object as ObjectSocket
+from bpy.types import Collection, NodesModifier, Object
+
+from ...blender import nodes, objects
+from ...blender.nodes import Geometry, Integer, Tree, Vector, shared_group
+from ...blender.nodes import maths as m
+from ...blender.nodes.groups import is_older
 from ...blender.nodes.modifiers import ModifierInput, add_modifier, remove_modifier
+from ...core.ordering import natural_key
 from ...engine.hidden import drop_helper, helper_object
+from ...engine.memory import Memory
 from ...engine.recipe import AnyRecipe, recipes_of
 
-_ROLE, _GROUP = "Family", "Add a Member"
+CHOICE = "copy_choice"
+"""On what the helper shows: the number of the family that it is a member of."""
+_ROLE, _GROUP, _VERSION = "Family", "Add a Member", 2
 _SHOWN = ("MESH", "CURVE", "CURVES", "FONT", "SURFACE", "POINTCLOUD", "VOLUME", "LIGHT")
 
 
-def children_of(recipe: AnyRecipe) -> list[Object]:
-    """Those that a render shows, but for the path and what is built on it."""
-    source, path = recipe.settings.object, recipe.settings.path
-    found = source.children_recursive if isinstance(source, Object) and recipe.settings.mode != "BEND" else []
-    gone = {path, *objects.deleted_among(found)}
-    return [
+class Family(NamedTuple):
+    """What one copy shows, about the origin of its head."""
+
+    head: Object | Collection
+    children: Sequence[Object] = ()
+    left_out: Sequence[str] = ()
+
+    @property
+    def objects(self) -> list[Object]:
+        return [self.head, *self.children] if isinstance(self.head, Object) else list(self.head.all_objects)
+
+
+class Gathered(Memory):
+    left_out: Sequence[str] = ()
+
+
+def families_of(recipe: AnyRecipe) -> list[Family]:
+    """Those that a copy may be, in the order in which the Collection Info node gives a collection's."""
+    source = recipe.settings.object
+    if isinstance(source, Object):
+        return [_family(recipe, source, source.children_recursive)]
+    if not recipe.settings.pick_one:
+        return [Family(source)]
+    members, below = set(source.objects), defaultdict(list)
+    for each in source.objects:
+        below[_topmost(each, members)].append(each)
+    found = [_family(recipe, head, [each for each in below[head] if each != head]) for head in below]
+    found += [Family(each) for each in source.children]
+    return sorted(found, key=lambda each: natural_key(each.head.name))
+
+
+def _topmost(member: Object, members: set[Object]) -> Object:
+    above = member.parent
+    while above:
+        member, above = above if above in members else member, above.parent
+    return member
+
+
+def _family(recipe: AnyRecipe, head: Object, below: Sequence[Object]) -> Family:
+    """With the children that a render shows, but for the path and what is built on it."""
+    path = recipe.settings.path
+    gone = {path, *objects.deleted_among(below)}
+    found = [
         each
-        for each in found
+        for each in below
         if (each.type in _SHOWN or each.instance_collection)
-        and not each.hide_render
         and each not in gone
         and not any(path in other.references for other in recipes_of(each))
     ]
+    left_out = [each.name for each in found if each.hide_render]
+    if head.hide_render:  # The whole original is kept out of renders, which says nothing of the copies.
+        left_out = [name for name in left_out if name in Gathered.of(recipe).left_out]
+    return Family(head, [each for each in found if each.name not in left_out], left_out)
+
+
+def is_gathered(recipe: AnyRecipe, families: list[Family]) -> bool:
+    """Whether it takes a helper to show them."""
+    source = recipe.settings.object
+    if isinstance(source, Collection) and recipe.settings.pick_one:
+        return len(families) < len(source.objects) + len(source.children)
+    return bool(families[0].children) and recipe.settings.mode != "BEND"
 
 
 def gathered(recipe: AnyRecipe) -> Object | None:
-    """One object that shows the source and its children, about the source's origin. None if it has none."""
-    source, children = recipe.settings.object, children_of(recipe)
-    if not children:
+    """One object that shows every family, each about its head's origin. None if none is needed."""
+    families = families_of(recipe)
+    Gathered.of(recipe).left_out = [name for each in families for name in each.left_out]
+    if not is_gathered(recipe, families):
         drop_helper(recipe, _ROLE)
         return None
-    helper, members = helper_object(recipe, _ROLE), [source, *children]
-    modifiers = [each for each in helper.modifiers if isinstance(each, NodesModifier)]
-    for spare in modifiers[len(members) :]:
-        remove_modifier(helper, spare)
-    modifiers += [
-        add_modifier(helper, _GROUP, shared_group(_GROUP, _add_member)) for _ in members[len(modifiers) :]
+    helper = helper_object(recipe, _ROLE)
+    members = [
+        (row, each.head, one) for row, each in enumerate(families) for one in (each.head, *each.children)
     ]
-    for modifier, member in zip(modifiers, members, strict=False):
-        ModifierInput(modifier, "Member").assign(member)
-        ModifierInput(modifier, "Root").assign(source)
+    modifiers = [each for each in helper.modifiers if isinstance(each, NodesModifier)]
+    kept = [each for each in modifiers if not is_older(each.node_group, _VERSION)][: len(members)]
+    for spare in (each for each in modifiers if each not in kept):
+        remove_modifier(helper, spare)
+    kept += [
+        add_modifier(helper, _GROUP, shared_group(_GROUP, _add_member, _VERSION))
+        for _ in members[len(kept) :]
+    ]
+    for modifier, (row, head, member) in zip(kept, members, strict=True):
+        is_object = isinstance(member, Object)
+        ModifierInput(modifier, "Member").assign(member if is_object else None)
+        ModifierInput(modifier, "Root").assign(head if is_object else None)
+        ModifierInput(modifier, "Collection").assign(None if is_object else member)
+        ModifierInput(modifier, "Choice").assign(row)
     return helper
 
 
 def _add_member(tree: Tree) -> None:
     others = tree.input(Geometry, "Geometry")
-    member, root = (tree.input(ObjectSocket, name) for name in ("Member", "Root"))
+    member, root = (tree.input(nodes.Object, name) for name in ("Member", "Root"))
+    whole = tree.node("GeometryNodeCollectionInfo", tree.input(nodes.Collection, "Collection")).out(Geometry)
     shown = tree.node("GeometryNodeObjectInfo", member, as_instance=True, transform_space="RELATIVE")
     origin = tree.node("GeometryNodeObjectInfo", root).out(Vector, "location")
     moved = tree.node("GeometryNodeTransform", shown.out(Geometry, "geometry"), translation=-origin)
-    tree.output(
-        "Geometry", tree.node("GeometryNodeJoinGeometry", [others, moved.out(Geometry)]).out(Geometry)
-    )
+    added = tree.node("GeometryNodeJoinGeometry", [moved.out(Geometry), whole]).out(Geometry)
+    added = m.store(added, CHOICE, tree.input(Integer, "Choice"), "INSTANCE")
+    tree.output("Geometry", tree.node("GeometryNodeJoinGeometry", [others, added]).out(Geometry))

@@ -7,12 +7,24 @@ import bpy
 import numpy as np
 
 from ...blender import rollback
-from ...blender.nodes import Boolean, Collection, Float, Geometry, Matrix, Object, Rotation, Tree, Vector
+from ...blender.nodes import (
+    Boolean,
+    Collection,
+    Float,
+    Geometry,
+    Integer,
+    Matrix,
+    Object,
+    Rotation,
+    Tree,
+    Vector,
+)
 from ...blender.nodes import maths as m
 from ...blender.nodes.modifiers import ModifierInput, find_modifier
 from ...core.arrays import Floats
 from ...core.sweep.piece import Layer
 from . import modifiers, playback
+from .family import CHOICE
 
 STILL, MOVING = "Copies", "Copies on a Moving Path"
 _MATRIX, _PICK = "copy_matrix", "copy_pick"
@@ -36,10 +48,10 @@ def set_modifier(
     inputs: dict[str, object] = {
         "Object": source if is_object else None,
         "Collection": None if is_object else source,
-        "Pick One": pick_one and not is_object,
+        "Pick One": pick_one,
     }
     modifiers.clear(owner, STILL if motion else MOVING)
-    name, version = (MOVING, playback.VERSION) if motion else (STILL, 2)
+    name, version = (MOVING, playback.VERSION) if motion else (STILL, 3)
     modifiers.ensure(owner, name, partial(_copies, moves=bool(motion)), {**inputs, **(motion or {})}, version)
     # The glTF and FBX exporters look for instances only on an object that says that it has some.
     rollback.assign(owner, "instance_type", "VERTS")
@@ -64,13 +76,16 @@ def _copies(tree: Tree, moves: bool) -> None:
     pick_one = tree.input(Boolean, "Pick One", description="One member of the collection at a time")
     realize = tree.input(Boolean, "Realize", description="Give one mesh, for the modifiers that follow")
 
-    info = tree.node("GeometryNodeObjectInfo", one, as_instance=True)
+    info = tree.node("GeometryNodeObjectInfo", one, as_instance=m.switch(pick_one, 0, tree.constant(1)))
     shown = tree.node(
         "GeometryNodeTransform",
         info.out(Geometry, "geometry"),
         rotation=info.out(Rotation, "rotation"),
         scale=info.out(Vector, "scale"),
     ).out(Geometry)
+    choice = tree.attribute(Integer, CHOICE)
+    families = tree.node("GeometryNodeSplitToInstances", shown, group_id=choice, domain="INSTANCE")
+    shown = m.switch(pick_one, families.out(Geometry, "instances"), shown)
     members = tree.node("GeometryNodeCollectionInfo", collection, separate_children=pick_one).out(Geometry)
     zero = m.vector(tree.constant(0), 0, 0)
     members = m.switch(pick_one, m.set_position(members, zero), members)

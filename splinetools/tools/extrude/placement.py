@@ -1,10 +1,10 @@
 """The place tool."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import astuple
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import astuple, replace
 
 import numpy as np
-from bpy.types import Object
+from bpy.types import Material, Object
 
 from ...blender import context
 from ...blender.axes import axes_of, character_in, facing_as_shown
@@ -16,6 +16,7 @@ from ...core.arrays import Floats
 from ...core.ground.drape import STEP_UP
 from ...core.rig.skeleton import BLENDERS_FRONT
 from ...core.sweep.bending import bend
+from ...core.sweep.joined import merged
 from ...core.sweep.limits import refuse_too_many
 from ...core.sweep.motion import Anchored
 from ...core.sweep.path_range import PathRange
@@ -30,6 +31,7 @@ from ..path import path_moves
 from ..path.ground import ground_inputs, ground_under
 from . import extents, family, instances
 from .drawings import material_names
+from .fields import MESH_LIKE
 from .result import MeshAlongPath, Strand, set_motion, spans_for
 from .settings import Place
 from .space import into_own_space
@@ -61,9 +63,7 @@ class PlaceTool(MeshAlongPath[Place]):
 
     def _bend(self, recipe: Recipe[Place], spans: _Spans, mount: Mount) -> int:
         settings = recipe.settings
-        assert isinstance(settings.object, Object)
-        piece, materials = read_piece(settings.object)
-        piece = piece.transformed(_shown_as(settings.object))
+        piece, materials = _piece_of(recipe)
         axes = _axes(settings, np.ptp(piece.positions, axis=0) if len(piece.positions) else None)
         piece, moves = piece.transformed(axes.T), path_moves(settings.path)
         strands, count = {}, 0
@@ -113,27 +113,31 @@ class PlaceTool(MeshAlongPath[Place]):
                 instances.layers(turns if space is None else space[:3, :3] @ turns, copies.picks),
             )
         source = family.gathered(recipe) or settings.object
+        pick_one = settings.pick_one and not isinstance(settings.object, Object)
 
         def dress(shown: Object, motion: Mapping[str, object] | None) -> None:
             set_motion(shown, None)
-            instances.set_modifier(shown, source, settings.pick_one, motion)
+            instances.set_modifier(shown, source, pick_one, motion)
 
         self.store(recipe, strands, {}, dress)
         return total
 
     def inputs(self, recipe: Recipe[Place]) -> Iterator[Input]:
         yield from super().inputs(recipe)
-        source = recipe.settings.object
-        if recipe.settings.mode == "BEND" and isinstance(source, Object):
-            yield Sampled([Part(source), shape_of(source)], still=lambda: _piece_state(source))
-        else:
-            children = family.children_of(recipe)
-            yield Live(
-                [shape_of(source), *(part for each in children for part in (Part(each), shape_of(each)))]
-            )
+        source, families = recipe.settings.object, family.families_of(recipe)
+        if recipe.settings.mode == "BEND":
+            yield Sampled(_wholes(families[0].objects), still=lambda: _piece_state(recipe))
+        elif isinstance(source, Object):
+            children = families[0].children
+            yield Live([shape_of(source), *_wholes(children)])
             yield Measured(lambda: len(children) or None, children)
+        else:
+            yield Live([shape_of(source)])
+            names = [[one.name for one in (each.head, *each.children)] for each in families]
+            watched = source.objects[:] if recipe.settings.pick_one else []
+            yield Measured(lambda: names if family.is_gathered(recipe, families) else None, watched)
         if _fit_of(recipe.settings):
-            parts = [part for each in extents.members_of(recipe) for part in (Part(each), shape_of(each))]
+            parts = _wholes(one for each in families for one in each.objects)
             yield Sampled(parts, still=lambda: extents.boxes_of(recipe).astype(np.float32))
         yield from ground_inputs(recipe.settings.ground, recipe.settings.path, carved=True)
         if found := character_in(source):
@@ -169,14 +173,40 @@ def _distances(settings: Place, span: PathRange, lane: Lane, boxes: Floats | Non
     return spread(span, lane, spacing, count, centred=settings.only != "ALL")
 
 
-def _piece_state(source: Object) -> object:
-    piece, materials = read_piece(source)
-    return astuple(piece), material_names(materials), _shown_as(source)
+def _wholes(members: Iterable[Object]) -> list[Part]:
+    return [part for each in members for part in (Part(each), shape_of(each))]
 
 
-def _shown_as(source: Object) -> Floats:
-    """Its rotation and scale."""
-    return current_matrices([source])[0, :3, :3]
+def _pieces_of(recipe: Recipe[Place]) -> Iterator[tuple[Piece, list[Material | None], Floats, Floats]]:
+    """Of the object and its children: each with its rotation and scale, and its place beside the object."""
+    members = family.families_of(recipe)[0].objects
+    matrices = current_matrices(members)
+    for member, matrix in zip(members, matrices, strict=True):
+        if member.type in MESH_LIKE:
+            yield *read_piece(member), matrix[:3, :3], matrix[:3, 3] - matrices[0, :3, 3]
+
+
+def _piece_of(recipe: Recipe[Place]) -> tuple[Piece, list[Material | None]]:
+    """All of them as one mesh, as they are shown."""
+    pieces, materials = list[Piece](), list[Material | None]()
+    for own, slots, turn, shift in _pieces_of(recipe):
+        piece, rows = own.transformed(turn), list[int]()
+        for material in slots or [None]:
+            if not pieces or material not in materials:  # The first keeps its slots as they are.
+                materials.append(material)
+            rows.append(materials.index(material) if pieces else len(rows))
+        pieces.append(
+            replace(piece, positions=piece.positions + shift, materials=np.take(rows, piece.materials))
+        )
+    return merged(pieces), materials if any(materials) or len(materials) > 1 else []
+
+
+def _piece_state(recipe: Recipe[Place]) -> object:
+    found = [
+        (astuple(piece), material_names(slots), turn, *[shift.round(4) + 0.0] * bool(shift.any()))
+        for piece, slots, turn, shift in _pieces_of(recipe)
+    ]
+    return found[0] if len(found) == 1 else found
 
 
 PLACE = PlaceTool()

@@ -16,7 +16,7 @@ from ...core.arrays import Floats
 from ...core.sweep.motion import ANCHOR, END_T, FORWARD, POINT, VECTORS
 
 RING = "path_ring"
-VERSION = 3  # Of every group that holds `motion`.
+VERSION = 4  # Of every group that holds `motion`.
 _PANEL = "Motion"
 
 

@@ -271,7 +271,10 @@ class Place(Settings):
         source = self.object
         if self.stretch and self.mode == "INSTANCES" and not self.ground:
             raise SplineToolsError("stretch needs a ground to reach down to. Choose one.")
-        if self.mode == "BEND" and not (isinstance(source, Object) and source.type in MESH_LIKE):
+        if self.mode == "BEND" and not (
+            isinstance(source, Object)
+            and any(each.type in MESH_LIKE for each in (source, *source.children_recursive))
+        ):
             raise SplineToolsError(f'"{source.name}" cannot be bent. Choose a mesh, or place instances.')
         if isinstance(source, Collection) and not source.all_objects:
             raise SplineToolsError(f'The collection "{source.name}" is empty. Put something in it.')

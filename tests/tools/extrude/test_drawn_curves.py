@@ -7,7 +7,7 @@ import pytest
 import splinetools as st
 from splinetools.engine import live, migrations
 from splinetools.engine.recipe import recipes_of
-from tests.support import select, shared_file, update, vertices
+from tests.support import add_object, select, shared_file, update, vertices
 from tests.tools.extrude.helpers import box, drawn_curve, instances, key, solid_volume
 
 STROKES = [[(3 * index, 0, 0), (3 * index, 5 + index, 0)] for index in range(3)]
@@ -114,3 +114,18 @@ def test_an_earlier_recipe_keeps_its_spline_and_its_radius():
         migrations.upgrade([beam])
     st.rebuild(beam)
     assert solid_volume(beam) == pytest.approx(20)
+
+
+def test_a_mirrored_profile_keeps_the_material_of_each_spline():
+    profile = add_object("Profile", bpy.data.curves.new("Profile", "CURVE"))
+    for slot in range(2):
+        profile.data.materials.append(bpy.data.materials.new(f"Slot {slot}"))
+        spline = profile.data.splines.new("POLY")
+        spline.points.add(2)
+        spline.use_cyclic_u, spline.material_index = True, slot
+        for point, (x, y) in zip(spline.points, [(1, 0), (2, 0), (1, 1)], strict=True):
+            point.co = (x, y + 2 * slot, 0, 1)
+    profile.modifiers.new("Mirror", "MIRROR")
+    faces = st.extrude(st.build_path([(0, 0, 0), (0, 10, 0)]), profile, caps=False).data.polygons
+    found = {(face.center.x > 0, face.center.z > 1.5, face.material_index) for face in faces}
+    assert found == {(side, slot == 1, slot) for side in (False, True) for slot in range(2)}

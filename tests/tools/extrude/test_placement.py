@@ -157,6 +157,92 @@ def test_children_are_placed_with_their_parent():
     assert shown("Crown")[:, 2] == pytest.approx([6, 6])
 
 
+def with_child(parent, name, height):
+    child = box(name=name)
+    child.parent, child.location.z = parent, height
+    return child
+
+
+def heights_of(result, name):
+    names, matrices = instances(result)
+    return matrices[np.array(names) == name][:, 2, 3]
+
+
+@pytest.mark.parametrize("moves", [False, True])
+def test_pick_one_picks_whole_families_and_follows_the_collection(moves):
+    trees, bushes = (bpy.data.collections.new(name) for name in ("Trees", "Bushes"))
+    trees.children.link(bushes)
+    oak, pine, bush = (box(name=name) for name in ("Oak", "Pine", "Bush"))
+    oak.location, bush.location, bushes.instance_offset = (30, 0, 5), (9, 0, 1), (9, 0, 0)
+    crown = with_child(oak, "Crown", 3)
+    for each in (oak, pine, crown, with_child(crown, "Nest", 1)):
+        trees.objects.link(each)
+    bushes.objects.link(bush)
+    empties = add_empties(STRAIGHT)
+    if moves:
+        empties[0].keyframe_insert("location", frame=1)
+    result = st.place(trees, st.build_path(empties), count=40, pick_one=True)
+    oaks, pines, others = (len(heights_of(result, name)) for name in ("Oak", "Pine", "Bush"))
+    assert oaks + pines + others == 40
+    assert min(oaks, pines, others) > 5
+    for name, expected in (("Crown", [3] * oaks), ("Nest", [4] * oaks), ("Bush", [1] * others)):
+        assert heights_of(result, name) == pytest.approx(expected, abs=1e-4)
+    assert places(result)[:, 0] == pytest.approx(0, abs=1e-4)
+
+    trees.objects.link(with_child(pine, "Cone", 2))
+    update()
+    assert heights_of(result, "Cone") == pytest.approx([2] * pines, abs=1e-4)
+
+
+def test_each_family_that_is_picked_is_stretched_by_its_own_length():
+    panels = bpy.data.collections.new("Panels")
+    for name, length in (("C", 1), ("A", 2), ("B", 4)):
+        panel = box((0.1, length, 1), name)
+        for each in (panel, with_child(panel, f"{name} top", 1)):
+            panels.objects.link(each)
+    result = st.place(panels, path_through(STRAIGHT), mode="SPANS", count=11, pick_one=True, forward="-Y")
+    lengths = {"C": 1, "A": 2, "B": 4}
+    shown = [(name, matrix) for name, matrix in zip(*instances(result), strict=True) if name in lengths]
+    assert len({name for name, _ in shown}) == 3
+    assert [lengths[name] * abs(matrix[1, 1]) for name, matrix in shown] == pytest.approx([1] * 10, abs=1e-4)
+
+
+def test_copies_keep_their_children_when_the_whole_original_is_kept_out_of_renders():
+    pole = box(name="Pole")
+    head, collider = with_child(pole, "Head", 3), with_child(pole, "Collider", 1)
+    collider.hide_render = True
+    result = st.place(pole, path_through(STRAIGHT), count=2)
+    pole.hide_render = head.hide_render = True
+    st.edit(result, count=3)
+    assert heights_of(result, "Head") == pytest.approx([3] * 3)
+    assert "Collider" not in instances(result)[0]
+
+
+def test_children_are_bent_with_their_parent():
+    root = add_object("Rail", location=(50, 0, 0))
+    beam, post = with_child(root, "Beam", 0), with_child(root, "Post", 3)
+    beam.scale, post.scale = (0.5, 2, 1), (-0.5, 0.5, 1)
+    post.data.uv_layers[0].name = "Other"
+    post.data.color_attributes.new("Paint", "FLOAT_COLOR", "POINT").data.foreach_set("color", [0.5] * 32)
+    post.data.normals_split_custom_set_from_vertices([(0, 0, 1)] * 8)
+    for each in (beam, post):
+        each.data.materials.append(bpy.data.materials.new(each.name))
+    result = st.place(root, path_through(STRAIGHT), mode="BEND")
+    mesh = result.data
+    assert solid_volume(result) == pytest.approx(5 * 1.25)
+    assert [each.name for each in mesh.materials] == ["Beam", "Post"]
+    assert mesh.uv_layers.keys() == ["UVMap"]
+    for face in mesh.polygons:
+        is_post = face.center.z > 2
+        assert face.material_index == is_post
+        assert mesh.color_attributes["Paint"].data[face.vertices[0]].color[0] == (0.5 if is_post else 1)
+        if not is_post:
+            assert mesh.corner_normals[face.loop_start].vector[:] == pytest.approx(face.normal[:], abs=1e-3)
+    post.location.z = 5
+    update()
+    assert vertices(result)[:, 2].max() == pytest.approx(5.5)
+
+
 @pytest.mark.parametrize(("offset", "count"), [(5, 47), (-5, 16)])
 def test_the_spacing_holds_beside_a_bend(offset, count):
     circle = path_through(CIRCLE, closed=True)
