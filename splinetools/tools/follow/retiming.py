@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from ...blender import context
 from ...blender.keys import FIRST_FRAME, LAST_FRAME
 from ...core.arrays import Floats
 from ...core.errors import SplineToolsError
@@ -23,6 +24,7 @@ class Settled(Memory):
     """The start frame, the arrivals and the holds, as they were last seen."""
     pace: "list[float | None] | None" = None
     seconds: float = 0.0
+    rate: float | None = None
     exact_switches: Sequence[Sequence[float]] = ()
     """Their frames and blends before rounding, so that a drag of the duration does not wear them down."""
 
@@ -70,6 +72,12 @@ def note_table(recipe: AnyRecipe) -> None:
     Settled.of(recipe).table = _table(recipe)
 
 
+def start_over(recipe: AnyRecipe) -> None:
+    """For a table that a library has changed. The library has moved its switches already."""
+    note_table(recipe)
+    Settled.of(recipe).pace = None
+
+
 def settle(recipe: AnyRecipe, in_use: bool) -> None:
     """A new start frame shifts the table, and a new hold what follows it. Frames that were given stay."""
     seen, (start, arrivals, holds) = Settled.of(recipe).table, _table(recipe)
@@ -113,22 +121,37 @@ def _pace(recipe: AnyRecipe) -> list[float | None]:
 
 
 def scale_switches(recipe: AnyRecipe, first_frame: int, seconds: float) -> None:
-    """For a follower's build: where a new pace has scaled its timetable, they keep their place in it."""
+    """For a follower's build: they keep their place in a timetable that a pace or a frame rate has scaled."""
     settled, pace = Settled.of(recipe), _pace(recipe) if recipe.values["timing"] == "WAYPOINTS" else None
-    if pace and settled.pace and pace != settled.pace:
-        scale = seconds / settled.seconds
-        move_switches(recipe, lambda frames: first_frame + (frames - first_frame) * scale, scale)
-    settled.pace, settled.seconds = pace, seconds
+    rate = context.frame_rate()
+    old_rate = settled.rate or rate
+    if pace and settled.pace and (pace, rate) != (settled.pace, old_rate):
+        fixed = _fixed_frames(recipe) if any(pace[:2]) and any(settled.pace[:2]) else 0
+        before, pivot = settled.seconds * old_rate - fixed, first_frame + fixed
+        scale = (seconds * rate - fixed) / before if before > 0 else 1.0
+        since = pivot if fixed else FIRST_FRAME
+        move_switches(recipe, lambda frames: pivot + (frames - pivot) * scale, scale, since)
+    settled.update(pace=pace, seconds=seconds, rate=rate)
 
 
-def move_switches(recipe: AnyRecipe, move: Callable[[Floats], Floats], scale: float = 1.0) -> None:
+def _fixed_frames(recipe: AnyRecipe) -> int:
+    """Where a duration or a speed only gives the last waypoint its frame, those that it leaves as typed."""
+    start, arrivals, holds = _table(recipe)
+    left = [each + hold for each, hold in zip(arrivals, holds, strict=True) if each is not None]
+    return left[-1] - (start or 0) if left and arrivals[-1] is None else 0
+
+
+def move_switches(
+    recipe: AnyRecipe, move: Callable[[Floats], Floats], scale: float = 1.0, since: int = FIRST_FRAME
+) -> None:
     rows = getattr(recipe.stored, "switches", ())
     if not rows:
         return
     settled, now = Settled.of(recipe), np.array([(row.frame, row.blend) for row in rows], float)
     exact = np.array(settled.exact_switches)
     exact = np.where(np.rint(exact) == now, exact, now) if exact.shape == now.shape else now
-    exact = np.column_stack([move(exact[:, 0]), exact[:, 1] * scale]).clip(FIRST_FRAME, LAST_FRAME)
+    moved = np.column_stack([move(exact[:, 0]), exact[:, 1] * scale]).clip(FIRST_FRAME, LAST_FRAME)
+    exact = np.where(exact[:, :1] >= since, moved, exact)
     frames, blends = np.rint(exact).astype(int).T.tolist()
     recipe.amend(switch_frames=tuple(frames), switch_blends=tuple(blends))
     settled.exact_switches = exact.tolist()

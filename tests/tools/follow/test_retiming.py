@@ -263,6 +263,26 @@ def test_typing_the_last_frame_takes_the_place_of_the_duration():
     assert keyed_frames(body)[-1] == 100
 
 
+@pytest.mark.parametrize(
+    ("settings", "expected"),
+    [
+        ({"duration": 2.5}, (19, 91)),
+        ({"duration": 2.5, "arrivals": [11, 31, None]}, (15, 66)),
+        ({}, (15, 51)),
+    ],
+)
+def test_switches_keep_their_place_at_another_frame_rate(settings, expected):
+    body = timetabled(**settings)
+    for frame in (15, 51):
+        st.switch_target(body, add_object("Subject", location=(5, 5, 0)), frame, 0)
+    before = positions(body, (15, 51))
+    for rate, frames in ((48, expected), (24, (15, 51))):
+        bpy.context.scene.render.fps = rate
+        update()
+        assert st.settings_of(body)["switch_frames"] == frames
+        assert_allclose(positions(body, frames), before, atol=0.05)
+
+
 def test_a_hold_pushes_what_follows_and_the_switches_keep_their_place():
     body = timetabled()
     for frame in (15, 51):
