@@ -10,7 +10,7 @@ from collections.abc import Callable
 
 from ..blender import cache, context, objects, rollback, undo_log
 from ..core.errors import SplineToolsError, collected_warnings
-from . import home, migrations
+from . import home, migrations, missing
 from .graph import Graph, outputs_of
 from .helpers import sort_out_helpers
 from .recipe import AnyRecipe
@@ -106,14 +106,17 @@ class Rebuilder:
     def _is_stale(self, recipe: AnyRecipe) -> bool:
         is_editable = objects.is_editable(recipe.owner)
         if is_editable:
-            recipe.tool.sync(recipe)
+            recipe.sync()
             if not recipe.exists:
                 return False
             home.note_scene(recipe)
+        missing.refuse(recipe)
         home.require_inputs(recipe)
         fingerprint = recipe.fingerprint()
         if recipe.item.fingerprint in (fingerprint, migrations.UNSTAMPED):
             recipe.set(fingerprint=fingerprint, problem="")
+            if is_editable:
+                missing.hold(recipe)
             return False
         if not is_editable:
             raise SplineToolsError(_LINKED)

@@ -16,7 +16,7 @@ from ..blender.types import Properties
 from ..core.arrays import Floats
 from ..core.digest import digest
 from ..core.errors import SplineToolsError, collected_warnings, warn
-from . import graph, home
+from . import graph, home, inherited, missing
 from .inputs import Input, digest_of
 from .settings import Values
 from .store import FORMAT_VERSION
@@ -127,6 +127,7 @@ class Recipe(Generic[S]):
         finally:  # Taken back first, since a tool forgets facts as it writes, and would forget them again.
             rollback.on_failure(lambda: self._store(before))
         home.note_unlinked(self, values, before)
+        inherited.note(self)
 
     def amend(self, **changes: object) -> None:
         """Changes some stored settings where they are, which is safe while the user drags one of the fields.
@@ -156,12 +157,20 @@ class Recipe(Generic[S]):
         """The warnings of the last build."""
         return str(self.item.notes).splitlines()
 
+    def sync(self) -> None:
+        """Has the tool mend the stored settings, unless it would go by a placeholder."""
+        inherited.merge(self)
+        if not missing.read_by(self):
+            self.tool.sync(self)
+            inherited.note(self)
+
     def build(self) -> None:
         """Makes the result, or makes it again in place."""
         with context.working_in(home.scene_of(self)), cache.scope():
-            self.tool.sync(self)
+            self.sync()
             # `sync` may have handed it to another tool.
             (recipe,) = (each for each in recipes_of(self.owner) if each.key == self.key)
+            missing.refuse(recipe)
             home.require_inputs(recipe)
             graph.refuse_ring(recipe)
             recipe.make()
@@ -172,7 +181,9 @@ class Recipe(Generic[S]):
         with collected_warnings() as notes, cache.scope():
             self.tool.build(self)
             fingerprint = self.fingerprint()
+            missing.hold(self)
         self.set(fingerprint=fingerprint, problem="", notes="\n".join(notes))
+        inherited.note(self)
         self.owner.update_tag()
         edits.note(self.owner, *filter(None, [self.owner.data]))
         for note in notes:
@@ -211,6 +222,10 @@ class Recipe(Generic[S]):
 
     def fingerprint(self) -> str:
         return digest(self.settings_digest(), digest_of(self.inputs()))
+
+    def make_stale(self) -> None:
+        """For a change that the user did not type. An empty fingerprint would say that they did."""
+        self.set(fingerprint=self.item.fingerprint and "stale")
 
     def hand_to(self, tool: str, values: Values) -> "AnyRecipe":
         """Makes it another tool's recipe, with these settings and all that it remembers. It is then stale."""

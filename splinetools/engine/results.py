@@ -26,7 +26,7 @@ class Results(Settings):
     def recipes(self) -> list[AnyRecipe]:
         found = recipes_of(self.object, TOOLS[self.tool] if self.tool else None)
         for recipe in found if objects.is_editable(self.object) else ():
-            recipe.tool.sync(recipe)
+            recipe.sync()
         found = [each for each in found if each.exists]
         found = [each for each in found if self.bone is None or each.values.get("bone") == self.bone]
         if not found:

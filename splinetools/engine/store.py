@@ -32,6 +32,7 @@ def register(on_edit: OnEdit) -> None:
             "memory": props.StringProperty(),
             "arrays": props.StringProperty(),
             "home": props.StringProperty(),
+            "inherited": props.StringProperty(),
             "links": props.CollectionProperty(type=link),
             **{
                 name: props.PointerProperty(type=_settings_group(name, tool.settings, on_edit))

@@ -77,6 +77,9 @@ class Tool(Generic[S]):
     def sync(self, recipe: Recipe[S]) -> None:
         """Mends the stored settings before they are read, for example after an input was deleted."""
 
+    def merged(self, recipe: Recipe[S]) -> None:
+        """The owner is an override, whose tables have just taken in the changes of its library."""
+
     def read(self, recipe: Recipe[S]) -> Values:
         """Override this and `write` to keep some settings elsewhere, such as on a modifier."""
         stored = recipe.stored

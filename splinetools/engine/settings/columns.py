@@ -4,11 +4,11 @@ import dataclasses
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 
-from bpy.types import ID
+from bpy.types import ID, Object
 
 from ...blender.types import Properties
 from ...core.errors import SplineToolsError
-from .base import REQUIRED, Setting, declarer
+from .base import REQUIRED, Setting, Values, declarer
 from .values import refuse
 
 NO_VALUE = "-"
@@ -24,6 +24,8 @@ class Column(Setting):
     _: KW_ONLY
     table: str
     shown: bool = False
+    rows_for: Callable[[Values], Sequence[Object | int] | None] | None = None
+    """For a table's first column: what each row belongs to, if that follows from another setting."""
 
     def check(self, value: object) -> tuple[object, ...]:
         if isinstance(value, str | bytes | Mapping) or not isinstance(value, Iterable):
@@ -65,9 +67,10 @@ class Column(Setting):
                 self.item.write(row, entry)
 
     def read(self, holder: Properties) -> object:
-        rows = getattr(holder, self.table)
+        return self.as_read(self.item.read_each(getattr(holder, self.table)))
+
+    def as_read(self, entries: tuple[object, ...]) -> object:
         is_leading = self.default is not None
-        entries = self.item.read_each(rows)
         return entries if is_leading or entries.count(self.item.default) < len(entries) else None
 
     def from_plain(self, value: object, find: Callable[[str, type[ID]], ID]) -> object:

@@ -53,6 +53,7 @@ class BakeTool(Tool[Baked]):
         if group.has_lost_leader(recipe):
             group.succeed(recipe)
         elif not group.leader_of(recipe):
+            Layer(recipe).follow_library()
             anchoring.sync_layers(recipe.owner)
 
     def copies(self, recipe: Recipe[Baked]) -> Iterable[Object]:

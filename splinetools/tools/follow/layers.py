@@ -8,9 +8,12 @@ from typing import Any
 import numpy as np
 from bpy.types import ID, FCurve, Object
 
-from ...blender import keys, objects, rollback, undo_log
-from ...blender.channels import first_values
+from ...blender import cache, keys, objects, rollback, undo_log
+from ...blender.channels import first_values, rotation_matrix, rotation_values
+from ...blender.dependencies import CHANNELS
+from ...blender.drivers import drivers_of
 from ...blender.keys import Keys
+from ...blender.transforms import rotation_path
 from ...blender.types import Struct
 from ...core.arrays import Bools
 from ...core.digest import digest, exact_digest
@@ -38,6 +41,10 @@ class Keyed(Memory):
     repeats: bool = False
     extrapolation: str | None = None
     """That of the object's action, before the bake changed it."""
+    library_rest: dict[str, list[float]] = field(default_factory=dict)
+    """For an override, the values at rest that its library had when it was last seen."""
+    overrode_data: bool = False
+    """Whether a bake made the override of the camera's data."""
 
 
 class Spun(Memory):
@@ -47,6 +54,12 @@ class Spun(Memory):
 
 def layers_of(owner: Object) -> "list[Layer]":
     return [layer for layer in map(Layer, recipes_of(owner)) if layer.span]
+
+
+def values_at_rest(part: Object, path: str) -> list[float]:
+    """What the user has animated counts as on the scene's first frame, whichever frame is shown."""
+    known = (rest[path] for layer in layers_of(part) if path in (rest := layer.rest))
+    return next(known, None) or first_values(part, path)
 
 
 @dataclass(frozen=True)
@@ -136,6 +149,8 @@ class Layer:
         self._replace(new, (first, last))
         facts = self.facts
         facts.rest, facts.keyed_frames, facts.repeats = rest, (first, last), repeat
+        if (library_rest := self._library_rest()) or facts.library_rest:
+            facts.library_rest = library_rest
         if repeat:
             self._repeat()
         facts.keys = _digest(new)
@@ -144,7 +159,7 @@ class Layer:
         if not self.span:
             return
         self._replace({}, self.span)
-        facts = self.facts
+        facts, paths = self.facts, list(self.rest)
         facts.rest, facts.keyed_frames, facts.repeats = {}, None, False
         animation, extrapolation = self.owner.animation_data, facts.extrapolation
         if extrapolation and animation and not self.others:
@@ -156,6 +171,36 @@ class Layer:
                 objects.delete(own)
         # Last of all, since a bake that replaces this one goes on with its action.
         rollback.on_success(lambda: keys.drop_empty_animation(self.owner))
+        rollback.on_success(lambda: _inherit_again(self.owner, paths, facts.overrode_data))
+
+    def follow_library(self) -> bool:
+        """Keys hide what a library changes, so its values at rest are taken here. Returns whether any was."""
+        seen, rest = self.facts.library_rest, self.rest
+        now = self._library_rest() if seen else {}
+        moved = {path: now[path] for path in now.keys() & seen.keys() if not _is_close(now[path], seen[path])}
+        taken = {path: values for path, values in moved.items() if _is_close(rest[path], seen[path])}
+        if moved:
+            self.facts.update(rest=rest | taken, library_rest=seen | moved)
+            cache.clear()
+        return bool(taken)
+
+    def _library_rest(self) -> dict[str, list[float]]:
+        found = {}
+        for path, rest in self.rest.items():
+            block, name = self._place(path)
+            source = block.override_library and block.override_library.reference
+            if not source or source.is_missing:
+                continue
+            if path.startswith(_OF_DATA):
+                linked = self.owner.override_library and self.owner.override_library.reference
+                kept = (each.rest[path] for each in layers_of(linked) if path in each.rest)
+                found[path] = next(kept, [source.path_resolve(name)])
+            elif path == rotation_path(block) and source.rotation_mode != block.rotation_mode:
+                turn = rotation_matrix(source, values_at_rest(source, rotation_path(source)))
+                found[path] = rotation_values(block, turn[None], rest)[0].tolist()
+            else:
+                found[path] = values_at_rest(source, path)
+        return found
 
     def give_up_last_frame(self) -> None:
         """To the bake that starts there."""
@@ -223,7 +268,9 @@ class Layer:
     def _replace(self, new: KeysByPath, span: Span) -> None:
         old, rest = self.span, self.rest
         if any(path.startswith(_OF_DATA) for path in (*rest, *new)):
-            objects.own_data(self.owner)
+            if self.owner.data.library or any(each.facts.overrode_data for each in self.others):
+                self.facts.overrode_data = True
+            objects.keyable_camera(self.owner)
             undo_log.note_lasting_change()  # A quick undo could take one of the two actions back alone.
         for path in dict.fromkeys([*rest, *new]):
             for index, fcurve in enumerate(self._fcurves(path)):
@@ -295,13 +342,42 @@ class Layer:
         self.facts.extrapolation = before
 
     def _contents(self, action: Any) -> list[tuple[str, int, str]]:
-        fcurves = keys.namesake_fcurves(action, keys.slot_of(self.owner))
-        return sorted((each.data_path, each.array_index, digest(Keys.of(each).rows)) for each in fcurves)
+        return _contents(keys.namesake_fcurves(action, keys.slot_of(self.owner)))
 
 
 def _drop_empty_animation(data: Struct) -> None:
     if data.animation_data:
         keys.drop_empty_animation(data)
+
+
+def _is_close(one: list[float], other: list[float]) -> bool:
+    return np.allclose(one, other, atol=1e-5)
+
+
+def _inherit_again(owner: Struct, paths: list[str], overrode_data: bool) -> None:
+    """Lets a library decide these values again, and gives back linked data whose override changes nothing."""
+    of_data = [path.removeprefix(_OF_DATA) for path in paths if path.startswith(_OF_DATA)]
+    objects.inherit_again(owner, {rotation_path(owner), *(each for each in paths if each in CHANNELS)})
+    if of_data:
+        objects.inherit_again(owner.data, of_data)
+    if overrode_data and owner.data.override_library and _changes_nothing(owner.data):
+        own, owner.data = owner.data, owner.data.override_library.reference
+        objects.discard_if_unused(own)
+
+
+def _changes_nothing(camera: Struct) -> bool:
+    """Whether an override is as its library's camera. Its angles follow from its lens."""
+    override, keyed = camera.override_library, keys.fcurves_of(camera)
+    override.operations_update()
+    implied = ("animation_data", "angle", *(each.data_path for each in keyed))
+    ours, theirs = (
+        _contents([*keys.fcurves_of(each), *drivers_of(each)]) for each in (camera, override.reference)
+    )
+    return ours == theirs and all(each.rna_path.startswith(implied) for each in override.properties)
+
+
+def _contents(fcurves: list[FCurve]) -> list[tuple[str, int, str]]:
+    return sorted((each.data_path, each.array_index, digest(Keys.of(each).rows)) for each in fcurves)
 
 
 def _digest(keyed: KeysByPath) -> str:

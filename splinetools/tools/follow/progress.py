@@ -261,7 +261,7 @@ def timing_curve(settings: TimingCurve) -> FCurve:
     """Turn the timing into one F-curve of the share of the way, to edit. The motion stays the same."""
     body = settings.object
     for each in recipes_of(body):
-        each.tool.sync(each)
+        each.sync()
     recipe = next((each for each in reversed(recipes_of(body)) if isinstance(each.tool, Retimable)), None)
     if recipe is None:
         raise SplineToolsError(

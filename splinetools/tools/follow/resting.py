@@ -12,15 +12,9 @@ from ...blender.transforms import rotation_path
 from ...blender.types import mesh_of
 from ...core.arrays import Floats, transform
 from ...core.rotations import unscaled
-from .layers import layers_of
+from .layers import values_at_rest
 
 SOLID = ("MESH", "CURVE", "FONT", "SURFACE")
-
-
-def values_at_rest(part: Object, path: str) -> list[float]:
-    """What the user has animated counts as on the scene's first frame, whichever frame is shown."""
-    known = (rest[path] for layer in layers_of(part) if path in (rest := layer.rest))
-    return next(known, None) or channels.first_values(part, path)
 
 
 def rotation_at_rest(part: Object) -> Floats:

@@ -10,12 +10,15 @@ from bpy.types import Collection, Object
 from ...blender import context
 from ...blender.axes import FORWARD_AXES
 from ...blender.keys import LAST_FRAME
+from ...blender.types import curve_of
 from ...core.errors import SplineToolsError, warn
+from ...engine.recipe import recipe_of
 from ...engine.settings import (
     REQUIRED,
     Reference,
     Settings,
     Unit,
+    Values,
     Whole,
     bone,
     choice,
@@ -31,6 +34,7 @@ from ...engine.settings import (
 from ..path import spline_setting, waypoints_of
 from ..path.ground import ground_setting
 from ..path.positions import PathPosition, position
+from ..path.tool import PATH
 from ..subjects.switches import Switching
 from .timings import TIMINGS
 
@@ -65,12 +69,31 @@ def _ease(description: str) -> Any:
     return number(0.0, description, unit=Unit.TIME, min=0, soft_max=10, when=_PACED, group="Timing")
 
 
+def rows_wanted(path: Object) -> int:
+    if built := recipe_of(path, PATH):
+        return len(waypoints_of(path)) + int(built.stored.closed)
+    spline = next(iter(curve_of(path).splines), None)
+    if spline is None or spline.type == "NURBS":
+        return 0
+    return len(spline.bezier_points) + len(spline.points) + int(spline.use_cyclic_u)
+
+
+def _stops(values: Values) -> Sequence[Object | int] | None:
+    """What each row of a timetable is for: a waypoint, or else a number."""
+    path = values["path"]
+    if not path or path.is_missing:
+        return None
+    waypoints = waypoints_of(path)
+    return [*waypoints, *range(rows_wanted(path) - len(waypoints))]
+
+
 def arrivals_setting() -> Any:
     return column(
         None,
         "The frame on which a waypoint is reached. If not set, it is passed on the way",
         Whole(None, "", name="arrival", unit=Unit.FRAMES, min=0, max=LAST_FRAME, unset=-1),
         table=TIMETABLE,
+        rows_for=_stops,
     )
 
 

@@ -11,7 +11,8 @@ from ...core.arrays import norm
 from ...core.rig.skeleton import Facing
 from ...engine.memory import Memory
 from ...engine.recipe import AnyRecipe
-from .resting import matrix_at_rest, values_at_rest
+from .layers import values_at_rest
+from .resting import matrix_at_rest
 
 
 class Standing(Memory):

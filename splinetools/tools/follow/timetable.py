@@ -2,16 +2,14 @@
 
 from collections.abc import Sequence
 
-from bpy.types import Object
-
-from ...blender import cache
-from ...blender.types import curve_of
+from ...blender import cache, objects
+from ...core.errors import SplineToolsError
+from ...engine.identity import Identity, Trace, identity_of, traced
 from ...engine.memory import Memory
-from ...engine.recipe import AnyRecipe, recipe_of
+from ...engine.recipe import AnyRecipe
 from ...engine.settings import Values
 from ..path import waypoints_of
-from ..path.tool import PATH
-from .settings import TIMETABLE
+from .settings import TIMETABLE, rows_wanted
 
 _COLUMNS = ("arrivals", "holds")
 _MAX_ROWS = 1000
@@ -23,10 +21,13 @@ class Ties(Memory):
     """The rows whose waypoints the recipe links."""
     home: int | None = None
     """The row for coming home on a closed path."""
+    known: Sequence[Identity] = ()
+    """All the waypoints, if any is a library's. Blender keeps the links to those by name alone."""
 
 
 def tie(recipe: AnyRecipe) -> None:
     """Notes whose each filled row is. A closed path's last row, for coming home, is no waypoint's."""
+    require_waypoints(recipe)
     untie(recipe)
     values = recipe.values
     waypoints = waypoints_of(values["path"])
@@ -35,6 +36,8 @@ def tie(recipe: AnyRecipe) -> None:
         recipe.link(f"waypoint {row}", waypoints[row])
     ties = Ties.of(recipe)
     ties.tied, ties.home = filled, len(waypoints) or None
+    if filled and all(waypoints) and not all(map(objects.is_local, waypoints)):
+        ties.known = list(map(identity_of, waypoints))
 
 
 def untie(recipe: AnyRecipe) -> None:
@@ -42,6 +45,33 @@ def untie(recipe: AnyRecipe) -> None:
     for row in ties.tied:
         recipe.link(f"waypoint {row}", None)
     ties.tied, ties.home = [], None
+    if ties.known:
+        ties.known = []
+
+
+def _traced(recipe: AnyRecipe) -> Trace | None:
+    """Where each waypoint of a library is now, if that has changed."""
+    known, path = Ties.of(recipe).known, recipe.values["path"]
+    waypoints = waypoints_of(path) if known and path else []
+    now = list(map(identity_of, waypoints)) if all(waypoints) else []
+    return traced(known, now) if now and now != list(known) else None
+
+
+def _doubt(recipe: AnyRecipe, trace: Trace | None) -> str:
+    """An edit in the panel clears the fingerprint, and so accepts the guess."""
+    ties = Ties.of(recipe)
+    if trace and recipe.item.fingerprint and recipe.values["timing"] == "WAYPOINTS":
+        for row in sorted(trace.doubtful.intersection(ties.tied)):
+            return (
+                f'The library has changed, and it is unclear which waypoint was "{ties.known[row][0]}". '
+                "Edit the timetable to go on, or put that waypoint back in the library."
+            )
+    return ""
+
+
+def require_waypoints(recipe: AnyRecipe) -> None:
+    if message := _doubt(recipe, _traced(recipe)):
+        raise SplineToolsError(message)
 
 
 def follow_waypoints(recipe: AnyRecipe) -> Values:
@@ -49,14 +79,19 @@ def follow_waypoints(recipe: AnyRecipe) -> Values:
     values = recipe.values
     home, filled = Ties.of(recipe).home, _filled(values)
     waypoints = waypoints_of(values["path"]) if values["path"] else []
-    if not (filled and waypoints) or home is None:
+    trace, known = _traced(recipe), Ties.of(recipe).known
+    if not (filled and waypoints) or home is None or _doubt(recipe, trace):
         return {}
     rows_of = {each: row for row, each in enumerate(waypoints)}
     moves: dict[int, int | None] = {row: row for row in filled}
     moves[home] = len(waypoints)
     for row in Ties.of(recipe).tied:
         waypoint = recipe.linked(f"waypoint {row}")
-        moves[row] = row if waypoints[row : row + 1] == [waypoint] else rows_of.get(waypoint)
+        if known and known[row][0] and not (waypoint and objects.is_local(waypoint)):
+            moves[row] = trace.rows.get(row) if trace else row
+        elif waypoints[row : row + 1] != [waypoint]:
+            is_renamed = waypoint and waypoint.is_missing and home == len(waypoints)
+            moves[row] = row if is_renamed else rows_of.get(waypoint)
     count = rows_wanted(values["path"])
     moved = {moves[row]: entry for row, entry in filled.items()}
     columns = {
@@ -64,16 +99,7 @@ def follow_waypoints(recipe: AnyRecipe) -> Values:
         for index, name in enumerate(_COLUMNS)
     }
     is_same = len(getattr(recipe.stored, TIMETABLE)) == count and all(moves[row] == row for row in filled)
-    return {} if is_same else columns
-
-
-def rows_wanted(path: Object) -> int:
-    if built := recipe_of(path, PATH):
-        return len(waypoints_of(path)) + int(built.stored.closed)
-    spline = next(iter(curve_of(path).splines), None)
-    if spline is None or spline.type == "NURBS":
-        return 0
-    return len(spline.bezier_points) + len(spline.points) + int(spline.use_cyclic_u)
+    return {} if is_same and not trace else columns
 
 
 def offer_rows(recipe: AnyRecipe) -> None:

@@ -66,6 +66,7 @@ class FollowTool(Tool[BakeFollow], Retimable):
     settings = BakeFollow
 
     def build(self, recipe: Recipe[BakeFollow]) -> None:
+        timetable.require_waypoints(recipe)
         copies.provide(recipe)
         switches.require_targets(recipe)
         progress.prepare(recipe, recipe.settings.plain_timing)
@@ -221,8 +222,12 @@ class FollowTool(Tool[BakeFollow], Retimable):
                 timetable.tie(recipe)
             retiming.note_table(recipe)
         retiming.settle(recipe, in_use=values["timing"] == "WAYPOINTS")
+        _follow_library(recipe)
         origins.sync(_model_of(recipe))
         _keep_rest_in_place(recipe)
+
+    def merged(self, recipe: Recipe[BakeFollow]) -> None:
+        retiming.start_over(recipe)
 
     def copies(self, recipe: Recipe[BakeFollow]) -> list[Object]:
         return copies.made_by(recipe)
@@ -392,6 +397,15 @@ def _model_of(recipe: Recipe[BakeFollow]) -> list[AnyRecipe]:
     """The recipes that hold the keys of a model's parts. None for one that is a single object."""
     has_parts = any(recipe.values[name] for name in ("wheels", "trailers", "parts"))
     return [recipe, *group.led_by(recipe).values()] if has_parts else []
+
+
+def _follow_library(recipe: Recipe[BakeFollow]) -> None:
+    moved = [each for each in _holders(recipe).values() if Layer(each).follow_library()]
+    for each in moved:  # The library has made up for any new origin or parent.
+        anchoring.Anchored.of(each).anchor = None
+    if moved and (model := _model_of(recipe)):
+        origins.note(model)
+        recipe.make_stale()
 
 
 def _keep_rest_in_place(recipe: Recipe[BakeFollow]) -> None:

@@ -52,7 +52,7 @@ def add_switch(recipe: AnyRecipe, switch: Switch) -> None:
 def _chosen(settings: SwitchTarget, frame: int) -> AnyRecipe:
     owner, bone = settings.object, settings.bone
     for each in recipes_of(owner):
-        each.tool.sync(each)
+        each.sync()
     able = [each for each in recipes_of(owner) if issubclass(each.tool.settings, Switching)]
     found = [each for each in able if each.values.get("bone") == bone] or ([] if bone else able)
     if not found:
