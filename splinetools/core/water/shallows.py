@@ -3,6 +3,8 @@
 Arrays are rasters of square cells. The waves come in along the first axis.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from ..arrays import Bools, Floats
@@ -31,6 +33,15 @@ def shoaling(deep: float, depth: Floats) -> Floats:
     k = wave_number(deep, depth)
     twice = 2 * np.arctanh(np.minimum(deep / k, 1 - 1e-12))
     return np.asarray(np.sqrt(k / deep / (1 + twice / np.sinh(twice))))
+
+
+def joined(box: Floats, others: Sequence[Floats], gap: float) -> Floats:
+    """The bounds of a box and of all that it reaches by steps of at most `gap`. Each is a low and a high."""
+    found, rest = [box], dict(enumerate(others))
+    for low, high in found:  # The list grows as it is walked.
+        near = [key for key, (a, b) in rest.items() if np.maximum(a - high, low - b).max() <= gap]
+        found += map(rest.pop, near)
+    return np.array([np.min(found, axis=(0, 1)), np.max(found, axis=(0, 1))])
 
 
 def phase_of(deep: float, depth: Floats, cell: float) -> Floats:

@@ -10,6 +10,7 @@ from typing import Any
 import bpy
 import numpy as np
 from bpy.types import NodeTree, Object
+from mathutils import Matrix
 
 from ...blender import objects, rollback
 from ...blender.bounds import parts_of
@@ -22,17 +23,21 @@ from ...blender.pose_keys import freeze_poses
 from ...blender.states import own_state
 from ...core.errors import SplineToolsError
 from ...engine.commands import command
+from ...engine.hidden import drop_helper
 from ...engine.inputs import Input, Live, Measured
 from ...engine.recipe import Recipe
 from ...engine.settings import REQUIRED, Settings, Unit, number, owner, reference
 from ...engine.tool import Tool
 from .dry import ROLE
-from .hull import hull_of
-from .probe import TRIANGLE, build_probe
+from .frozen import SWELL, swell_rows, swell_state
+from .grid import middle_of
+from .hull import hull_of, pivot_of
+from .probe import TRIANGLE, UPRIGHT, build_probe
 from .proxy import links_state, retrace, share_action_again
+from .tables import write_table
 
 _CONSTRAINT = "Float"
-_VERSION = 2
+_VERSION = 3
 
 
 class Floating(Settings):
@@ -68,14 +73,25 @@ class FloatTool(Tool[Floating]):
             swap_group(probe.modifiers[0], _probe_group(), [])
         if lift.parent != probe:
             lift.parent, lift.parent_type, lift.parent_vertices = probe, "VERTEX_3", (0, 1, 2)
+        objects.unlock(lift)
+        rollback.assign(lift, "matrix_parent_inverse", Matrix.Rotation(-UPRIGHT, 4, "X"))
         centre, reach = hull_of(body)
+        if swell := swell_state(settings.sea):
+            write_table(recipe, SWELL, swell, lambda: swell_rows(settings.sea))
+        else:
+            drop_helper(recipe, SWELL)
         inputs = {
             "Sea": settings.sea,
             "Course": proxy,
             "Draft": settings.draft,
             "Stiffness": settings.stiffness,
+            "Centre": centre.tolist(),
+            "Reach": reach.tolist(),
+            "Pivot": pivot_of(body).tolist(),
+            "Middle": middle_of(settings.sea).tolist(),
+            SWELL: recipe.linked(SWELL),
         }
-        for name, value in {**inputs, "Centre": centre.tolist(), "Reach": reach.tolist()}.items():
+        for name, value in inputs.items():
             ModifierInput(probe.modifiers[0], name).assign(value)
         ours = _constrain(body, lift)
         retrace(body, proxy, [each for each in body.constraints if each != ours])
@@ -91,24 +107,26 @@ class FloatTool(Tool[Floating]):
         yield Measured(lambda: own_state(Part(body)), blocks_of(Part(body)))
         yield Measured(lambda: links_state(body, recipe.linked("Course")))
         yield Measured(lambda: np.round(hull_of(body), 5) + 0.0, parts_of(body))
+        yield Measured(lambda: middle if (middle := middle_of(sea)).any() else None, [sea.data])
+        yield Measured(lambda: swell_state(sea))
         yield Measured(lambda: probe and ModifierInput(probe.modifiers[0], "Sea").get() == sea)
 
     def outputs(self, recipe: Recipe[Floating]) -> list[Part]:
         return [Part(recipe.owner)]
 
     def edited_by_hand(self, recipe: Recipe[Floating]) -> bool:
-        return _constraint_of(recipe.owner) is None
+        return constraint_of(recipe.owner) is None
 
     def remove(self, recipe: Recipe[Floating]) -> None:
         body = recipe.owner
-        if constraint := _constraint_of(body):
+        if constraint := constraint_of(body):
             rollback.on_success(lambda: body.constraints.remove(constraint))
         proxy = recipe.linked("Course")
         if proxy and action_of(proxy):
             rollback.assign(proxy.animation_data, "action", None)  # Or it might be deleted with the proxy.
 
     def freeze(self, recipe: Recipe[Floating], frames: range) -> None:
-        ours = _constraint_of(recipe.owner)
+        ours = constraint_of(recipe.owner)
         freeze_poses(
             recipe.owner, [""], frames, lambda body: (each for each in body.constraints if each != ours)
         )
@@ -145,7 +163,7 @@ def _helper(recipe: Recipe[Floating], role: str) -> Any:
     return helper
 
 
-def _constraint_of(body: Any) -> Any:
+def constraint_of(body: Any) -> Any:
     """Known by its target, or by its name if that was deleted."""
     for each in body.constraints:
         if each.type == "COPY_TRANSFORMS" and (
@@ -157,7 +175,7 @@ def _constraint_of(body: Any) -> Any:
 
 def _constrain(body: Any, lift: Object) -> Any:
     """Last in the stack, it adds the lift to the location and turns the object about its own origin."""
-    constraint = _constraint_of(body)
+    constraint = constraint_of(body)
     if constraint is None:
         constraint = body.constraints.new("COPY_TRANSFORMS")
         rollback.on_failure(lambda: body.constraints.remove(constraint))

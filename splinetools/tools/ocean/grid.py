@@ -8,10 +8,10 @@ from bpy.types import Mesh, Object
 from mathutils import Matrix
 
 from ...blender import objects, rollback
-from ...blender.meshes import layers_of, read_attribute, write_attribute
+from ...blender.meshes import layers_of, positions_of, read_attribute, write_attribute
 from ...blender.sampling import current_matrices
 from ...blender.types import Struct, mesh_of
-from ...core.arrays import Floats, Ints, lerp, norm
+from ...core.arrays import Floats, Ints, lerp, norm, translation
 from ...core.errors import SplineToolsError
 from .settings import MAX_SUBDIVISIONS
 from .spectrum import GOLDEN
@@ -19,29 +19,40 @@ from .spectrum import GOLDEN
 _OUTLINE_FACES = 100_000
 
 
-def set_grid(sea: Object, size: float, resolution: int, before: Sequence[float] | None) -> None:
-    """Makes the mesh a smooth square about its origin. What was painted or sculpted on it stretches along.
+def middle_of(sea: Object) -> Floats:
+    """Of its mesh at rest, in its own space. Unlike the origin, it stays when a transform is applied."""
+    points = positions_of(mesh_of(sea))
+    return np.round(points.mean(axis=0, dtype=float), 5) + 0.0 if len(points) else np.zeros(3)
 
-    `before` is the size and the resolution that it has, if it is a grid already.
+
+def set_grid(sea: Object, size: float, resolution: int, before: Sequence[float] | None) -> Floats:
+    """Makes the mesh a smooth square. What was painted or sculpted on it stretches along, about its centre.
+
+    `before` is the size and the resolution that it has, if it is a grid already. The mesh changes only when
+    all else has worked, so this returns the stretch to come: of the mesh, or for a new one of a unit square.
     """
     mesh = objects.own_data(sea)
     if not before:
         rollback.on_success(lambda: _fill(mesh, size, resolution))
-        return
+        return np.diag((size, size, 1, 1))
     old_size, count = before[0], int(before[1])
     if count != resolution and (mesh.shape_keys or not _is_grid(mesh, count)):
         raise SplineToolsError(
             f'The grid of "{sea.name}" has shape keys or was cut by hand, which another resolution would '
             f"lose. Set it back to {count}, and raise the subdivisions for a finer mesh."
         )
+    points = positions_of(mesh)
+    centre = (points.min(axis=0) + points.max(axis=0)) / 2 if len(points) else np.zeros(3)
+    stretch = translation(centre) @ np.diag((size / old_size, size / old_size, 1, 1)) @ translation(-centre)
 
     def change() -> None:
-        mesh.transform(Matrix.Diagonal((size / old_size, size / old_size, 1, 1)), shape_keys=True)
+        mesh.transform(Matrix(stretch.tolist()), shape_keys=True)
         if count != resolution:
             _resample(sea, size, count, resolution)
         mesh.update()
 
     rollback.on_success(change)
+    return stretch
 
 
 def _uvs(resolution: int) -> Floats:

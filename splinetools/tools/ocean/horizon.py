@@ -10,25 +10,26 @@ import numpy as np
 from bpy.types import Object
 
 from ...blender import context, nodes, objects, rollback
+from ...blender.meshes import positions_of
 from ...blender.nodes import Float, Geometry, Matrix, Tree, Vector
 from ...blender.nodes import maths as m
 from ...blender.nodes.sockets import vector_math
-from ...blender.types import Struct
+from ...blender.types import Struct, mesh_of
 from ...core.arrays import Floats
 from ...core.errors import warn
 from ...engine.memory import Memory
 from ...engine.recipe import AnyRecipe
 from .dry import dry_matrices, dry_period, dry_state
 from .rings import EVEN_CELL, HALF, LIGHT_HALF, REACH
-from .tables import Rows, Table
+from .tables import Rows, Table, facts_of
 
 RINGS, EYE = "Rings", "Eye"
 _COARSEST = 1 / 10  # Of the wavelength: the inner cells of an export.
 _FAR = 60_000.0  # Metres. From 100 m up, the edge is then a tenth of a degree under eye level.
 
 
-def rings_round_camera(tree: Tree, to_world: Matrix, wavelength: Float) -> tuple[Geometry, Float]:
-    """The mesh at rest, in the sea's own space, and the size of its cells."""
+def rings_round_camera(tree: Tree, to_world: Matrix, wavelength: Float) -> tuple[Geometry, Float, Vector]:
+    """The mesh at rest, in the sea's own space; the size of its cells; and a point of it in the world."""
     material = tree.input(nodes.Material, "Material", hide_in_modifier=True)
     held = tree.input(
         Vector,
@@ -37,10 +38,11 @@ def rings_round_camera(tree: Tree, to_world: Matrix, wavelength: Float) -> tuple
         hide_in_modifier=True,
     )
     table = Table(tree, EYE)
-    first, length, repeats, finest, far = table.facts(5)
+    first, length, repeats, finest, far, *own = table.facts(8)
     frame = m.switch(held.x > 0, held.y, tree.node("GeometryNodeInputSceneTime").out(Float, "frame")) - first
     (eye,) = table.between(m.switch(repeats > 0, frame % length, m.clamp(frame, 0, length)), "position")
-    level = (to_world @ (0, 0, 0)).z
+    middle = to_world @ m.vector(*own)
+    level = middle.z
     # From high up, the finest cells would be lost on the eye. Doubled, they stay on the same lattice.
     nearest = abs(eye.z - level) * 0.7
     # An export's rings stand still, so they lie under all of the camera's way, if they can still hold waves.
@@ -64,9 +66,8 @@ def rings_round_camera(tree: Tree, to_world: Matrix, wavelength: Float) -> tuple
     # By the distance, and not by the ring, so that no wave appears in one frame when a ring moves on.
     gap = vector_math("ABSOLUTE", to_world @ tree.position() - eye).out(Vector)
     distance = m.maximum(m.maximum(gap.x, gap.y), nearest)
-    return m.capture(
-        mesh, distance * 1.5 / half * m.maximum(distance / (scale * half * (0.75 * EVEN_CELL)), 1)
-    )
+    cells = distance * 1.5 / half * m.maximum(distance / (scale * half * (0.75 * EVEN_CELL)), 1)
+    return *m.capture(mesh, cells), middle
 
 
 def _cuts() -> list[tuple[int, Object]]:
@@ -86,8 +87,8 @@ def eye_state() -> Iterator[object]:
     yield context.scene().frame_start, context.scene().frame_end
 
 
-def eye_rows(finest: float) -> Rows:
-    """With no camera, the rings lie round the world's origin."""
+def eye_rows(finest: float, middle: Floats) -> Rows:
+    """The rings are level with the sea's `middle`. With no camera, they lie round the world's origin."""
     cuts, shown = _cuts(), cameras()
     first, last, repeats = dry_period(shown)
     if len(shown) > 1:
@@ -100,9 +101,16 @@ def eye_rows(finest: float) -> Rows:
         cut = np.maximum(np.searchsorted([frame for frame, _ in cuts], frames, "right") - 1, 0)
         chosen = np.array([shown.index(camera) for _, camera in cuts])[cut]
         places = dry_matrices(shown, frames)[np.arange(len(frames)), chosen, :3, 3]
-    return Rows(
-        {"position": places}, [first, last - first, repeats, finest, _FAR / context.metres_per_unit()]
-    )
+    far = _FAR / context.metres_per_unit()
+    return Rows({"position": places}, [first, last - first, repeats, finest, far, *middle])
+
+
+def stays_near(eye: Object, frames: range) -> bool:
+    """Whether on these frames the camera keeps to the inner half of the finest ring of the first."""
+    first, length, repeats, finest = facts_of(eye)[:4]
+    rows = np.arange(frames.start, frames.stop) - int(first)
+    places = positions_of(mesh_of(eye))[rows % max(int(length), 1) if repeats else rows.clip(0, int(length))]
+    return bool(np.abs(places - places[0]).max() <= finest * HALF / 2)
 
 
 class Sight(Memory):

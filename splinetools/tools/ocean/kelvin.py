@@ -14,6 +14,7 @@ from ...blender.nodes import Float, Geometry, Integer, Matrix, Object, Tree, Vec
 from ...blender.nodes import maths as m
 from ...blender.nodes.sockets import vector_math
 from ...blender.timeline import Period
+from ...core.arrays import Floats
 from ...core.water.course import Course, crowding_of, stretches_for
 from . import attributes
 from .spectrum import resolved
@@ -40,14 +41,18 @@ class Boat(NamedTuple):
         return float(np.clip(28 * root(self.length / self.gravity), 8, 90))
 
 
-def track_rows(course: Course | None, boat: Boat, sampled: range, period: Period, frame_rate: float) -> Rows:
+def track_rows(
+    course: Course | None, boat: Boat, immersion: Floats, sampled: range, period: Period, frame_rate: float
+) -> Rows:
+    """`immersion` has a value for each of the `sampled` frames."""
     if course is None:
         return Rows({"position": np.zeros((1, 1))})
     stretches = stretches_for(course, boat.life)
+    immersed = np.interp(course.time * frame_rate, np.arange(len(immersion)), immersion)
     columns = {
         "position": np.column_stack([course.place, course.time]),
         "motion": np.column_stack([course.heading, course.speed]),
-        "bend": np.column_stack([course.curvature, course.clear]),
+        "bend": np.column_stack([course.curvature, course.clear, immersed]),
         "crowding": crowding_of(course, boat.life / stretches * (1 + 2 * _OVERLAP)),
         "row": course.row_on_frame[:, None],
     }
@@ -139,7 +144,7 @@ class _Wake:
         # Towards the middle of a turn, and past an end, no one place on the course is beside the vertex.
         share *= m.smoothstep(0.8, 0.35, m.maximum(crowding.x * aside, crowding.y * -aside))
         share *= m.smoothstep(0, self.length * 0.6 + abs(aside), bend.y - abs(ahead))
-        added = self._pattern(age, abs(aside), speed) * share
+        added = self._pattern(age, abs(aside), speed) * (share * bend.z)
         return (m.store(mesh, _SUM, tree.attribute(Vector, _SUM) + added, where=rough > -0.5),)
 
     def _pattern(self, age: Float, y: Float, speed: Float) -> Vector:

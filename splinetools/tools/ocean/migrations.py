@@ -2,11 +2,13 @@
 
 from bpy.types import Object
 
-from ...blender import objects, rollback
+from ...blender import context, objects, rollback
 from ...blender.nodes.groups import inputs_of, note_inputs
 from ...blender.types import Struct
 from ...engine.migrations import migration
 from ...engine.recipe import AnyRecipe
+from .dry import dry_matrices
+from .hull import pivot_of
 from .inputs import label_of
 from .material import is_water, look_of_released_water
 from .modifier import ocean_modifier
@@ -45,3 +47,11 @@ def unlink_helpers(recipe: AnyRecipe) -> None:
 def note_probe_inputs(recipe: AnyRecipe) -> None:
     if (probe := recipe.linked("Probe")) and probe.modifiers and (group := probe.modifiers[0].node_group):
         note_inputs(group, {each.name: each.identifier for each in inputs_of(group)})
+
+
+@migration("add_float", to=2)
+def keep_waterline(recipe: AnyRecipe) -> None:
+    """Version 1 measured the draft from the origin, however far that was from the hull."""
+    if (pivot := pivot_of(recipe.owner)).any():
+        matrix = dry_matrices([recipe.owner], [context.scene().frame_start])[0, 0]
+        rollback.assign(recipe.stored, "draft", recipe.stored.draft - float(matrix[2, :3] @ pivot))

@@ -8,6 +8,7 @@ from typing import Any
 from bpy.types import NodesModifier, NodeTree, Object
 
 from ...blender import context
+from ...blender.ground import Terrain
 from ...blender.nodes import Float, Geometry, Integer, Socket, String, Tree, shared_group
 from ...blender.nodes.groups import is_older, is_shared_group, shared_name
 from ...blender.nodes.modifiers import add_modifier, swap_group
@@ -63,6 +64,11 @@ def _group(features: Collection[Feature]) -> NodeTree:
 def ocean_modifier(obj: Struct) -> NodesModifier | None:
     found = (e for e in obj.modifiers if _NAME.fullmatch(shared_name(getattr(e, "node_group", None))))
     return next(found, None)
+
+
+def surface_of(modifier: Struct) -> Terrain:
+    """The water at rest."""
+    return Terrain(modifier.id_data, shared_name(modifier.node_group))
 
 
 def wake_modifiers(obj: Struct) -> list[NodesModifier]:

@@ -5,16 +5,21 @@ a triangle whose centre is the lift that the hull needs and whose plane is its t
 three vertices for a parent turns that into a transform.
 """
 
+from math import pi
 from typing import NamedTuple
 
 from ...blender.nodes import Float, Geometry, Integer, Matrix, Object, Rotation, Tree, Vector
 from ...blender.nodes import maths as m
 from ...blender.nodes.sockets import math, vector_math
 from .attributes import CELL
+from .frozen import replayed
 from .published import Header, header_of, is_sealed, open_water
 
 TRIANGLE = ((-1.0, -1.0, 0.0), (2.0, -1.0, 0.0), (-1.0, 2.0, 0.0))
 """Centred on the origin, with its first side along X: as a parent, it changes nothing."""
+UPRIGHT = pi / 2
+"""The triangle is turned by this about X, and its child turns it back. Blender finds the turn of a level
+one by an arc cosine, to only 0.02 degrees, which is centimetres at a hull far from its origin."""
 
 _RAYS = 11  # Along each side of the hull. Odd, so that one is at its centre.
 _SIDE = 2 - 2 / _RAYS  # The centres of equal cells from -1 to 1.
@@ -37,6 +42,7 @@ class _Sea(NamedTuple):
     mesh: Geometry
     to_world: Matrix
     header: Header
+    level: Float
 
 
 def build_probe(tree: Tree) -> None:
@@ -51,7 +57,9 @@ def build_probe(tree: Tree) -> None:
     rays = tree.node("GeometryNodeMeshGrid", _SIDE, _SIDE, _RAYS, _RAYS).out(Geometry)
     hull = _Hull(rays, centre + a * p.x + b * p.y, centre, radius)
     mesh = water.out(Geometry, "geometry")
-    sea = _Sea(mesh, water.out(Matrix, "transform"), header_of(mesh))
+    to_world = water.out(Matrix, "transform")
+    middle = to_world @ tree.input(Vector, "Middle", description="Of the water at rest, in its own space")
+    sea = _Sea(mesh, to_world, header_of(mesh), middle.z)
     count = tree.node("GeometryNodeAttributeDomainSize", mesh).out(Integer, "point_count")
     is_grid = abs(sea.header.grid.y - count) < 0.5
     tree.section("On a Grid")
@@ -64,16 +72,19 @@ def build_probe(tree: Tree) -> None:
     normal = m.cross(m.vector(a.x, a.y, fit.x), m.vector(b.x, b.y, fit.y))
     slope, level = normal * _FLAT * ((stiffness - 1) / normal.z), fit.z
 
-    origin = proxy @ (0, 0, 0)
-    lift = level + m.dot(slope, origin - centre) - draft - origin.z
+    pivot = proxy @ tree.input(Vector, "Pivot", description="The point that floats, in the hull's own space")
+    lift = level + m.dot(slope, pivot - centre) - draft - pivot.z
     tilt = tree.node("FunctionNodeAlignRotationToVector", vector=_UP - slope, axis="Z").out(Rotation)
+    # The constraint turns the object about its origin, which would swing the pivot aside.
+    arm = pivot - proxy @ (0, 0, 0)
+    shift = m.vector(0, 0, lift) + arm - tree.node("FunctionNodeRotateVector", arm, tilt).out(Vector)
     # A triangle that grows with the lift keeps its angles exact in 32 bits.
     placed = tree.node(
         "GeometryNodeTransform",
-        triangle,
-        translation=m.vector(0, 0, lift),
+        tree.node("GeometryNodeTransform", triangle, rotation=(UPRIGHT, 0, 0)).out(Geometry),
+        translation=shift,
         rotation=tilt,
-        scale=1 + abs(lift),
+        scale=1 + m.length(shift),
     )
     tree.output("Geometry", placed.out(Geometry))
 
@@ -144,10 +155,12 @@ def _anywhere(sea: _Sea, hull: _Hull, count: Float) -> tuple[Geometry, Float]:
 
     tree.section("Past the Edge")
     # Searching all of the surface is slow, and only needed among unusually large faces of unknown size.
-    found = m.switch(*_cast_down(whole, hull.at), (sea.to_world @ (0, 0, 0)).z)
+    found = m.switch(*_cast_down(whole, hull.at), sea.level)
     bank = m.switch(is_known * hits > 0, m.statistic(rays, z * hit, "sum") / hits, found)
-    has_waves = is_known * sea.header.sizes.y > 0
-    beyond, swell = open_water(sea.mesh, sea.header, rays, hull.at)
+    source = m.switch(is_known, sea.mesh, replayed(tree, sea.level))
+    header = header_of(source)
+    has_waves = is_sealed(header) * header.sizes.y > 0
+    beyond, swell = open_water(source, header, rays, hull.at)
     mended = m.switch(
         has_waves,
         *(

@@ -32,7 +32,10 @@ class Header(NamedTuple):
     to_row: Vector
 
 
-_ROWS = len(Header._fields)
+ROWS = len(Header._fields)
+LEVEL_ROW = Header._fields.index("sea")
+MAX_ROWS = ROWS + 2 * 2 * 32
+"""With the most waves, while one sea fades into the next."""
 
 
 def sizes_of(count: Float) -> Vector:
@@ -48,7 +51,7 @@ def grid_of(lattice: Lattice) -> tuple[Vector, Vector, Vector, Vector]:
 
 def publish(mesh: Geometry, header: Header, waves: Spectrum, amplitude: Float, q: Float) -> Geometry:
     tree = mesh.tree
-    row = tree.index() - _ROWS
+    row = tree.index() - ROWS
     first, second = (
         m.sample(waves.points, each, m.floor(row / 2))
         for each in (
@@ -60,14 +63,14 @@ def publish(mesh: Geometry, header: Header, waves: Spectrum, amplitude: Float, q
     for number, each in enumerate(header):
         value = m.switch(abs(tree.index() - number) < 0.5, each, value)
     # On a few points first: the mesh then pays for one look-up.
-    count = _ROWS + 2 * waves.count
+    count = ROWS + 2 * waves.count
     rows, value = m.capture(tree.node("GeometryNodePoints", count=count).out(Geometry), value)
     return m.store(mesh, WAVES, m.sample(rows, value, tree.index()), where=tree.index() < count)
 
 
 def header_of(sea: Geometry) -> Header:
     column = sea.tree.attribute(Vector, WAVES)
-    return Header(*(m.sample(sea, column, row) for row in range(_ROWS)))
+    return Header(*(m.sample(sea, column, row) for row in range(ROWS)))
 
 
 def is_sealed(header: Header) -> Float:
@@ -80,7 +83,7 @@ def open_water(sea: Geometry, header: Header, points: Geometry, at: Vector) -> t
     column = tree.attribute(Vector, WAVES)
 
     def wave_at(i: Integer) -> Wave:
-        slope, size = (m.sample(sea, column, i * 2 + (_ROWS + half)) for half in (0, 1))
+        slope, size = (m.sample(sea, column, i * 2 + (ROWS + half)) for half in (0, 1))
         return Wave(slope, size.z, size.x, m.unit(slope * (1, 1, 0)) * size.y, size.x)
 
     def step(_: Integer, points: Geometry) -> tuple[Geometry]:

@@ -1,5 +1,6 @@
 """Waves over a ground: a raster of the bed and of the waves' phase on it, and the nodes that read it."""
 
+from collections.abc import Sequence
 from math import cos, sin, tau
 from typing import NamedTuple
 
@@ -9,23 +10,30 @@ from ...blender.nodes import Float, Tree, Vector
 from ...blender.nodes import maths as m
 from ...core.arrays import Floats
 from ...core.ground.surface import Ground
-from ...core.water.shallows import DEEP, SHORTER, phase_of, shoaling
+from ...core.water.shallows import DEEP, SHORTER, joined, phase_of, shoaling
 from .tables import Rows, Table
 
 BED = "Bed"
 _CELLS = 400  # Along the raster's longer side, at most.
 _BREAKS = 0.78  # A wave breaks when its height is this much of the depth.
 _SWASH = 0.5  # Of the waves' height: how far the water rises and falls at the shore.
+_OUTWARDS = np.array([[-1.0], [1.0]])
 
 
 def bed_rows(
-    ground: Ground, surface: Ground | None, level: float, wavelength: float, direction: float, flows: bool
+    ground: Ground,
+    surface: Ground | None,
+    tiles: Sequence[Floats],
+    level: float,
+    wavelength: float,
+    direction: float,
+    flows: bool,
 ) -> Rows:
-    """It lies along the direction, under the `surface`. Without one, it holds all of the ground."""
-    axes = np.array([[cos(direction), sin(direction)], [-sin(direction), cos(direction)]])
-    low, high = _bounds(ground, axes, 0.02 * ground.size)
+    """It lies along the direction, under the `surface` and those `tiles` that join it, or else all ground."""
+    axes = _axes(direction)
+    low, high = bounds_along(ground.vertices, direction) + _OUTWARDS * 0.02 * ground.size
     if surface:
-        around = _bounds(surface, axes, wavelength)
+        around = joined(bounds_along(surface.vertices, direction), tiles, wavelength) + _OUTWARDS * wavelength
         low, high = np.clip(low, *around), np.clip(high, *around)
     cell = max(float((high - low).max()) / _CELLS, wavelength / 100)
     x, y = (
@@ -42,9 +50,14 @@ def bed_rows(
     return Rows(columns, [*low, direction, cell, len(x), len(y)])
 
 
-def _bounds(mesh: Ground, axes: Floats, margin: float) -> tuple[Floats, Floats]:
-    turned = mesh.vertices[:, :2] @ axes.T
-    return turned.min(axis=0) - margin, turned.max(axis=0) + margin
+def _axes(direction: float) -> Floats:
+    return np.array([[cos(direction), sin(direction)], [-sin(direction), cos(direction)]])
+
+
+def bounds_along(points: Floats, direction: float) -> Floats:
+    """The low and the high corner, along the direction and across it."""
+    turned = points[:, :2] @ _axes(direction).T
+    return np.array([turned.min(axis=0), turned.max(axis=0)])
 
 
 def _refracted(bed: Floats, level: float, wavelength: float, cell: float, axes: Floats) -> dict[str, Floats]:

@@ -12,11 +12,11 @@ import numpy as np
 from bpy.types import Mesh, Object
 
 from ...blender import nodes, objects, rollback
-from ...blender.meshes import write_attribute
+from ...blender.meshes import read_attribute, write_attribute
 from ...blender.nodes import Float, Geometry, Tree, Vector
 from ...blender.nodes import maths as m
 from ...blender.nodes.sockets import FloatLike
-from ...blender.types import Struct
+from ...blender.types import Struct, mesh_of
 from ...core.arrays import Floats
 from ...engine.recipe import AnyRecipe
 
@@ -50,6 +50,10 @@ def write_table(recipe: AnyRecipe, role: str, source: str, make: Callable[[], Ro
         objects.mark_as_helper(helper)
         recipe.link(role, helper)
     return cast("Object", helper)
+
+
+def facts_of(table: Object) -> Floats:
+    return np.asarray(read_attribute(mesh_of(table), _FACTS, "FLOAT", len(mesh_of(table).vertices)))
 
 
 def _fill(mesh: Mesh, rows: Rows) -> None:

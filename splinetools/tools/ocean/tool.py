@@ -18,8 +18,9 @@ from ...engine.settings import Values
 from ...engine.tool import Tool
 from . import attributes
 from .features import feature_inputs, features_of, hold_rings, write_features
+from .frozen import Recording, forget_swell
 from .grid import set_grid, spacing_of, subdivisions_for
-from .horizon import restore_sight
+from .horizon import EYE, restore_sight, stays_near
 from .inputs import input_for
 from .kelvin import TRACK
 from .material import Given, give_material, take_material
@@ -32,6 +33,7 @@ from .modifier import (
     write_inputs,
 )
 from .settings import INPUTS, PRESETS, Ocean
+from .tiles import leave_bounds
 
 
 class Applied(Memory):
@@ -87,13 +89,13 @@ class OceanTool(Tool[Ocean]):
         if settings.preset != Applied.of(recipe).preset:
             write_inputs(modifier, PRESETS[settings.preset])
             Applied.of(recipe).preset = settings.preset
-        grid = [settings.size, settings.resolution]
+        grid, stretch = [settings.size, settings.resolution], None
         if is_grid(recipe) and grid != Applied.of(recipe).grid:
             if sea.mode == "EDIT":
                 raise SplineToolsError(f'"{sea.name}" is in Edit Mode. Leave it to change the grid.')
-            set_grid(sea, settings.size, settings.resolution, Applied.of(recipe).grid)
+            stretch = set_grid(sea, settings.size, settings.resolution, Applied.of(recipe).grid)
             Applied.of(recipe).grid = grid
-        write_features(recipe, modifier, settings.size if is_grid(recipe) else None)
+        write_features(recipe, modifier, stretch)
         if not _has_shore(sea):
             groups = suggest(settings.shore, sea.vertex_groups.keys())
             warn(f'"{sea.name}" has no vertex group "{settings.shore}", so nothing is calmed. {groups}')
@@ -121,14 +123,20 @@ class OceanTool(Tool[Ocean]):
                 each for each in sea.modifiers[: sea.modifiers.find(modifier.name)] if each.show_viewport
             ]
             wakes = [each for each in wake_modifiers(sea) if each.show_viewport and each not in applied]
+            leave_bounds(recipe, modifier)
+            eye, recordings = recipe.linked(EYE), []
+
+            def prepare(copy: Object) -> None:
+                if eye:
+                    hold_rings(copy, frames[0], light=not stays_near(eye, frames))
+                elif _has_swell_for_floats(recipe):
+                    recordings.append(Recording(copy, frames))
+
             # Foam cannot follow shape keys, and would stand still on moving water.
-            freeze_modifiers(
-                sea,
-                [*applied, modifier, *wakes],
-                frames,
-                attributes.ALL,
-                lambda copy: hold_rings(copy, frames[0]),
-            )
+            freeze_modifiers(sea, [*applied, modifier, *wakes], frames, attributes.ALL, prepare)
+            forget_swell(sea)
+            for each in recordings:
+                each.keep_on(sea)
             if applied:
                 names = ", ".join(each.name for each in applied)
                 warn(f'The modifiers before the ocean were applied to "{sea.name}": {names}.')
@@ -190,6 +198,12 @@ def _boats_on(sea: Object) -> list[Object]:
     tables = [input_for(each, TRACK).get() for each in wake_modifiers(sea)]
     recipes = (recipe for each in (bpy.data.objects if tables else ()) for recipe in recipes_of(each))
     return [each.owner for each in recipes if each.tool.name == "add_wake" and each.linked(TRACK) in tables]
+
+
+def _has_swell_for_floats(recipe: Recipe[Ocean]) -> bool:
+    floats = (each for body in bpy.data.objects for each in recipes_of(body) if each.tool.name == "add_float")
+    is_open = recipe.values["mode"] == "SEA" and not recipe.values["flow"]
+    return is_open and any(each.stored.sea == recipe.owner for each in floats)
 
 
 def _weights(sea: Object) -> list[str]:

@@ -26,6 +26,7 @@ from ...engine.tool import Tool
 from .dry import dry_blocks, dry_matrices, dry_parts, dry_period, dry_state
 from .features import features_of
 from .hull import hull_of
+from .immersion import immersion, immersion_state
 from .inputs import input_for
 from .kelvin import TRACK, Boat, build_wake, track_rows
 from .modifier import WAKE_GROUP, is_as_released, ocean_modifier, set_features, wake_modifiers
@@ -33,6 +34,7 @@ from .tables import Rows, write_table
 from .tool import OCEAN
 
 _USUAL_HULL = (5.0, 1.8)  # The length and the beam, in metres, of an object that has no shape.
+_WIDEST = 0.4  # Of the length: what is wider than this is wings, and no hull.
 
 
 class Wake(Settings):
@@ -61,7 +63,7 @@ class WakeTool(Tool[Wake]):
         objects.unlock(sea)
         if is_as_released(waves):  # It does not tell the size of its cells.
             set_features(waves, features_of(water.values, waves), needs_newest=True)
-        table = write_table(recipe, TRACK, digest(_state_of(boat)), lambda: _track_of(boat))
+        table = write_table(recipe, TRACK, digest(_state_of(boat, sea)), lambda: _track_of(boat, waves))
         if len(table.data.vertices) == 1:  # type: ignore[union-attr]
             warn(f'"{boat.name}" does not move, so it has no wake yet. Key it, or have it follow a path.')
         modifier = _modifier_of(recipe, sea)
@@ -76,7 +78,7 @@ class WakeTool(Tool[Wake]):
     def inputs(self, recipe: Recipe[Wake]) -> Iterator[Input]:
         boat, sea = recipe.owner, recipe.settings.sea
         yield UNIT_SCALE
-        yield Measured(lambda: _state_of(boat), [*dry_blocks([boat]), *parts_of(boat)])
+        yield Measured(lambda: _state_of(boat, sea), [*dry_blocks([boat, sea]), *parts_of(boat), sea.data])
         yield Measured(lambda: (_modifier_of(recipe, sea) is None, ocean_modifier(sea) is None))
 
     def outputs(self, recipe: Recipe[Wake]) -> list[Part]:
@@ -129,23 +131,30 @@ def _take_off(recipe: Recipe[Wake]) -> None:
             remove_modifier(sea, modifier)
 
 
-def _state_of(boat: Object) -> object:
-    return dry_state([boat]), np.round(hull_of(boat), 5) + 0.0, context.metres_per_unit()
+def _state_of(boat: Object, sea: Object) -> object:
+    water = list(immersion_state(boat, waves)) if (waves := ocean_modifier(sea)) else None
+    return dry_state([boat]), np.round(hull_of(boat), 5) + 0.0, context.metres_per_unit(), water
 
 
-def _track_of(body: Object) -> Rows:
+def _track_of(body: Object, waves: NodesModifier) -> Rows:
     period, rate = dry_period([body]), context.frame_rate()
     require_baked(Part(each.block) for each in dry_parts([body]) if is_rigid_body(each))
     frames = range(period.first - 1, period.last + 2)
     centre, reach = hull_of(body) if bounds_of(body) else (np.zeros(3), None)
     matrices = dry_matrices([body], frames)[:, 0]
-    places = (matrices @ np.append(centre, 1))[:, :2]
+    centres = matrices[:, :3] @ np.append(centre, 1)
+    places = centres[:, :2]
     boat = _boat_of(matrices, places, reach)
+    half_heights = np.abs(matrices[:, 2, :3]) @ hull_of(body)[1]
+    immersed = immersion(body, waves, frames, centres, half_heights, min(boat.beam, _WIDEST * boat.length))
+    if np.ptp(places, axis=0).any() and not immersed.any():
+        warn(f'"{body.name}" is never at the surface, so it has no wake. Move it there, or have it float.')
     if period.repeats:  # Earlier laps have left a wake, and the bow is in the next.
         lap = period.last - period.first
         frames = range(period.first - math.ceil(1.2 * boat.life * rate), period.last + lap)
-        places = places[(np.array(frames) - period.first) % lap + 1]
-    return track_rows(course_of(places, rate, boat.length), boat, frames, period, rate)
+        rows = (np.array(frames) - period.first) % lap + 1
+        places, immersed = places[rows], immersed[rows]
+    return track_rows(course_of(places, rate, boat.length), boat, immersed, frames, period, rate)
 
 
 def _boat_of(matrices: Floats, places: Floats, reach: Floats | None) -> Boat:

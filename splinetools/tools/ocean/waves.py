@@ -82,9 +82,8 @@ class _Sea:
         self.tree.section("Cells")
         self.p = p = to_world @ tree.position()
         if Feature.HORIZON in features:
-            mesh, self.cells = rings_round_camera(tree, to_world, clock.wavelength)
-            origin = to_world @ (0, 0, 0)
-            self.lattice = Lattice(tree.constant(0), origin, origin, origin)
+            mesh, self.cells, middle = rings_round_camera(tree, to_world, clock.wavelength)
+            self.lattice = Lattice(tree.constant(0), middle, middle, middle)
         else:
             self.lattice = lattice_of(mesh, to_world)
             mesh, self.cells = cells_of(mesh, to_world, self.lattice)

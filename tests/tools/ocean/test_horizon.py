@@ -158,3 +158,13 @@ def test_an_export_is_small_and_has_waves_under_all_of_the_cameras_way(tmp_path)
         assert z[near] == pytest.approx(np.interp(x[near], *row[row[:, 0].argsort()].T[::2]), abs=0.02)
         assert np.ptp(z[near]) > 0.7
     assert x.max() > 50_000
+
+
+def test_frozen_under_a_camera_that_travels_it_has_waves_all_the_way():
+    key_straight(add_camera((0, 0, 3)), "location", {1: (0, 0, 3), 6: (150, 0, 3)})
+    sea = st.add_ocean(**PLAIN, horizon=True)
+    st.freeze(sea, 1, 6)
+    for frame, eye in ((1, 0), (6, 150)):
+        x, y, z = surface(sea, frame).T
+        assert np.ptp(z[np.hypot(x - eye, y) < 15]) > 0.7
+    assert len(x) == pytest.approx(40_000, rel=0.1)

@@ -134,3 +134,20 @@ def test_a_stored_sea_keeps_its_nodes_until_it_needs_others_and_its_look_even_th
     assert attribute(sea, "foam") == pytest.approx(foam, abs=1e-3)
     st.edit(sea, horizon=True)
     assert sea.active_material.node_tree.nodes.get("Camera Data")
+
+
+@pytest.mark.parametrize(("settings", "step"), [({}, 1), ({"loop": 48, "tileable": True}, 4)])
+def test_beyond_the_edge_a_boat_rides_on_when_the_sea_is_frozen(settings, step):
+    sea = st.add_ocean(size=20, resolution=32, **settings)
+    sea.location.z = 3
+    boat, frames = st.add_float(hull(location=(40, 0, 0)), sea), [1, 10, 20, 30]
+    live = matrices(boat, frames)
+    assert np.ptp(live[:, 2, 3]) > 0.1
+    st.freeze(sea, 1, 30, step)
+    assert matrices(boat, frames) == pytest.approx(live, abs=5e-3)
+    sea.location.z = 0
+    live[:, 2, 3] -= 3
+    assert matrices(boat, frames) == pytest.approx(live, abs=5e-3)
+    st.freeze(boat, 1, 30)
+    assert matrices(boat, frames) == pytest.approx(live, abs=5e-3)
+    assert sorted(bpy.data.objects.keys()) == ["Boat", "Ocean"]

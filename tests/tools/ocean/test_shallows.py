@@ -9,6 +9,7 @@ from splinetools.tools.ocean.inputs import input_for
 from splinetools.tools.ocean.modifier import ocean_modifier
 from tests.support import (
     matrices,
+    select,
     snapshot,
     update,
 )
@@ -108,3 +109,36 @@ def test_a_collection_may_hold_the_sea_and_its_boats():
     deep = surface(sea, 1)
     st.edit(sea, ground=everything)
     assert abs(surface(sea, 1) - deep).max() > 0.1
+
+
+def crack(inshore, offshore):
+    """Between two tiles of 41 vertices a side."""
+    left, right = (surface(each, 9).reshape(41, 41, 3) for each in (offshore, inshore))
+    return abs(left[:, -1] - right[:, 0]).max()
+
+
+@pytest.mark.parametrize("direction", [0, 0.6])
+def test_tiles_over_one_ground_meet_however_they_come_and_when_frozen(direction):
+    settings = {"size": 40, "resolution": 41, "waves": 3, "wavelength": 30, "direction": direction}
+    first = st.add_ocean(**settings, ground=(ground := beach()))
+    alone = surface(first, 9)
+    second = st.add_ocean(**settings)
+    second.location.x = -40
+    st.edit(second, ground=ground)
+    assert crack(first, second) < 1e-3
+    select(second)
+    bpy.ops.object.duplicate()
+    third = bpy.context.object
+    third.location.x = -80
+    update()
+    assert max(crack(first, second), crack(second, third)) < 1e-3
+    for each in (second, third):
+        each.location.y = 300
+    update()
+    assert surface(first, 9) == pytest.approx(alone, abs=1e-3)
+    for each in (second, third):
+        each.location.y = 0
+    update()
+    for each in (third, first, second):
+        st.freeze(each, 8, 10)
+        assert max(crack(first, second), crack(second, third)) < 0.01

@@ -18,6 +18,7 @@ from tests.tools.ocean.support import (
     gap_over,
     hull,
     key_straight,
+    sheet,
     surface,
     wavelength_along,
 )
@@ -200,3 +201,78 @@ def test_a_boat_that_is_copied_alone_adds_a_wake():
     assert surface(sea, 975)[:, 2].max() > 1.5 * before[:, 2].max()
     st.remove(bpy.context.object)
     assert surface(sea, 975) == pytest.approx(before, abs=1e-5)
+
+
+def cruise(sea, heights, floats=False):
+    """Along -Y at 0.3 a frame, through the origin on frame 51."""
+    boat = hull()
+    key_straight(boat, "location", {frame: (0, 15.3 - 0.3 * frame, z) for frame, z in heights.items()})
+    return st.add_wake(st.add_float(boat, sea) if floats else boat, sea)
+
+
+def foam_at(sea, y):
+    """On frame 101."""
+    near = abs(surface(sea, 101)[:, 1] - y) < 1
+    return attribute(sea, "foam")[near].max()
+
+
+@pytest.mark.parametrize("height", [27, -27])
+def test_it_ends_where_the_hull_takes_off_or_dives(height):
+    sea = calm(40, 61)
+    cruise(sea, {1: 0, 51: 0, 101: height})
+    assert foam_at(sea, 5) > 0.5
+    assert foam_at(sea, -8) == foam_at(sea, -14) == 0
+    _, y, z = surface(sea, 101).T
+    assert not z[y < -7].any()
+
+
+def test_it_fades_as_the_hull_climbs():
+    level, climbing = calm(40, 61), calm(40, 61)
+    cruise(level, {1: 0, 101: 0})
+    cruise(climbing, {1: 0, 101: 2.5})
+    shares = [foam_at(climbing, y) / foam_at(level, y) for y in (10, 3, -2, -10)]
+    assert shares[0] > 0.99 > shares[1] > shares[2] > 0.01 > shares[3]
+
+
+@pytest.mark.parametrize(("height", "floats"), [(1.5, False), (-1.5, False), (30, True), (-30, True)])
+def test_a_boat_left_a_little_off_the_level_or_floated_onto_it_keeps_all_of_it(height, floats):
+    usual, sea = calm(40, 41), calm(40, 41)
+    cruise(usual, {1: 0, 101: 0})
+    cruise(sea, {1: height, 101: height}, floats)
+    assert surface(sea, 90) == pytest.approx(surface(usual, 90), abs=1e-5)
+
+
+def test_it_follows_the_level_of_the_sea_and_the_draft():
+    sea = calm(40, 41)
+    with pytest.warns(st.SplineToolsWarning, match="never at the surface"):
+        boat = cruise(sea, {1: 20, 101: 20})
+    assert foam_at(sea, -8) == 0
+    sea.location.z = 20
+    update()
+    assert foam_at(sea, -8) > 0.5
+    st.add_float(boat, sea, draft=15)
+    assert foam_at(sea, -8) == 0
+    st.edit(boat, "add_float", draft=0.2)
+    assert foam_at(sea, -8) > 0.5
+
+
+def test_what_a_floating_parent_carries_has_one_until_the_float_is_keyed_off():
+    sea, boat, root = calm(40, 41), hull(), hull()
+    key_straight(root, "location", {1: (0, 15, 30), 101: (0, -15, 30)})
+    boat.parent = st.add_float(root, sea)
+    st.add_wake(boat, sea)
+    assert foam_at(sea, -8) > 0.5
+    for frame, root.constraints[0].influence in ((40, 1), (60, 0)):
+        root.constraints[0].keyframe_insert("influence", frame=frame)
+    update()
+    assert foam_at(sea, -8) == 0 < 0.3 < foam_at(sea, 8)
+
+
+@pytest.mark.parametrize("tide", [False, True])
+def test_it_lasts_down_a_slope_and_through_a_tide(tide):
+    lines = np.linspace(-20, 20, 41)
+    sea = st.add_ocean(sheet(lines, lines, lambda x, y: y * 0.4 * (not tide)), **STILL, waves=1)
+    if tide:
+        key_straight(sea, "location", {1: (0, 0, 6), 101: (0, 0, -6)})
+    cruise(sea, {1: 6, 101: -6})
+    assert min(foam_at(sea, y) for y in (12, 0, -12)) > 0.4
