@@ -164,7 +164,7 @@ def linked_source(block: ID) -> ID:
     return block
 
 
-def unlock(owner: Struct) -> None:
+def unlock(owner: Object) -> None:
     """Blender resets the changes to an override that the user has not made editable."""
     if owner.override_library and owner.override_library.is_system_override:
         rollback.assign(owner.override_library, "is_system_override", False)
@@ -194,16 +194,6 @@ def own_data(owner: Object, sharing: Sequence[Object] = ()) -> Any:
     return owner.data
 
 
-def keyable_camera(owner: Object) -> None:
-    """As `own_data`, but a library's camera gets an override, so that changes there still arrive."""
-    data: Struct = owner.data
-    if data.library:
-        rollback.assign(owner, "data", rollback.created(data.override_create()))
-    elif data.users - data.use_fake_user > 1:
-        rollback.assign(owner, "data", rollback.created(data.copy()))
-    unlock(owner.data)
-
-
 def inherit_again(block: Struct, paths: Iterable[str]) -> None:
     """Where an override has its library's values again, it stops overriding them."""
     override = block.override_library
@@ -211,13 +201,8 @@ def inherit_again(block: Struct, paths: Iterable[str]) -> None:
         ours, theirs = (np.array(each.path_resolve(path), float) for each in (block, override.reference))
         signs = (1, -1) if path == "rotation_quaternion" else (1,)
         if any(np.allclose(ours * sign, theirs, atol=1e-5) for sign in signs):
-            holder, _, name = path.rpartition(".")
-            setattr(
-                block.path_resolve(holder) if holder else block, name, override.reference.path_resolve(path)
-            )
-            # A camera's angles are other views of its lens, and Blender overrides them with it.
-            aliases = (path, "angle", "angle_x", "angle_y") if path == "lens" else (path,)
-            for each in [each for each in override.properties if each.rna_path in aliases]:
+            setattr(block, path, getattr(override.reference, path))
+            for each in [each for each in override.properties if each.rna_path == path]:
                 override.properties.remove(each)
 
 

@@ -251,6 +251,7 @@ def test_a_camera_that_takes_its_marks_lens_goes_on_following_its_library(tmp_pa
     st.bake_follow(link(library, kind)["Camera"], st.build_path(marks), duration=1)
     with editing(library) as there:
         there["Camera"].data.lens, there["Camera"].data.clip_end = 85, 5000
+        there["Camera"].constraints.new("COPY_SCALE").target = add_object("New")  # Blender then resyncs.
     assert_allclose(optics(shown()["Camera"], [1, 25])[:, 0], (24, 60))
     assert evaluated(shown()["Camera"]).data.clip_end == 5000
     script = "bpy.context.scene.frame_set(1); result = bpy.context.scene.objects['Camera'].data.lens"
@@ -263,16 +264,28 @@ def test_a_camera_that_takes_its_marks_lens_goes_on_following_its_library(tmp_pa
     assert optics(shown()["Camera"], [1])[0, 0] == 100
 
 
-def test_remove_keeps_what_the_user_set_on_the_cameras_override(tmp_path):
+def test_what_the_user_set_on_a_linked_camera_outlasts_its_library_and_remove(tmp_path):
     camera()
     library = publish(tmp_path / "library.blend")
     marks = [camera("Wide", (0, -12, 3), lens=24), camera("Close", (5, -3, 1), lens=60)]
     st.bake_follow(link(library, "EDITABLE")["Camera"], st.build_path(marks)).data.clip_start = 2
-    reopen(save(tmp_path / "shot.blend"))
+    with editing(library) as there:
+        there["Camera"].data.lens, there["Camera"].data.clip_start = 100, 1
     st.remove(shown()["Camera"])
     with editing(library) as there:
-        there["Camera"].data.lens = 100
+        there["Camera"].constraints.new("COPY_SCALE").target = add_object("New")
     assert (optics(shown()["Camera"], [1])[0, 0], shown()["Camera"].data.clip_start) == (100, 2)
+
+
+def test_an_overridden_shot_keeps_its_zoom_when_its_library_gains_a_mark(tmp_path):
+    marks = [camera(f"Mark{lens}", place, lens=lens) for lens, place in zip((24, 60, 35), P, strict=False)]
+    st.bake_follow(camera(), st.build_path(marks, name="P"), timing="WAYPOINTS", arrivals=[1, 60, 160])
+    library = publish(tmp_path / "library.blend")
+    st.edit(link(library, "EDITABLE")["Camera"], arrivals=[1, 100, 200])
+    with editing(library) as there:
+        st.add_waypoints(there["P"], [camera("New", (10, 10, 0), lens=40)], index=0)
+    assert_allclose(optics(shown()["Camera"], [1, 100, 200])[:, 0], (24, 60, 35))
+    assert problems() == {}
 
 
 @pytest.mark.parametrize("kind", ["X", "MIRRORED"])

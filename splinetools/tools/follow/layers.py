@@ -10,8 +10,6 @@ from bpy.types import ID, FCurve, Object
 
 from ...blender import cache, keys, objects, rollback, undo_log
 from ...blender.channels import first_values, rotation_matrix, rotation_values
-from ...blender.dependencies import CHANNELS
-from ...blender.drivers import drivers_of
 from ...blender.keys import Keys
 from ...blender.transforms import rotation_path
 from ...blender.types import Struct
@@ -20,7 +18,7 @@ from ...core.digest import digest, exact_digest
 from ...core.errors import SplineToolsError
 from ...engine.memory import Memory
 from ...engine.recipe import AnyRecipe, recipes_of
-from . import mixing
+from . import linked_camera, mixing
 from .keying import KeysByPath
 
 _GROUP = "Object Transforms"
@@ -43,8 +41,6 @@ class Keyed(Memory):
     """That of the object's action, before the bake changed it."""
     library_rest: dict[str, list[float]] = field(default_factory=dict)
     """For an override, the values at rest that its library had when it was last seen."""
-    overrode_data: bool = False
-    """Whether a bake made the override of the camera's data."""
 
 
 class Spun(Memory):
@@ -159,7 +155,7 @@ class Layer:
         if not self.span:
             return
         self._replace({}, self.span)
-        facts, paths = self.facts, list(self.rest)
+        facts, paths = self.facts, [path for path in self.rest if not path.startswith(_OF_DATA)]
         facts.rest, facts.keyed_frames, facts.repeats = {}, None, False
         animation, extrapolation = self.owner.animation_data, facts.extrapolation
         if extrapolation and animation and not self.others:
@@ -171,10 +167,13 @@ class Layer:
                 objects.delete(own)
         # Last of all, since a bake that replaces this one goes on with its action.
         rollback.on_success(lambda: keys.drop_empty_animation(self.owner))
-        rollback.on_success(lambda: _inherit_again(self.owner, paths, facts.overrode_data))
+        rollback.on_success(lambda: objects.inherit_again(self.owner, {rotation_path(self.owner), *paths}))
+        if source := linked_camera.source_of(self.recipe):
+            rollback.on_success(lambda: linked_camera.give_back(self.owner, source))
 
     def follow_library(self) -> bool:
         """Keys hide what a library changes, so its values at rest are taken here. Returns whether any was."""
+        linked_camera.sync(self.recipe)
         seen, rest = self.facts.library_rest, self.rest
         now = self._library_rest() if seen else {}
         moved = {path: now[path] for path in now.keys() & seen.keys() if not _is_close(now[path], seen[path])}
@@ -188,11 +187,11 @@ class Layer:
         found = {}
         for path, rest in self.rest.items():
             block, name = self._place(path)
-            source = block.override_library and block.override_library.reference
+            linked = self.owner.override_library and self.owner.override_library.reference
+            source = linked_camera.source_of(self.recipe) if path.startswith(_OF_DATA) else linked
             if not source or source.is_missing:
                 continue
             if path.startswith(_OF_DATA):
-                linked = self.owner.override_library and self.owner.override_library.reference
                 kept = (each.rest[path] for each in layers_of(linked) if path in each.rest)
                 found[path] = next(kept, [source.path_resolve(name)])
             elif path == rotation_path(block) and source.rotation_mode != block.rotation_mode:
@@ -268,9 +267,7 @@ class Layer:
     def _replace(self, new: KeysByPath, span: Span) -> None:
         old, rest = self.span, self.rest
         if any(path.startswith(_OF_DATA) for path in (*rest, *new)):
-            if self.owner.data.library or any(each.facts.overrode_data for each in self.others):
-                self.facts.overrode_data = True
-            objects.keyable_camera(self.owner)
+            linked_camera.own(self.recipe)
             undo_log.note_lasting_change()  # A quick undo could take one of the two actions back alone.
         for path in dict.fromkeys([*rest, *new]):
             for index, fcurve in enumerate(self._fcurves(path)):
@@ -342,7 +339,7 @@ class Layer:
         self.facts.extrapolation = before
 
     def _contents(self, action: Any) -> list[tuple[str, int, str]]:
-        return _contents(keys.namesake_fcurves(action, keys.slot_of(self.owner)))
+        return linked_camera.contents_of(keys.namesake_fcurves(action, keys.slot_of(self.owner)))
 
 
 def _drop_empty_animation(data: Struct) -> None:
@@ -352,32 +349,6 @@ def _drop_empty_animation(data: Struct) -> None:
 
 def _is_close(one: list[float], other: list[float]) -> bool:
     return np.allclose(one, other, atol=1e-5)
-
-
-def _inherit_again(owner: Struct, paths: list[str], overrode_data: bool) -> None:
-    """Lets a library decide these values again, and gives back linked data whose override changes nothing."""
-    of_data = [path.removeprefix(_OF_DATA) for path in paths if path.startswith(_OF_DATA)]
-    objects.inherit_again(owner, {rotation_path(owner), *(each for each in paths if each in CHANNELS)})
-    if of_data:
-        objects.inherit_again(owner.data, of_data)
-    if overrode_data and owner.data.override_library and _changes_nothing(owner.data):
-        own, owner.data = owner.data, owner.data.override_library.reference
-        objects.discard_if_unused(own)
-
-
-def _changes_nothing(camera: Struct) -> bool:
-    """Whether an override is as its library's camera. Its angles follow from its lens."""
-    override, keyed = camera.override_library, keys.fcurves_of(camera)
-    override.operations_update()
-    implied = ("animation_data", "angle", *(each.data_path for each in keyed))
-    ours, theirs = (
-        _contents([*keys.fcurves_of(each), *drivers_of(each)]) for each in (camera, override.reference)
-    )
-    return ours == theirs and all(each.rna_path.startswith(implied) for each in override.properties)
-
-
-def _contents(fcurves: list[FCurve]) -> list[tuple[str, int, str]]:
-    return sorted((each.data_path, each.array_index, digest(Keys.of(each).rows)) for each in fcurves)
 
 
 def _digest(keyed: KeysByPath) -> str:
