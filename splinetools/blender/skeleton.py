@@ -23,6 +23,13 @@ def data_of(armature: Object) -> Armature:
     return armature.data
 
 
+def armature_of(part: Object) -> Object | None:
+    """The one that a mesh is the skin of, or on a bone of which it hangs, as a helmet does."""
+    if part.type != "MESH":
+        return None
+    return part.find_armature() or (part.parent if part.parent_type == "BONE" else None)
+
+
 def pose_bones(armature: Object) -> "bpy_prop_collection[PoseBone]":
     assert armature.pose
     return armature.pose.bones

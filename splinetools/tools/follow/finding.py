@@ -8,6 +8,7 @@ from bpy.types import Object
 
 from ...blender import context, objects
 from ...blender.axes import axes_of
+from ...blender.skeleton import armature_of, pose_bones
 from ...core.arrays import Floats, norm
 from ...core.rotations import unscaled
 from ...engine.recipe import recipes_of
@@ -24,6 +25,10 @@ class Disc(NamedTuple):
     axle: int
     """Which of the level axes it turns about."""
     is_round: bool
+
+    @property
+    def is_ball(self) -> bool:
+        return self.width > 1.7 * self.radius and self.tread < self.width / 2
 
 
 def disc_of(points: Floats) -> Disc:
@@ -51,12 +56,15 @@ def _standing_frame(body: Object) -> Floats:
 
 
 def _neighbours(body: Object) -> list[Object]:
-    """Those that may be parts of the same model, though they do not hang on it."""
+    """Those that may be parts of the same model, though they do not hang on it. A character has none."""
+    if all(armature_of(each) for each in family(body) if each.type == "MESH"):
+        return []
+    rigs = (each for each in context.scene().objects if each.pose)
+    shapes = {bone.custom_shape for rig in rigs for bone in pose_bones(rig)}
     roots = (each for each in context.scene().objects if each.parent == body.parent and each != body)
     free = (each for each in roots if all(recipe.tool.name == "bake" for recipe in recipes_of(each)))
-    return [
-        part for each in free if not objects.is_helper(each) for part in family(each) if part.type == "MESH"
-    ]
+    parts = (part for each in free if not objects.is_helper(each) for part in family(each))
+    return [each for each in parts if each.type == "MESH" and each not in shapes and not armature_of(each)]
 
 
 def _box(parts: Sequence[Object], frame: Floats) -> Floats:
@@ -104,6 +112,8 @@ def find_wheels(vehicle: Object) -> list[Object]:
         floor = min([box[0, 2], *(each.hub[2] - each.radius for each in discs.values())])
         tyres = [each for each in discs.values() if each.hub[2] - 1.3 * each.radius < floor]
         found = [each for each, disc in discs.items() if any(_is_on(disc, tyre) for tyre in tyres)]
+        if len(found) == 1 and found[0] not in own and discs[found[0]].is_ball:
+            return []
         if found:
             return sorted(
                 (e for e in found if not any(e in other.children_recursive for other in found)),
