@@ -2,10 +2,37 @@
 
 import math
 from collections.abc import Callable
+from typing import Any
 
+from bpy.types import Object
+
+from ..blender.keys import find_fcurve
 from ..blender.types import Context, Operator, Struct
+from ..core.arrays import Floats
 from ..core.errors import SplineToolsError, collected_warnings
+from ..tools.path import empties
 from .pointer import Pixel, pixel_of
+
+
+def move(each: Object, position: Floats) -> None:
+    """As Blender's own tools do, it leaves the locked axes alone."""
+    before = each.location.copy()
+    empties.move(each, position)
+    for axis in (axis for axis in range(3) if each.lock_location[axis]):
+        each.location[axis] = before[axis]
+
+
+def auto_key(context: Context, moved: Object) -> None:
+    """For the end of a drag, by the Timeline's Auto Keying and its preferences."""
+    tools = context.scene.tool_settings
+    if not tools.use_keyframe_insert_auto:
+        return
+    options = {"INSERTKEY_REPLACE"} if tools.auto_keying_mode == "REPLACE_KEYS" else set[Any]()
+    for axis in range(3):
+        if find_fcurve(moved, "location", axis) or not (
+            options or context.preferences.edit.use_keyframe_insert_available
+        ):
+            moved.keyframe_insert("location", index=axis, group="Object Transforms", options=options)
 
 
 class DragOperator(Operator):

@@ -25,7 +25,7 @@ class ListOperator(RecipeOperator):
     }
 
     def change(self, recipe: AnyRecipe) -> None:
-        recipe.tool.sync(recipe)
+        recipe.sync()
         settings = recipe.settings
         entries = self.changed(list(getattr(settings, self.setting) or ()), recipe)
         recipe.write(settings.changed(**{self.setting: entries or None}))

@@ -78,7 +78,7 @@ class RemoveRecipe(RecipeOperator):
         if recipe.tool.makes_object:
             remove(recipe.owner)
         else:
-            recipe.tool.sync(recipe)
+            recipe.sync()
             recipe.remove()
 
 

@@ -9,6 +9,7 @@ from bpy.types import Object
 
 from ..blender import edits
 from ..blender.objects import ancestors, in_natural_order
+from ..blender.skeleton import armature_of
 from ..blender.types import Context, Struct
 from ..core.arrays import Floats, transform
 from ..engine import live
@@ -86,12 +87,31 @@ class Selection:
         return self.path or next(filter(None, map(path_under, self.objects)), None)
 
     def riders(self, path: Object) -> list[Object]:
-        """What is selected to go along the path: not its waypoints, nor what was made along it."""
+        """What is selected to go along the path: not its waypoints, nor what was made along it.
+
+        Another path does only if nothing else is selected.
+        """
         if self.objects == [path]:  # Spares a long path the reading of its waypoints.
             return []
-        recipe = recipe_of(path, PATH)
-        own = [path, *(objects_of(recipe) if recipe else ())]
-        return outermost([each for each in self.besides(own) if path_under(each) != path])
+        chosen = wholes([each for each in self.besides(_with_waypoints(path)) if path_under(each) != path])
+        found = [each for each in chosen if each not in self.named.values()]
+        of_paths = {one for each in found if holds(each, *PATH_TOOLS) for one in _with_waypoints(each)}
+        return [each for each in found if each not in of_paths] or found
+
+    def targets_for(self, owner: Object) -> list[Object]:
+        """The selected objects that are no part of it, nor the path or the ground that it is on."""
+        own = [owner, *ancestors(owner)]
+        ways = [
+            getattr(recipe.stored, role, None)
+            for each in own
+            for recipe in recipes_of(each)
+            for role in ("path", "ground")
+        ]
+        return [
+            each
+            for each in self.besides([*own, *ways])
+            if armature_of(each) != owner and not (each.type == "MESH" and each.parent == owner)
+        ]
 
     def ground_under(self, line: Sequence[Object]) -> Object | None:
         """A selected mesh that is wide and low, and spreads under most of a path or of its waypoints."""
@@ -117,10 +137,22 @@ def holds(holder: Object, *tools: str) -> bool:
     return any(item.tool in (tools or TOOLS) for item in stored_items(holder))
 
 
-def outermost(chosen: list[Object]) -> list[Object]:
-    """A child goes with its parent, as the wheels of a car do."""
-    among = set(chosen)
-    return [each for each in chosen if among.isdisjoint(ancestors(each))]
+def _with_waypoints(path: Object) -> list[Object]:
+    recipe = recipe_of(path, PATH)
+    return [path, *(objects_of(recipe) if recipe else ())]
+
+
+def wholes(chosen: list[Object]) -> list[Object]:
+    """A child goes with its parent, as the wheels of a car do, and a skin stands for its character."""
+    among = dict.fromkeys(armature_of(each) or each for each in chosen)
+    return [each for each in among if among.keys().isdisjoint(ancestors(each))]
+
+
+def lies_along(mesh: Object, path: Object) -> bool:
+    """Whether a good part of the path may be on it, seen from above, as on a flight of stairs."""
+    (low, high), (first, last) = _box([mesh])[:, :2], _box([path])[:, :2]
+    shared, way = np.minimum(high, last) - np.maximum(low, first), last - first
+    return bool((shared >= 0).all() and shared[way.argmax()] >= 0.15 * way.max())
 
 
 def path_under(made: Object) -> Object | None:

@@ -42,6 +42,9 @@ class DragGrip(DragOperator):
     def drag(self, context: Context, pixel: Pixel) -> None:
         self.shaping.drag(View(context), tuple(self.offset + pixel))
 
+    def release(self, context: Context, was_dragged: bool) -> None:
+        self.shaping.finish(context)
+
     def revert(self, context: Context) -> None:
         self.shaping.revert()
 

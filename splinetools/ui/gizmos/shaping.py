@@ -3,12 +3,14 @@
 import numpy as np
 from bpy.types import Object
 
+from ...blender.types import Context
 from ...core.arrays import Floats, Z, across, divide, dot
 from ...engine.commands import changing_scene
 from ...engine.recipe import AnyRecipe
 from ...engine.settings import Values
 from ...tools.path import empties
 from ...tools.path.settings import BY_HAND
+from ..dragging import auto_key, move
 from ..pointer import Pixel, View
 from ..selection import results_on
 from .grips import Grips
@@ -49,7 +51,12 @@ class Shaping:
             if self._origin is None:
                 self._origin = np.array(handle.matrix_world.translation)
             normal = Z if grips.recipe.values["ground"] else view.facing
-            empties.move(handle, self._origin + view.on_plane(pixel, self._start, normal) - self._start)
+            move(handle, self._origin + view.on_plane(pixel, self._start, normal) - self._start)
+
+    def finish(self, context: Context) -> None:
+        if self._origin is not None:
+            row = self._grips.recipe.stored.rows[self._grips.row]
+            auto_key(context, getattr(row, self._part.lower()))
 
     def _prepare(self) -> None:
         grips, recipe = self._grips, self._grips.recipe

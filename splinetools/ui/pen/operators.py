@@ -6,8 +6,7 @@ import numpy as np
 from ...blender.types import Context, Operator, Struct
 from ...core.arrays import Floats
 from ...core.stroke import waypoints_for
-from ...tools.path import empties
-from ..dragging import DragOperator
+from ..dragging import DragOperator, auto_key, move
 from ..pointer import Pixel, Spot, pixel_of
 from ..selection import select_only
 from . import preview
@@ -78,7 +77,7 @@ class PenClick(DragOperator):
             select_only(context, self.waypoint)
         sketch = Sketch(context)
         if self.waypoint:
-            empties.move(self.waypoint, sketch.spot(tuple(self.offset + pixel), self.place, True).position)
+            move(self.waypoint, sketch.spot(tuple(self.offset + pixel), self.place, True).position)
         else:
             self.spots.append(sketch.spot(pixel, self.spots[-1].position))
             preview.stroke[:] = [each.position for each in self.spots]
@@ -90,6 +89,8 @@ class PenClick(DragOperator):
             sketch.close()
         elif self.waypoint:
             select_only(context, self.waypoint)
+            if was_dragged:
+                auto_key(context, self.waypoint)
         else:
             _add_stroke(sketch, self.spots)
 

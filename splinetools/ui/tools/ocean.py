@@ -16,7 +16,7 @@ from ...tools.ocean.tool import is_grid
 from ..fields import Drawer, property_of
 from ..operators import Arguments, CommandOperator, Consequence
 from ..panels import ToolPanel, draw_settings, guarded_button, result_panel
-from ..selection import PATH_TOOLS, Selection, holds, is_flat, outermost
+from ..selection import PATH_TOOLS, Selection, holds, is_flat, wholes
 
 _GRID = {"size", "resolution"}
 
@@ -88,7 +88,7 @@ def _boats(selection: Selection, otherwise: str) -> list[Arguments]:
     sea = selection.named.get("sea") or (seas[0] if len(seas) == 1 else None)
     dry = [each for each in selection.besides(seas) if not holds(each, *PATH_TOOLS)]
     riders = selection.riders(selection.path) if selection.path else dry
-    bodies = outermost([each for each in dry if each in riders] or dry)
+    bodies = wholes([each for each in riders if each not in seas and not holds(each, *PATH_TOOLS)] or dry)
     if "object" in selection.named:
         bodies = [selection.named["object"]]
     if not bodies or not sea:

@@ -7,7 +7,6 @@ from bpy.types import Object
 from mathutils import Vector
 
 from ...blender import cache
-from ...blender.objects import ancestors
 from ...blender.skeleton import data_of, selectable_bones
 from ...blender.types import Context, Layout, Struct
 from ...core.errors import SplineToolsError
@@ -42,7 +41,7 @@ class RigOperator(CommandOperator):
             raise SplineToolsError(_NEEDS_BONE)
         arguments = {"armature": armature, "bone": _chosen_bone(armature)}
         roles = [name for name in _GOALS if name in cls.command.settings.declared]
-        goals = _goals_in(selection, armature)
+        goals = selection.targets_for(armature)
         if len(goals) > len(roles):  # As after an import, which selects the cameras and lights too.
             return [arguments]
         if posed := armature.pose.bones.get(arguments["bone"] or ""):
@@ -94,15 +93,6 @@ def _chosen_bone(armature: Object) -> str | None:
         return str(active.name)
     names = [each.name for each in selectable_bones(armature) if each.select]
     return names[0] if len(names) == 1 else None
-
-
-def _goals_in(selection: Selection, armature: Object) -> list[Object]:
-    """The other selected objects, without the character's own root, skin and props."""
-    return [
-        each
-        for each in selection.besides([armature, *ancestors(armature)])
-        if each.find_armature() != armature and not (each.type == "MESH" and each.parent == armature)
-    ]
 
 
 class AddGaze(RigOperator, calls=add_gaze):

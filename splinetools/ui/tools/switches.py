@@ -24,7 +24,7 @@ class SwitchTarget(CommandOperator, calls=switch_target):
         owner = selection.named.get("object") or (recipes and recipes[0].owner)
         if not owner:
             raise SplineToolsError("Select a follower, or an armature that has a gaze or an IK")
-        others = selection.besides([owner])
+        others = selection.targets_for(owner)
         return [{"object": owner, **({"target": others[0]} if len(others) == 1 else {})}]
 
 
@@ -37,10 +37,9 @@ class AddSwitch(RecipeOperator):
     icon = "ADD"
 
     def change(self, recipe: AnyRecipe) -> None:
-        recipe.tool.sync(recipe)
-        others = Selection(window_context()).besides(
-            [recipe.owner, *recipe.owner.children, getattr(recipe.stored, "path", None)]
-        )
+        recipe.sync()
+        selected = Selection(window_context()).targets_for(recipe.owner)
+        others = [each for each in selected if each.parent != recipe.owner]
         target = others[0] if len(others) == 1 else None
         add_switch(recipe, Switch(context.scene().frame_current, target, None, USUAL_BLEND))
         rebuild_after_edit(recipe)

@@ -59,7 +59,7 @@ class EditTiming(RecipeOperator):
     def run(self, context: Context) -> None:
         recipe = self.recipe(context)
         with changing_scene():
-            recipe.tool.sync(recipe)
+            recipe.sync()
             progress.to_curve(recipe)
             holder = progress.show(recipe)
         holder.hide_set(False)

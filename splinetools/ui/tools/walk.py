@@ -16,7 +16,7 @@ from .. import text
 from ..operators import Arguments
 from ..panels import ToolPanel, main_buttons, result_panel
 from ..recipes import RecipeOperator, SwitchAuto
-from ..selection import Selection
+from ..selection import Selection, lies_along
 from .along import AlongPath, draw_along_path
 from .follow import offer_range
 from .timing import draw_edit_timing, draw_timetable, timed_by
@@ -34,14 +34,16 @@ class BakeWalk(AlongPath, calls=bake_walk):
 
     @classmethod
     def gather(cls, selection: Selection) -> list[Arguments]:
-        """One more mesh is the ground."""
+        """One more mesh that lies along the path is the ground."""
         path = cls.path_in(selection)
         named = selection.named.get("armature")
         rigs = {each: _armature_of(each) for each in selection.riders(path)}
         armatures = [named] if named else list(dict.fromkeys(filter(None, rigs.values())))
         if not armatures:
             raise SplineToolsError(cls.needs)
-        meshes = [each for each, rig in rigs.items() if each.type == "MESH" and not rig]
+        meshes = [
+            each for each, rig in rigs.items() if each.type == "MESH" and not rig and lies_along(each, path)
+        ]
         ground = {"ground": meshes[0]} if len(meshes) == 1 else {}
         return [{"armature": each, "path": path, **ground} for each in armatures]
 
@@ -57,10 +59,10 @@ class BakeWalk(AlongPath, calls=bake_walk):
 
 
 def _armature_of(part: Object) -> Object | None:
-    """Whichever part of a character is selected: its skin, what it holds, or the empty that it hangs on."""
+    """Also for what a character holds, and for the empty that it hangs on."""
     if part.type == "ARMATURE":
         return part
-    rigs = (part.find_armature(), part.parent, *(part.children_recursive if part.type == "EMPTY" else ()))
+    rigs = (part.parent, *(part.children_recursive if part.type == "EMPTY" else ()))
     return next((each for each in rigs if each and each.type == "ARMATURE"), None)
 
 

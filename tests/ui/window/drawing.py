@@ -195,6 +195,19 @@ def a_drag_does_not_wait_for_the_carving():
     assert waypoints()[1, 1] > 25
 
 
+def a_drag_keeps_locks_and_sets_keys():
+    waypoint, scene = st.waypoints_of(named("Path"))[1], bpy.context.scene
+    waypoint.keyframe_insert("location")
+    waypoint.lock_location[0] = scene.tool_settings.use_keyframe_insert_auto = True
+    yield from user.pause(1)
+    start = waypoints()[1]
+    yield from user.drag([user.on_screen(start), user.on_screen(on_hills(10, 5))])
+    yield from user.pause(0.4)
+    scene.frame_set(scene.frame_current + 1)
+    assert abs(waypoints()[1, 0] - start[0]) < 1e-4
+    assert abs(waypoints()[1, 1] - 5) < 3
+
+
 def everything():
     for part in (
         begin,
@@ -203,6 +216,7 @@ def everything():
         freehand,
         gizmos,
         a_drag_does_not_wait_for_the_carving,
+        a_drag_keeps_locks_and_sets_keys,
     ):
         print(part.__name__, flush=True)
         yield from part()
