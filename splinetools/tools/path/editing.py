@@ -32,7 +32,7 @@ class OfPath(Settings):
                 f'"{self.path.name}" has no waypoints. Edit its points in edit mode, or choose a path '
                 "that was built through empties."
             )
-        PATH.sync(recipe)
+        recipe.sync()
         return recipe
 
     def rows(self) -> Rows:

@@ -12,7 +12,7 @@ from .holds import constraints
 @migration("add_ik", to=2)
 def name_joints(recipe: AnyRecipe) -> None:
     """Version 1 took a wrist for the hinge, and turned FK controls. A stored limb keeps the joints it has."""
-    recipe.tool.sync(recipe)
+    recipe.sync()
     turned = sorted((bone for bone, _ in constraints(recipe)), key=lambda bone: len(bone.parent_recursive))
     if len(turned) < 2:
         return

@@ -45,7 +45,7 @@ def _limb_with(armature: Object, bone: str) -> Recipe[IK]:
     carrier = carrier_of(armature, deformer_at(armature, picked))
     recipes = recipes_of(armature, INVERSE_KINEMATICS)
     for recipe in recipes:
-        recipe.tool.sync(recipe)
+        recipe.sync()
     for recipe in sorted(recipes, key=lambda each: each.stored.bone != bone):
         if not {picked, carrier}.isdisjoint(recipe.settings.limb.bones):
             return recipe
