@@ -44,7 +44,8 @@ def evaluated_frames(objects: Iterable[Object], frames: Iterable[float]) -> Gene
             if each.data or each.instance_collection:
                 scratch.collection.objects.link(each)
         with reading(scratch, readers):
-            for frame in progress.shown(frames):
+            for number, frame in enumerate(progress.shown(frames)):
+                _keep_from_simulating(scratch, is_new=not number)
                 scratch.frame_set(int(frame // 1), subframe=float(frame % 1))
                 yield scratch.view_layers[0].depsgraph
     finally:
@@ -69,6 +70,18 @@ def _scratch_scene(home: Scene, with_rigid_bodies: bool) -> Struct:
     for layer in copy.view_layers[1:]:
         copy.view_layers.remove(layer)
     return copy
+
+
+def _keep_from_simulating(scratch: Struct, is_new: bool) -> None:
+    """A step from a rigid body world's first frame to its second makes its bodies anew, even if it is baked.
+
+    The user's scene would then hold freed ones, and crash later. So that step goes by way of its end.
+    """
+    if (world := scratch.rigidbody_world) and (
+        is_new or scratch.frame_current_final <= world.point_cache.frame_start
+    ):
+        stretch = scratch.render.frame_map_new / scratch.render.frame_map_old
+        scratch.frame_set(int((world.point_cache.frame_end + 2) * stretch) + 1)
 
 
 def require_baked(parts: Iterable[Part]) -> None:

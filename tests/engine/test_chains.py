@@ -146,6 +146,17 @@ def test_a_camera_stays_on_a_baked_rigid_body_and_on_its_next_bake():
     assert len(bpy.data.scenes) == 1
 
 
+@pytest.mark.parametrize("frame_start", [0, 1, 2])
+def test_reading_a_rigid_body_leaves_the_scenes_own_physics_whole(frame_start):
+    body = falling_body()
+    world = bpy.context.scene.rigidbody_world
+    bpy.ops.ptcache.bake_all(bake=True)
+    path = st.build_path([(9, 0, 0), (9, 9, 0)])
+    st.bake_follow(add_object(), path, duration=1, rotation="TARGET", target=body, frame_start=frame_start)
+    *_, has_hit = world.convex_sweep_test(body, (0, 0, 20), (0, 0, -20))  # On freed bodies, this crashes.
+    assert has_hit
+
+
 def test_a_simulation_that_is_not_baked_is_refused():
     with pytest.raises(st.SplineToolsError, match=r'"Body" is not baked.*Bake it'):
         camera_on(falling_body())
