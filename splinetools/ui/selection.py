@@ -143,8 +143,10 @@ def _with_waypoints(path: Object) -> list[Object]:
 
 
 def wholes(chosen: list[Object]) -> list[Object]:
-    """A child goes with its parent, as the wheels of a car do, and a skin stands for its character."""
-    among = dict.fromkeys(armature_of(each) or each for each in chosen)
+    """A child goes with its parent, as the wheels of a car do, and a skin stands for the rig over it."""
+    among = dict.fromkeys(
+        rig if (rig := armature_of(each)) and rig in ancestors(each) else each for each in chosen
+    )
     return [each for each in among if among.keys().isdisjoint(ancestors(each))]
 
 

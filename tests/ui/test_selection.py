@@ -6,6 +6,7 @@ import pytest
 
 import splinetools as st
 from tests.support import matrices, positions, select, shared_file, update, vertices
+from tests.tools.rig.rigs import chain
 from tests.ui import scenes
 
 ops = bpy.ops.splinetools
@@ -102,3 +103,29 @@ def test_a_characters_root_is_no_target_to_switch_to():
     with bpy.context.temp_override(splinetools_owner=rig):
         ops.add_switch(key="1")
     assert not any(st.settings_of(rig)["switch_targets"] or ())
+
+
+def skinned_to_one_bone(body):
+    rig = chain((0, 0, 0), (0, 0, 1), names=("root", "top"))
+    body.vertex_groups.new(name="root").add(range(len(body.data.vertices)), 1, "REPLACE")
+    body.modifiers.new("Skin", "ARMATURE").object = rig
+    return rig
+
+
+@pytest.mark.parametrize("carries_its_rig", [False, True])
+def test_a_skin_that_does_not_hang_on_its_rig_travels_itself(carries_its_rig):
+    body = scenes.cube()
+    skinned_to_one_bone(body).parent = body if carries_its_rig else None
+    select(body, path_at())
+    ops.bake_follow()
+    assert keyed() == {body}
+
+
+def test_a_rigged_car_takes_its_loose_wheels_along():
+    bpy.ops.import_scene.gltf(filepath=str(shared_file("vehicles/truck.glb")))
+    parts = list(bpy.context.selected_objects)
+    body = max(parts, key=lambda each: each.dimensions.length)
+    rig = body.parent = skinned_to_one_bone(body)
+    select(rig, path_at())
+    ops.bake_follow()
+    assert len(st.settings_of(rig)["wheels"]) == 4

@@ -81,7 +81,9 @@ def load_track(
 def _near_zero(track: Track, name: str, datum: Datum | None, metres_per_unit: float) -> Track:
     placed = track if track.is_geographic else _recentred(track)
     if datum and bool(datum.degrees) == track.is_geographic:
-        kept = _with_origin(track, datum.origin)
+        # A recording that has gained or lost its heights has none to go by.
+        has_heights = datum.origin[2] and (track.origin[2] or track.points[:, 2].any())
+        kept = _with_origin(track, datum.origin) if has_heights or not datum.degrees else track
         if datum.degrees and datum.degrees != track.degrees:
             kept = seen_from(kept, datum.degrees, metres_per_unit)
         if norm(kept.points).min() <= _FAR:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from bpy.types import Collection, NodesModifier, Object
 
-from ...blender import nodes, objects
+from ...blender import nodes, objects, rna
 from ...blender.nodes import Geometry, Integer, Tree, Vector, shared_group
 from ...blender.nodes import maths as m
 from ...blender.nodes.groups import is_older
@@ -20,6 +20,7 @@ CHOICE = "copy_choice"
 """On what the helper shows: the number of the family that it is a member of."""
 _ROLE, _GROUP, _VERSION = "Family", "Add a Member", 2
 _SHOWN = ("MESH", "CURVE", "CURVES", "FONT", "SURFACE", "POINTCLOUD", "VOLUME", "LIGHT")
+_OUTLINED = ("WIRE", "BOUNDS")
 
 
 class Family(NamedTuple):
@@ -45,19 +46,26 @@ def families_of(recipe: AnyRecipe) -> list[Family]:
         return [_family(recipe, source, source.children_recursive)]
     if not recipe.settings.pick_one:
         return [Family(source)]
-    members, below = set(source.objects), defaultdict(list)
-    for each in source.objects:
-        below[_topmost(each, members)].append(each)
-    found = [_family(recipe, head, [each for each in below[head] if each != head]) for head in below]
+    below = _by_head(source.objects[:])
+    # One empty over everything, as an importer adds, holds a pack to pick from.
+    while len(below) == 1 and not source.children and _is_holder(*next(iter(below.items()))):
+        below = _by_head(*below.values())
+    found = [_family(recipe, *each) for each in below.items()]
     found += [Family(each) for each in source.children]
     return sorted(found, key=lambda each: natural_key(each.head.name))
 
 
-def _topmost(member: Object, members: set[Object]) -> Object:
-    above = member.parent
-    while above:
-        member, above = above if above in members else member, above.parent
-    return member
+def _by_head(members: list[Object]) -> dict[Object, list[Object]]:
+    """Those that hang on none of the others, each with all that hang on it."""
+    among, below = set(members), defaultdict[Object, list[Object]](list)
+    for each in members:
+        above = [one for one in objects.ancestors(each) if one in among]
+        below[above[-1] if above else each] += [each] * bool(above)
+    return below
+
+
+def _is_holder(head: Object, below: list[Object]) -> bool:
+    return bool(below) and head.type == "EMPTY" and not head.instance_collection
 
 
 def _family(recipe: AnyRecipe, head: Object, below: Sequence[Object]) -> Family:
@@ -71,9 +79,17 @@ def _family(recipe: AnyRecipe, head: Object, below: Sequence[Object]) -> Family:
         and each not in gone
         and not any(path in other.references for other in recipes_of(each))
     ]
-    left_out = [each.name for each in found if each.hide_render]
+    hidden = [each for each in found if each.hide_render]
     if head.hide_render:  # The whole original is kept out of renders, which says nothing of the copies.
-        left_out = [name for name in left_out if name in Gathered.of(recipe).left_out]
+        modifiers = (each for member in (head, *found) for each in member.modifiers)
+        cutters = {block for each in modifiers for _, _, block in rna.pointers(each)}
+        before = Gathered.of(recipe).left_out
+        hidden = [
+            each
+            for each in hidden
+            if each.name in before or each in cutters or each.display_type in _OUTLINED
+        ]
+    left_out = [each.name for each in hidden]
     return Family(head, [each for each in found if each.name not in left_out], left_out)
 
 

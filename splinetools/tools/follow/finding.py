@@ -7,7 +7,7 @@ import numpy as np
 from bpy.types import Object
 
 from ...blender import context, objects
-from ...blender.axes import axes_of
+from ...blender.axes import axes_of, character_in
 from ...blender.skeleton import armature_of, pose_bones
 from ...core.arrays import Floats, norm
 from ...core.rotations import unscaled
@@ -57,7 +57,7 @@ def _standing_frame(body: Object) -> Floats:
 
 def _neighbours(body: Object) -> list[Object]:
     """Those that may be parts of the same model, though they do not hang on it. A character has none."""
-    if all(armature_of(each) for each in family(body) if each.type == "MESH"):
+    if character_in(body) and all(armature_of(each) for each in family(body) if each.type == "MESH"):
         return []
     rigs = (each for each in context.scene().objects if each.pose)
     shapes = {bone.custom_shape for rig in rigs for bone in pose_bones(rig)}

@@ -44,8 +44,10 @@ def immersion(
 
 
 def _floats(body: Object) -> list[Recipe[Floating]]:
-    """Its own, and those of all that places it."""
-    placed = dict.fromkeys(part.block for part in dry_parts([body]) if part.aspect is Aspect.PLACE)
+    """Its own, its children's, and those of all that places it."""
+    placed = dict.fromkeys(
+        part.block for part in dry_parts([body, *body.children_recursive]) if part.aspect is Aspect.PLACE
+    )
     return [recipe for each in placed if (recipe := recipe_of(each, FLOAT)) and constraint_of(each)]
 
 

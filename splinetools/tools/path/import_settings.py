@@ -180,5 +180,5 @@ class Imported(Memory):
     origin: list[float] | None = None
     degrees: list[float] | None = None
     origin_of: str = ""
-    """A digest of the file's name, the track and the units that these two are for."""
+    """A digest of the settings and the units that these two are for."""
     is_displaced: bool = False

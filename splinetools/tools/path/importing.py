@@ -65,7 +65,7 @@ class ImportTool(Tool[ImportPath]):
             memory.source, memory.drawing = source, drawing
 
     def _read(self, recipe: Recipe[ImportPath], settings: ImportPath, memory: Imported) -> None:
-        origin_of, datum = digest(settings.file, settings.track, context.metres_per_unit()), None
+        origin_of, datum = digest(settings.changed(simplify=0.0).source(), context.metres_per_unit()), None
         is_same = memory.origin_of == origin_of if memory.origin_of else memory.source == settings.source()
         if is_same and memory.origin and bool(memory.degrees) == memory.geographic:
             datum = Datum(np.array(memory.origin), memory.degrees)

@@ -59,10 +59,10 @@ class BakeWalk(AlongPath, calls=bake_walk):
 
 
 def _armature_of(part: Object) -> Object | None:
-    """Also for what a character holds, and for the empty that it hangs on."""
+    """Whichever part of a character is selected: its skin, what it holds, or the empty that it hangs on."""
     if part.type == "ARMATURE":
         return part
-    rigs = (part.parent, *(part.children_recursive if part.type == "EMPTY" else ()))
+    rigs = (part.find_armature(), part.parent, *(part.children_recursive if part.type == "EMPTY" else ()))
     return next((each for each in rigs if each and each.type == "ARMATURE"), None)
 
 

@@ -218,6 +218,24 @@ def test_copies_keep_their_children_when_the_whole_original_is_kept_out_of_rende
     assert "Collider" not in instances(result)[0]
 
 
+def test_pick_one_picks_from_a_pack_that_hangs_on_one_empty():
+    pack, root, inner = bpy.data.collections.new("Pack"), add_object("Root"), add_object("Inner")
+    inner.parent = root
+    for each in (root, inner, *(with_child(inner, "Rock", height) for height in (10, 20, 30))):
+        pack.objects.link(each)
+    names, matrices = instances(st.place(pack, path_through(STRAIGHT), count=12, pick_one=True))
+    assert len(set(names)) == 3
+    assert matrices[:, 2, 3] == pytest.approx([0] * 12, abs=1e-4)
+
+
+def test_the_cutter_of_a_hidden_original_is_not_copied():
+    pole = box(name="Pole")
+    head, cutter = with_child(pole, "Head", 3), with_child(pole, "Cutter", 0.8)
+    pole.modifiers.new("Cut", "BOOLEAN").object = cutter
+    pole.hide_render = head.hide_render = cutter.hide_render = True
+    assert {"Head", "Cutter"} & set(instances(st.place(pole, path_through(STRAIGHT)))[0]) == {"Head"}
+
+
 def test_children_are_bent_with_their_parent():
     root = add_object("Rail", location=(50, 0, 0))
     beam, post = with_child(root, "Beam", 0), with_child(root, "Post", 3)

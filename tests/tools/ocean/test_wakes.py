@@ -6,6 +6,7 @@ import pytest
 
 import splinetools as st
 from tests.support import (
+    add_object,
     positions,
     run_without_addon,
     select,
@@ -253,6 +254,15 @@ def test_it_follows_the_level_of_the_sea_and_the_draft():
     st.add_float(boat, sea, draft=15)
     assert foam_at(sea, -8) == 0
     st.edit(boat, "add_float", draft=0.2)
+    assert foam_at(sea, -8) > 0.5
+
+
+def test_a_root_far_under_the_sea_has_the_wake_of_its_hull_that_floats():
+    sea, boat, root = calm(40, 41), hull(), add_object("Root")
+    key_straight(root, "location", {1: (0, 15, -30), 101: (0, -15, -30)})
+    boat.parent = root
+    st.add_float(boat, sea)
+    st.add_wake(root, sea)
     assert foam_at(sea, -8) > 0.5
 
 

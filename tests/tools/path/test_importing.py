@@ -193,3 +193,18 @@ def test_points_stay_where_they_were_when_the_file_is_trimmed_or_added_to(tmp_pa
     np.savetxt(file, rows + 500 * np.array(step) * (1, 1, 0), "%.6f", header=header, delimiter=",")
     st.rebuild(path)
     assert np.abs(places()).max() < 5000
+
+
+def test_a_recording_that_gains_or_loses_its_heights_still_starts_at_zero(tmp_path):
+    file, path = tmp_path / "walk.csv", None
+    for column, choice in (
+        ("note", None),
+        ("ele", None),
+        ("note", None),
+        ("ele", None),
+        ("ele", {"z": "rel"}),
+    ):
+        file.write_text(f"lon,lat,{column},rel\n7,45,550,1\n7.001,45,560,11\n")
+        path = path or st.import_path(file)
+        st.edit(path, columns=choice) if choice else st.rebuild(path)
+        assert st.read_path(path).positions([0])[0] == pytest.approx((0, 0, 0), abs=1e-4)
