@@ -170,7 +170,7 @@ def _of_shape(part: Part) -> Iterator[Part]:
         if modifier.type == "HOOK" and modifier.object:
             yield place_of(modifier.object, modifier.subtarget)
         else:
-            yield from _wholes(blocks)
+            yield from wholes_of(blocks)
         if _is_simulation(modifier) or any(map(_reads_place, blocks)):
             yield Part(owner)
 
@@ -200,17 +200,18 @@ def _reads_place(block: ID) -> bool:
 def _of_data(part: Part) -> Iterator[Part]:
     block = part.block
     if isinstance(block, bpy.types.Collection):
-        yield from _wholes(sorted(block.all_objects, key=lambda each: each.name))
+        yield from wholes_of(sorted(block.all_objects, key=lambda each: each.name))
     elif isinstance(block, bpy.types.NodeTree):
         nodes: Struct = block.nodes
         for node in nodes:
             sockets = node.inputs if node.type in _NODES_WITH_BLOCKS else ()
-            yield from _wholes(each for struct in (node, *sockets) for _, _, each in rna.pointers(struct))
+            yield from wholes_of(each for struct in (node, *sockets) for _, _, each in rna.pointers(struct))
     elif not isinstance(block, bpy.types.Key):  # Its one pointer leads back to its mesh.
-        yield from _wholes(each for _, _, each in rna.pointers(block))
+        yield from wholes_of(each for _, _, each in rna.pointers(block))
 
 
-def _wholes(blocks: Iterable[ID]) -> Iterator[Part]:
+def wholes_of(blocks: Iterable[ID]) -> Iterator[Part]:
+    """The place and the shape of each."""
     for block in blocks:
         if isinstance(block, Object):
             yield Part(block)
@@ -235,7 +236,7 @@ def _read_by(variable: Struct) -> Iterator[Part]:
         elif path in CHANNELS or path.startswith("matrix_"):
             yield Part(block)
         else:
-            yield from _wholes([block]) if path == "dimensions" else [Part(block, Aspect.PROPERTY, path)]
+            yield from wholes_of([block]) if path == "dimensions" else [Part(block, Aspect.PROPERTY, path)]
 
 
 _WALKS: dict[Aspect, Callable[[Part], Iterable[Part]]] = {

@@ -9,7 +9,6 @@ from bpy.types import Collection, NodesModifier, Object
 from ...blender import nodes, objects, rna
 from ...blender.nodes import Geometry, Integer, Tree, Vector, shared_group
 from ...blender.nodes import maths as m
-from ...blender.nodes.groups import is_older
 from ...blender.nodes.modifiers import ModifierInput, add_modifier, remove_modifier
 from ...core.ordering import natural_key
 from ...engine.hidden import drop_helper, helper_object
@@ -113,14 +112,13 @@ def gathered(recipe: AnyRecipe) -> Object | None:
         (row, each.head, one) for row, each in enumerate(families) for one in (each.head, *each.children)
     ]
     modifiers = [each for each in helper.modifiers if isinstance(each, NodesModifier)]
-    kept = [each for each in modifiers if not is_older(each.node_group, _VERSION)][: len(members)]
-    for spare in (each for each in modifiers if each not in kept):
+    for spare in modifiers[len(members) :]:
         remove_modifier(helper, spare)
-    kept += [
+    modifiers += [
         add_modifier(helper, _GROUP, shared_group(_GROUP, _add_member, _VERSION))
-        for _ in members[len(kept) :]
+        for _ in members[len(modifiers) :]
     ]
-    for modifier, (row, head, member) in zip(kept, members, strict=True):
+    for modifier, (row, head, member) in zip(modifiers, members, strict=False):
         is_object = isinstance(member, Object)
         ModifierInput(modifier, "Member").assign(member if is_object else None)
         ModifierInput(modifier, "Root").assign(head if is_object else None)

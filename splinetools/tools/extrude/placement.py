@@ -1,6 +1,6 @@
 """The place tool."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import astuple, replace
 
 import numpy as np
@@ -8,7 +8,7 @@ from bpy.types import Material, Object
 
 from ...blender import context
 from ...blender.axes import axes_of, character_in, facing_as_shown
-from ...blender.dependencies import Part, shape_of
+from ...blender.dependencies import Part, shape_of, wholes_of
 from ...blender.meshes import read_piece
 from ...blender.sampling import current_matrices
 from ...blender.skeleton import data_of
@@ -126,10 +126,10 @@ class PlaceTool(MeshAlongPath[Place]):
         yield from super().inputs(recipe)
         source, families = recipe.settings.object, family.families_of(recipe)
         if recipe.settings.mode == "BEND":
-            yield Sampled(_wholes(families[0].objects), still=lambda: _piece_state(recipe))
+            yield Sampled(list(wholes_of(families[0].objects)), still=lambda: _piece_state(recipe))
         elif isinstance(source, Object):
             children = families[0].children
-            yield Live([shape_of(source), *_wholes(children)])
+            yield Live([shape_of(source), *wholes_of(children)])
             yield Measured(lambda: len(children) or None, children)
         else:
             yield Live([shape_of(source)])
@@ -137,7 +137,7 @@ class PlaceTool(MeshAlongPath[Place]):
             watched = source.objects[:] if recipe.settings.pick_one else []
             yield Measured(lambda: names if family.is_gathered(recipe, families) else None, watched)
         if _fit_of(recipe.settings):
-            parts = _wholes(one for each in families for one in each.objects)
+            parts = list(wholes_of(one for each in families for one in each.objects))
             yield Sampled(parts, still=lambda: extents.boxes_of(recipe).astype(np.float32))
         yield from ground_inputs(recipe.settings.ground, recipe.settings.path, carved=True)
         if found := character_in(source):
@@ -171,10 +171,6 @@ def _distances(settings: Place, span: PathRange, lane: Lane, boxes: Floats | Non
         ):
             count = max(round(lane.length / length), 3 if span.closed else 1) + (not span.closed)
     return spread(span, lane, spacing, count, centred=settings.only != "ALL")
-
-
-def _wholes(members: Iterable[Object]) -> list[Part]:
-    return [part for each in members for part in (Part(each), shape_of(each))]
 
 
 def _pieces_of(recipe: Recipe[Place]) -> Iterator[tuple[Piece, list[Material | None], Floats, Floats]]:
