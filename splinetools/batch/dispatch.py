@@ -15,10 +15,10 @@ from .binding import Scope
 from .checking import check_files, check_steps, names_in_file, no_names
 from .console import Progress, say, say_error, silenced
 from .job import Job, read_job
-from .plan import Run, identity, plan_runs, refuse_clashes
+from .plan import ReportClashError, Run, identity, plan_runs, refuse_clashes
 from .pool import work_as_child, work_in_children
 from .receipts import is_done
-from .report import FAILED, SKIPPED, RunRecord, count, write_report
+from .report import FAILED, SKIPPED, RunRecord, count, holds_other_data, write_report
 from .worker import Worker
 
 
@@ -47,6 +47,9 @@ def carry_out(options: Namespace) -> int:
                 )
             _work(job, runs, records, options)
         status = int(count(records, FAILED) > 0)
+    except ReportClashError as error:
+        say_error(str(error))
+        return 2
     except SplineToolsError as error:
         say_error(str(error))
         status, errors = 2, str(error).split("\n")
@@ -80,17 +83,8 @@ def _require_harmless_report(options: Namespace) -> None:
         return
     if file.is_dir():
         raise SplineToolsError(f"--report {file} is a folder. Name a file.")
-    is_other_data = file.is_file() and file.suffix.lower() != ".json" and not _is_empty_or_json(file)
-    if is_other_data or identity(file) == identity(options.job):
+    if holds_other_data(file) or identity(file) == identity(options.job):
         raise SplineToolsError(f"The report would overwrite {file}, which is no report. Name another file.")
-
-
-def _is_empty_or_json(file: Path) -> bool:
-    try:
-        with file.open("rb") as stream:
-            return stream.read(2) in (b"", b"{\n", b"{\r")
-    except OSError:
-        return False
 
 
 def _checked_runs(options: Namespace) -> tuple[Job, list[Run]]:

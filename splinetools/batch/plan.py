@@ -21,6 +21,10 @@ MAX_RUNS = 100_000
 FORMATS = (".blend", *EXPORTS)
 
 
+class ReportClashError(SplineToolsError):
+    """The report's file is one of the runs' own, so not even this refusal may be written to it."""
+
+
 @dataclass
 class Run:
     """One job on one input. It is plain data, so that it can be handed to another process."""
@@ -113,14 +117,14 @@ def identity(file: str | Path) -> object:
 
 
 def refuse_clashes(runs: Sequence[Run], report: Path | None, may_overwrite: bool) -> None:
-    _refuse_twins([*(file for run in runs for file in run.writes), *([str(report)] if report else [])])
+    if report:
+        _refuse_report_clash(runs, report)
+    _refuse_twins(file for run in runs for file in run.writes)
     readers: dict[object, set[int]] = {}
     for index, run in enumerate(runs):
         for file in run.reads:
             readers.setdefault(identity(file), set()).add(index)
-    writers: dict[object, str] = {identity(report): "the report"} if report else {}
-    if readers.keys() & writers.keys():
-        raise SplineToolsError(f"The report would overwrite {report}, which is an input. Name another file.")
+    writers: dict[object, str] = {}
     for index, run in enumerate(runs):
         for file in run.writes:
             key = identity(file)
@@ -142,11 +146,25 @@ def refuse_clashes(runs: Sequence[Run], report: Path | None, may_overwrite: bool
                 )
 
 
+def _refuse_report_clash(runs: Sequence[Run], report: Path) -> None:
+    key, real = identity(report), os.path.realpath(report)
+    if any(identity(file) == key for run in runs for file in run.reads):
+        raise ReportClashError(f"The report would overwrite {report}, which is an input. Name another file.")
+    for file in (os.path.realpath(file) for run in runs for file in run.writes):
+        is_twin = _folded(file) == _folded(real) and _would_be_one_file(Path(file), Path(real))
+        if is_twin or identity(file) == key:
+            raise ReportClashError(f"The report would overwrite {file}, an output. Name another file.")
+
+
+def _folded(file: str) -> str:
+    return normalize("NFD", file).casefold()
+
+
 def _refuse_twins(outputs: Iterable[str]) -> None:
     """Files that are not there yet have no identity. Many disks ignore case, and how accents are stored."""
     spellings: dict[str, list[Path]] = {}
     for file in dict.fromkeys(map(os.path.realpath, outputs)):
-        alike = spellings.setdefault(normalize("NFD", file).casefold(), [])
+        alike = spellings.setdefault(_folded(file), [])
         for other in alike:
             if _would_be_one_file(other, Path(file)):
                 raise SplineToolsError(

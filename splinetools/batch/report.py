@@ -83,6 +83,20 @@ def write_report(file: Path, records: list[RunRecord], **facts: object) -> None:
         outputs.commit()
 
 
+def holds_other_data(file: Path) -> bool:
+    """Whether the file is there, and is neither empty nor a report."""
+    if not file.is_file():
+        return False
+    try:
+        with file.open("rb") as stream:
+            start = stream.read(4096)
+            if not start.lstrip().startswith(b"{"):  # A large scene is not read to its end.
+                return bool(start.strip() or stream.read(1))
+            return not json.loads(start + stream.read()).keys() >= {"version", "job", "exit_status", "runs"}
+    except (OSError, ValueError, RecursionError):
+        return True
+
+
 def _plain(value: object) -> object:
     """Without numpy's types, and without NaN, which strict JSON readers refuse."""
     if isinstance(value, np.generic | np.ndarray):

@@ -148,6 +148,30 @@ def test_a_wrong_call_is_refused_and_changes_no_file(cli, job, arguments, messag
     assert {name: Path(name).read_bytes() for name in files()} == before
 
 
+@pytest.mark.parametrize(
+    ("name", "content", "arguments"),
+    [
+        ("a.geojson", '{\n"type": "LineString", "coordinates": [[0, 0], [1, 1]]}', ["--each", "a.geojson"]),
+        ("a.gltf", '{\n"asset": {"version": "2.0"}}', []),
+        ("a.json", "[[0, 0], [1, 1]]", ["--out", "wrong.obj"]),
+        ("a.json", "", ["--each", "a.json"]),
+        ("a.glb", "", ["--out", "a.glb"]),
+    ],
+)
+def test_a_report_replaces_no_other_file(cli, job, name, content, arguments):
+    Path(name).write_text(content)
+    outcome = cli("run", job(CUBE), *arguments, "--report", name)
+    assert (outcome.status, "would overwrite" in outcome.err) == (2, True)
+    assert Path(name).read_text() == content
+
+
+def test_a_report_replaces_an_empty_file_and_an_earlier_report(cli, job):
+    Path("log").touch()
+    for steps, status in ((CUBE, 0), (TUBE, 2), (CUBE, 0)):
+        assert cli("run", job(steps), "--report", "log").status == status
+        assert json.loads(Path("log").read_text())["exit_status"] == status
+
+
 def test_an_input_is_overwritten_when_asked(cli, job):
     save("a.blend")
     assert (
