@@ -15,7 +15,7 @@ from ..core.ordering import natural_key
 from ..core.textfile import require_file
 from ..exporting import FORMATS as EXPORTS
 from .job import Job
-from .variables import fill_text, names_in
+from .variables import Variables, fill_text, names_in
 
 MAX_RUNS = 100_000
 FORMATS = (".blend", *EXPORTS)
@@ -44,7 +44,8 @@ class Run:
 def plan_runs(
     job: Job, blends: Sequence[str], patterns: Sequence[str], settings: Sequence[str], outs: Sequence[str]
 ) -> list[Run]:
-    given = _given_variables(settings, {*job.variables, *names_in([[s.values for s in job.steps], [*outs]])})
+    used = names_in([job.variables, [step.values for step in job.steps], [*outs]])
+    given = _given_variables(settings, {*job.variables, *used})
     blend_files: Sequence[Path | None] = matching(blends, "*.blend") or [None]
     each_files: Sequence[Path | None] = matching(patterns, "*") or [None]
     if len(blend_files) * len(each_files) > MAX_RUNS:
@@ -61,7 +62,7 @@ def plan_runs(
         if "file" in variables and "stem" not in given:
             variables["stem"] = Path(variables["file"]).stem
         name = " + ".join(each.name for each in (blend, file) if each) or job.file.name
-        filled = [_out(out, job.variables | variables) for out in outs]
+        filled = [_out(out, Variables(job.variables, variables)) for out in outs]
         runs.append(Run(name, str(job.file), str(blend) if blend else None, variables, filled))
     return runs
 
@@ -78,7 +79,7 @@ def _given_variables(settings: Sequence[str], used: set[str]) -> dict[str, str]:
     return given
 
 
-def _out(pattern: str, variables: dict[str, object]) -> str:
+def _out(pattern: str, variables: Variables) -> str:
     try:
         file = Path(os.path.expanduser(fill_text(pattern, variables))).absolute()  # noqa: PTH111
     except SplineToolsError as error:

@@ -8,7 +8,47 @@ from ..core.errors import SplineToolsError, suggest
 
 _FIELD = re.compile(r"\{(\{[^\W\d]\w*\})\}|\{([^\W\d]\w*)\}")
 _LONGEST = 100_000
+_DEEPEST = 50
 _GIVEN_BY = {"file": "--each PATTERN", "stem": "--each PATTERN", "blend": "--blend FILE"}
+
+
+class Variables(Mapping[str, object]):
+    """A run's variables. A default is filled in when it is used, and a given value is left as it is."""
+
+    def __init__(self, defaults: Mapping[str, object], given: Mapping[str, object]) -> None:
+        self._defaults, self._given = defaults, given
+        self._filled = dict(given)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter({**self._defaults, **self._given})
+
+    def __len__(self) -> int:
+        return len({*self._defaults, *self._given})
+
+    def __getitem__(self, name: str) -> object:
+        if name not in self._filled:
+            self._fill_default([name])
+        return self._filled[name]
+
+    def _fill_default(self, chain: list[str]) -> None:
+        """Fills the last of a chain of defaults, each of which names the next."""
+        default = self._defaults[chain[-1]]
+        for name in names_in(default):
+            if name in chain:
+                ring = " -> ".join(f"{{{each[:40]}}}" for each in (*chain[chain.index(name) :], name))
+                raise SplineToolsError(f"the variables {ring} form a ring. Give one of them a plain value.")
+            if name in self._defaults and name not in self._filled:
+                if len(chain) >= _DEEPEST:
+                    raise SplineToolsError("its variables are nested too deeply. Flatten them.")
+                self._fill_default([*chain, name])
+        alias = sole_name(default)
+        self._filled[chain[-1]] = _value_of(alias, self) if alias else fill(default, self, typed=False)
+
+    def given_at_start(self, written: object) -> str | None:
+        """The given variable that a text starts with, also by way of defaults. The text must be sound."""
+        match = _FIELD.match(written) if isinstance(written, str) else None
+        name = match[2] if match else None
+        return name if name is None or name in self._given else self.given_at_start(self._defaults[name])
 
 
 def escaped(text: str) -> str:
