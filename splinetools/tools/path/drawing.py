@@ -137,9 +137,11 @@ def yield_to_edit_mode(owner: Struct) -> None:
     if not drawn or not objects.is_local(curve):
         return
     if owner.mode == "EDIT":
-        if wiring.wired_to(curve) and _ENTERED not in drawn and not is_reshaped(owner):
-            drawn[_ENTERED] = _shaping_points(curve).ravel()
-            wiring.mute(curve, True)
+        if wiring.wired_to(curve) and (_ENTERED not in drawn or not wiring.is_muted(curve)):
+            drawn.pop(_ENTERED, None)  # Undo has brought back the drivers that Edit Mode began with.
+            if not is_reshaped(owner):
+                drawn[_ENTERED] = _shaping_points(curve).ravel()
+                wiring.mute(curve, True)
     elif _ENTERED in drawn and is_reshaped(owner):
         wiring.unwire(curve)
     elif _ENTERED in drawn:
@@ -197,12 +199,16 @@ def with_curve_edits(owner: Struct, settings: BuildPath) -> BuildPath:
         return settings
     spline, rows = owner.data.splines[0], np.array(drawn["rows"], int)
     changes: Values = {"closed": spline.use_cyclic_u} if spline.use_cyclic_u != drawn["closed"] else {}
-    is_switched = not drawn["places"] and wiring.is_switched(owner.data)
+    seen: Values = {"closed": int(spline.use_cyclic_u)} if changes else {}
+    was_switched = bool(drawn.get("switched"))
+    is_switched = not drawn["places"] and wiring.is_switched(owner.data) == (not was_switched)
     if is_switched:
         settings, rows = (
             settings.with_rows(settings.rows_reversed()),
             len(settings.waypoints) - 1 - rows[::-1],
         )
+        # With no layout it is wired anew, since Blender leaves each handle's drivers on the wrong side.
+        seen |= {"switched": int(not was_switched), "rows": rows.tolist(), "layout": ""}
     for name, column in (("tilt", "rolls"), ("radius", "radii")):
         if name == "radius" and _has_scale_in_radii(owner):
             continue
@@ -211,9 +217,17 @@ def with_curve_edits(owner: Struct, settings: BuildPath) -> BuildPath:
         if edited.any() and rows.size and rows[-1] < len(settings.waypoints):
             changes[column] = np.array(settings.entries(column), float)
             changes[column][rows[edited]] = now[edited]
-    if is_switched:
-        release(owner)  # To be drawn anew, and not switched twice.
+            seen[name] = now.tolist()
+    if seen:
+        _note(owner.data, seen)
     return settings.changed(**changes) if changes else settings
+
+
+def _note(curve: Struct, seen: Values) -> None:
+    """Nothing is drawn in Edit Mode, and there the next edit counts from this one."""
+    before = _drawn(curve).to_dict()
+    rollback.on_failure(lambda: curve.__setitem__(_DRAWN, before))
+    curve[_DRAWN] = before | seen
 
 
 def _drawn(curve: Struct) -> Struct:

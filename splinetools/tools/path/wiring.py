@@ -13,7 +13,7 @@ from operator import add
 import numpy as np
 from bpy.types import Object
 
-from ...blender import drivers
+from ...blender import context, drivers
 from ...blender.motion import is_animated
 from ...blender.sampling import current_matrices
 from ...blender.types import Struct
@@ -101,7 +101,14 @@ def mute(curve: Struct, muted: bool) -> None:
     for each in drivers.drivers_of(curve):
         if each.data_path.startswith("splines["):
             each.mute = muted
-    curve.update_tag()
+    # In Edit Mode the evaluated curve keeps its old drivers, unless a property is set and evaluated at once.
+    curve.use_path_clamp = curve.use_path_clamp
+    context.active_scene().update_tag()  # Without it, an update from a handler can crash 4.x.
+    context.view_layer().update()
+
+
+def is_muted(curve: Struct) -> bool:
+    return all(each.mute for each in drivers.drivers_of(curve) if each.data_path.startswith("splines["))
 
 
 def wired_to(curve: Struct) -> Object | None:
@@ -110,14 +117,14 @@ def wired_to(curve: Struct) -> Object | None:
     return driver.driver.variables[0].targets[0].id if driver else None
 
 
-def is_switched(curve: Struct) -> bool:
-    """Whether Switch Direction has been used. Blender then hands each point's drivers to its opposite."""
+def is_switched(curve: Struct) -> bool | None:
+    """Whether Switch Direction has handed each point's drivers to its opposite. None without drivers."""
     found = curve.animation_data.drivers if curve.animation_data else None
     firsts = [found and found.find(f"splines[0].bezier_points[{index}].co") for index in (0, 1)]
     reading = [each.driver for each in firsts if each and each.driver.variables]
     reads = [driver.variables[0].targets[0].data_path for driver in reading]
     numbers = [int(path.split('"')[-2]) for path in reads if _VALUES in path]
-    return len(numbers) == 2 and numbers[0] > numbers[1]
+    return numbers[0] > numbers[1] if len(numbers) == 2 else None
 
 
 class _Values:
