@@ -14,6 +14,10 @@ from ...core.spline import Spline
 
 BEZIER_FIELDS = ("co", "handle_left", "handle_right")
 _FREE, _VECTOR = 0, 2
+_SPLINE_OPTIONS = (
+    "use_cyclic_u", "order_u", "use_endpoint_u", "use_bezier_u", "resolution_u", "tilt_interpolation",
+    "radius_interpolation",
+)  # fmt: skip
 T = TypeVar("T")
 
 
@@ -110,6 +114,23 @@ def bezier_fields(control: Floats, closed: bool) -> dict[str, Floats]:
         "handle_left": np.vstack([2 * control[0, 0] - control[0, 1], control[:, 2]]),
         "handle_right": np.vstack([control[:, 1], 2 * control[-1, 3] - control[-1, 2]]),
     }
+
+
+def copy_splines(source: Struct, target: Struct) -> None:
+    """In place of the target's own."""
+    target.splines.clear()
+    for each in source.splines:
+        copy = target.splines.new(each.type)
+        points_of(copy).add(len(points_of(each)) - 1)
+        is_bezier = each.type == "BEZIER"
+        for name in ("handle_left_type", "handle_right_type") if is_bezier else ():
+            types = np.empty(len(each.bezier_points), np.int32)
+            each.bezier_points.foreach_get(name, types)
+            copy.bezier_points.foreach_set(name, types)
+        for name in (*BEZIER_FIELDS[: 3 if is_bezier else 1], "tilt", "radius"):
+            points_of(copy).foreach_set(name, read_field(each, name).astype(np.float32).ravel())
+        for name in _SPLINE_OPTIONS:
+            setattr(copy, name, getattr(each, name))
 
 
 def write_bezier(curve: Struct, fields: dict[str, Floats], closed: bool, straight: bool = False) -> None:

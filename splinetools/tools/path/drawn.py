@@ -1,9 +1,10 @@
 """A curve as Blender draws it: what shapes it, and whether that changes with the frame."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import closing, nullcontext
+from contextlib import closing, contextmanager, nullcontext
 from dataclasses import replace
 
+import bpy
 import numpy as np
 from bpy.types import Curve, Depsgraph, Object
 
@@ -64,12 +65,13 @@ def on_frames(
     found, is_plain = [], not (given or recipe_of(owner, IMPORT))
     own = curve_of(owner).splines
     with (
-        modified.line_reader(owner) if modified.has_line_modifiers(owner) else nullcontext() as reader,
-        closing(evaluated_frames(filter(None, (owner, reader)), frames)) as depsgraphs,
+        _as_edited(owner) as shown,
+        modified.line_reader(shown) if modified.has_line_modifiers(owner) else nullcontext() as reader,
+        closing(evaluated_frames(filter(None, (shown, reader)), frames)) as depsgraphs,
     ):
         for row, depsgraph in enumerate(depsgraphs):
-            matrix = np.array(owner.evaluated_get(depsgraph).matrix_world)
-            splines = _deformed(owner, depsgraph, matrix)
+            matrix = np.array(shown.evaluated_get(depsgraph).matrix_world)
+            splines = _deformed(owner, shown, depsgraph, matrix)
             if given and isinstance(splines[0], Spline):
                 splines = [_with_control(given[row], splines[0].control)]
             if reader:
@@ -82,8 +84,23 @@ def on_frames(
     return found
 
 
-def _deformed(owner: Object, depsgraph: Depsgraph, matrix: Floats) -> Splines:
-    evaluated = owner.evaluated_get(depsgraph)
+@contextmanager
+def _as_edited(owner: Struct) -> Iterator[Object]:
+    """In Edit Mode a passing copy, since `to_curve` there goes by the points that the mode began with."""
+    if owner.mode != "EDIT" or owner.data.shape_keys:  # Those have no entries for new points yet.
+        yield owner
+        return
+    copy = owner.copy()
+    copy.data = owner.data.copy()
+    try:
+        curves.copy_splines(owner.data, copy.data)
+        yield copy
+    finally:
+        bpy.data.batch_remove([copy, copy.data])
+
+
+def _deformed(owner: Object, shown: Object, depsgraph: Depsgraph, matrix: Floats) -> Splines:
+    evaluated = shown.evaluated_get(depsgraph)
     try:
         return splines_of(owner, matrix, evaluated.to_curve(depsgraph, apply_modifiers=True))
     finally:
@@ -114,9 +131,8 @@ def _has_curves(block: Struct, prefix: str) -> bool:
     if not (block and block.animation_data):
         return False
     in_strips = (each for strip in strips_of(block) for each in strip_fcurves(strip))
-    return any(
-        each.data_path.startswith(prefix) for each in (*fcurves_of(block), *drivers_of(block), *in_strips)
-    )
+    found = (*fcurves_of(block), *drivers_of(block), *in_strips)
+    return any(each.data_path.startswith(prefix) and not each.mute for each in found)
 
 
 def inputs(owner: Object) -> list[Input]:
