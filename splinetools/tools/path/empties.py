@@ -9,7 +9,7 @@ from mathutils import Matrix
 
 from ...blender import context, objects, rollback
 from ...blender.sampling import current_matrices
-from ...core.arrays import Floats, norm, transform, unit
+from ...core.arrays import Floats, norm, transform
 from .curves import bezier_fields
 from .settings import BY_HAND, BuildPath, Place
 from .waypoints import WaypointPath
@@ -108,41 +108,15 @@ def _make_handle(waypoint: Object, side: int, position: Iterable[float]) -> Obje
     return handle
 
 
-def align_handles(settings: BuildPath, before: Floats | None) -> Floats | None:
-    """Swings each aligned handle into line with the one that was moved.
-
-    Takes and returns the handles' offsets from their waypoints, shaped (aligned waypoints, 2, 3).
-    """
-    if "ALIGNED" not in (settings.handles or ()):
-        return None
-    rows = [row for row in settings.rows() if row["handles"] == "ALIGNED"]
-    trios = [row[name] for row in rows for name in ("waypoints", *HANDLE_COLUMNS)]
-    points = current_matrices(trios)[:, :3, 3].reshape(-1, 3, 3)
-    offsets = points[:, 1:] - points[:, :1]
-    moved = (
-        norm(offsets - before.reshape(offsets.shape))
-        if before is not None and before.size == offsets.size
-        else 0 * norm(offsets)
-    )
-    is_stale = False
-    for index, pair in enumerate(offsets):
-        leader = int(moved[index, 1] >= moved[index, 0])
-        wanted = -unit(pair[leader]) * norm(pair[1 - leader])
-        if norm(pair[leader]) and norm(wanted - pair[1 - leader]) > 1e-6 * (
-            norm(wanted) + norm(points[index, 0])
-        ):
-            move(trios[3 * index + 2 - leader], points[index, 0] + wanted)
-            pair[1 - leader], is_stale = wanted, True
-    if is_stale:
-        context.view_layer().update()
-    return offsets
+def location_for(each: Object, position: Floats) -> Floats:
+    """The location that puts it at this position in the world."""
+    parent = each.parent and context.evaluated(each.parent)
+    space = np.array(parent.matrix_world @ each.matrix_parent_inverse if parent else Matrix())
+    return np.asarray(transform(np.linalg.pinv(space), position) - np.array(each.delta_location))
 
 
 def move(each: Object, position: Floats) -> None:
-    parent = each.parent and context.evaluated(each.parent)
-    space = np.array(parent.matrix_world @ each.matrix_parent_inverse if parent else Matrix())
-    location = transform(np.linalg.pinv(space), position) - np.array(each.delta_location)
-    rollback.assign(each, "location", location.tolist())
+    rollback.assign(each, "location", location_for(each, position).tolist())
 
 
 def copy_under(original: Object, parent: Object) -> Object:

@@ -19,7 +19,7 @@ from ...engine.inputs import Input, Measured, Sampled
 from ...engine.memory import Memory
 from ...engine.recipe import Recipe, recipe_of
 from ...engine.tool import Tool
-from . import applying, draping, drawing, empties, frozen, wiring
+from . import aligning, applying, draping, drawing, empties, frozen, wiring
 from .findings import figures_of, listed, warn_if_backwards
 from .ground import ground_inputs
 from .settings import COLUMNS, TABLE, BuildPath, objects_of
@@ -46,7 +46,7 @@ class PathTool(Tool[BuildPath]):
         settings = empties.with_handles(stored)
         if settings is not stored:
             recipe.write(settings)
-        recipe.keep_array("handles", empties.align_handles(settings, recipe.array("handles")))
+        aligning.align_handles(recipe)
         shape = shape_in(recipe)
         Path(shape.plain)  # Refuses one of no length.
         spline = shape.shaped(shape.plain)
@@ -90,7 +90,7 @@ class PathTool(Tool[BuildPath]):
         self._copy_children(recipe)
         self._drop_deleted(recipe)
         applying.keep_keyed_children(recipe)
-        if drawing.was_transformed(recipe.owner):
+        if drawing.was_transformed(recipe.owner) or aligning.was_posed(recipe):
             recipe.set(fingerprint="")
         settings = recipe.settings
         edited = drawing.with_curve_edits(recipe.owner, settings)

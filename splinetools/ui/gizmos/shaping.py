@@ -8,7 +8,7 @@ from ...core.arrays import Floats, Z, across, divide, dot
 from ...engine.commands import changing_scene
 from ...engine.recipe import AnyRecipe
 from ...engine.settings import Values
-from ...tools.path import empties
+from ...tools.path import aligning, empties
 from ...tools.path.settings import BY_HAND
 from ..dragging import auto_key, move
 from ..pointer import Pixel, View
@@ -54,9 +54,14 @@ class Shaping:
             move(handle, self._origin + view.on_plane(pixel, self._start, normal) - self._start)
 
     def finish(self, context: Context) -> None:
-        if self._origin is not None:
-            row = self._grips.recipe.stored.rows[self._grips.row]
-            auto_key(context, getattr(row, self._part.lower()))
+        if self._origin is None or not context.scene.tool_settings.use_keyframe_insert_auto:
+            return
+        with changing_scene():  # The other handle of an aligned pair may be waiting for the drag to end.
+            aligning.align_handles(self._grips.recipe)
+        row = self._grips.recipe.stored.rows[self._grips.row]
+        pair = row.left_handle, row.right_handle
+        for handle in pair if row.handles == "ALIGNED" else [getattr(row, self._part.lower())]:
+            auto_key(context, handle)
 
     def _prepare(self) -> None:
         grips, recipe = self._grips, self._grips.recipe
@@ -91,6 +96,7 @@ class Shaping:
         recipe = self._grips.recipe
         for handle, location in self._handles.items():
             handle.location = location
+        aligning.note_locations(recipe)
         # The handles that the drag made are still named, so that the build deletes them.
         made = {name: recipe.values[name] for name in empties.HANDLE_COLUMNS}
         self._change(self._before | {recipe: self._before[recipe] | made})
