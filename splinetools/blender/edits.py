@@ -7,6 +7,8 @@ from typing import TypeVar
 
 from bpy.types import ID
 
+from . import cache
+
 B = TypeVar("B", bound=ID)
 
 _clock = 0
@@ -28,6 +30,7 @@ def note_everything() -> None:
     _everything = _clock = _clock + 1
     _edits.clear()
     _digests.clear()
+    cache.clear()
 
 
 @contextmanager

@@ -9,6 +9,8 @@ RELATIVE_PATH_OPTIONS = {"PATH_SUPPORTS_BLEND_RELATIVE"} if bpy.app.version >= (
 EEVEE = "BLENDER_EEVEE_NEXT" if bpy.app.version < (5, 0) else "BLENDER_EEVEE"
 LEAVES_LEGACY_COPIES = bpy.app.version >= (5, 0)
 """Of an add-on's properties in an older file, as custom properties."""
+REPORTS_FOREACH_SET = bpy.app.version >= (4, 4)
+"""As an edit. In older versions a script can change a mesh unnoticed."""
 GLTF_LEAVES_NEED_EVERY_BONE = bpy.app.version < (5, 2)
 
 

@@ -5,7 +5,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 import bpy
 from bpy.types import ID, Depsgraph, Object, Scene
@@ -32,6 +32,7 @@ _EDITABLE = (
     "COLLECTION",
     "CAMERA",
 )
+_NOT_IN_A_DRAG = ("SCENE", *(each for each in _EDITABLE if each not in ("OBJECT", "CURVE")))
 
 _watchlist = Watchlist()
 _paused = 0
@@ -95,6 +96,7 @@ def setting_edited(holder: Properties, _context: object) -> None:
 
 def mark_dirty(owner: Object) -> None:
     """Has the object's recipes checked at the next update, even if it is hidden."""
+    cache.clear()
     _watchlist.mark(owner)
     (owner if owner.visible_get() else context.active_scene()).update_tag()
 
@@ -155,6 +157,7 @@ def _before_frame(scene: Scene, *_: object) -> None:
     """A frame change evaluates pending edits along with the animation, and calls no handler of edits."""
     global _has_pending_edits
     if _is_main_thread() and scene == bpy.context.scene:
+        cache.clear()
         depsgraph: Struct = context.view_layer().depsgraph
         _has_pending_edits = not depsgraph or any(map(depsgraph.id_type_updated, _EDITABLE))
 
@@ -177,6 +180,8 @@ def _react(scene: Scene, depsgraph: Depsgraph, is_for_script: bool) -> None:
     global _quiet_from
     if depsgraph.mode != "VIEWPORT":
         return
+    is_drag = _is_drag(depsgraph)
+    cache.clear(ends_drag=not is_drag)
     _note_updates(depsgraph)
     if _paused:
         return
@@ -185,15 +190,27 @@ def _react(scene: Scene, depsgraph: Depsgraph, is_for_script: bool) -> None:
         if scene != bpy.context.scene:
             catch_up()
             return
-        with paused():
+        with paused(), cache.dragging() if is_drag else nullcontext():
             Rebuilder(_watchlist, budget, scene_was_copied=depsgraph.id_type_updated("SCENE")).run()
     _quiet_from = time.monotonic() + _QUIET
     if _watchlist.dirty and budget < math.inf and not bpy.app.timers.is_registered(_finish_waiting):
         bpy.app.timers.register(_finish_waiting, first_interval=_QUIET)
 
 
+def _is_drag(depsgraph: Struct) -> bool:
+    """Whether objects without results were moved, and nothing but curves changed with them.
+
+    Hidden data-blocks are not listed, but their type is flagged. A new dependency flags the scene.
+    """
+    if any(map(depsgraph.id_type_updated, _NOT_IN_A_DRAG)):
+        return False
+    listed = [each for each in depsgraph.updates if isinstance(each.id, Object)]
+    moved = [each.id.original for each in listed if each.is_updated_transform]
+    reshaped = {each.id.type for each in listed if each.is_updated_geometry}
+    return bool(moved) and reshaped <= {"CURVE"} and not any(map(stored_items, moved))
+
+
 def _note_updates(depsgraph: Depsgraph) -> None:
-    cache.clear()
     edited = []
     for update in depsgraph.updates:
         block: Struct = update.id

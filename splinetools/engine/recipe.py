@@ -90,7 +90,7 @@ class Recipe(Generic[S]):
         return bool(self.item.tool == self.tool.name)
 
     @property
-    @cache.cached
+    @cache.lasting
     def values(self) -> Values:
         """Its settings as they are stored, unchecked."""
         return self.tool.read(self)
@@ -106,7 +106,7 @@ class Recipe(Generic[S]):
         return [each for each in entries if isinstance(each, ID) and each != self.owner]
 
     @property
-    @cache.cached
+    @cache.lasting
     def settings(self) -> S:
         """Read and checked. Raises if they are no longer of use."""
         if self.item.version > FORMAT_VERSION:
@@ -208,7 +208,7 @@ class Recipe(Generic[S]):
             found += [block for each in self.inputs() for block in each.watched() if block]
         return found
 
-    @cache.cached
+    @cache.lasting
     def settings_digest(self) -> str:
         """By name, and without those at their default, so that a new setting changes no fingerprint.
 
@@ -272,7 +272,8 @@ class Recipe(Generic[S]):
     def keep_array(self, name: str, array: Floats | None) -> None:
         """Keeps many numbers, flattened. An override saves no custom property here, so it gets text."""
         before, item = self.array(name), self.item
-        rollback.on_failure(lambda: self.keep_array(name, before))
+        rollback.on_failure(lambda: self.keep_array(name, before), bookkeeping=True)
+        cache.clear(ends_drag=False)
         numbers = np.ravel(() if array is None else array).astype(np.float64, copy=False)
         texts = json.loads(item.arrays) if item.arrays else {}
         if self.owner.override_library:

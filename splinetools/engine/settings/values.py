@@ -114,9 +114,9 @@ class Number(Setting):
 
     def read_each(self, rows: Any) -> tuple[object, ...]:
         # Most columns are never used, and are read on every edit.
-        values = np.empty(len(rows), np.int32 if isinstance(self, Whole) else np.float32)
+        values: list[float] = [0] * len(rows)
         rows.foreach_get(self.name, values)
-        is_blank = (values == (self.unset if self.default is None else self.default)).all()
+        is_blank = values.count(self.unset if self.default is None else self.default) == len(values)
         return (self.default,) * len(rows) if is_blank else super().read_each(rows)
 
 

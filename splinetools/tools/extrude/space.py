@@ -12,7 +12,7 @@ import numpy as np
 from bpy.types import Object
 
 from ...blender import edits, meshes
-from ...blender.cache import cached
+from ...blender.cache import lasting
 from ...blender.dependencies import Part, animation_of, changes_over_time, closure
 from ...blender.motion import dependencies, is_animated
 from ...blender.objects import ancestors
@@ -26,7 +26,7 @@ from ...engine.inputs import digest_of
 from ...engine.memory import Memory
 from ...engine.recipe import AnyRecipe, recipes_of
 from ..path import path_inputs, path_moves, read_paths
-from .written import accept_transform, note_if_unedited
+from .written import accept_transform, is_untouched, note_if_unedited
 
 _LANDMARKS = 12
 _FLAT = 100  # The highest condition number of a space in which a mesh keeps its precision.
@@ -66,7 +66,7 @@ def note_follower(recipe: AnyRecipe) -> None:
         noted.is_sent = False
 
 
-@cached
+@lasting
 def _carriers(recipe: AnyRecipe) -> set[Object]:
     """The animated objects that its place depends on, itself among them."""
     parts = closure([Part(recipe.owner)])
@@ -111,7 +111,7 @@ def note_move(recipe: AnyRecipe) -> None:
     has_moved = (now != before).any()
     on_carrier = _note_move_on_carrier(recipe) if _carriers(recipe) else None
     # To read the landmarks of a mesh that has been evaluated, Blender copies all its vertices.
-    if not np.linalg.det(now) or (edits.are_ours() and not has_moved):
+    if (not has_moved and (edits.are_ours() or is_untouched(recipe))) or not np.linalg.det(now):
         return
     # With numpy 1, to solve even this starts threads, which then spin on every core for a tenth of a second.
     back = np.linalg.solve(now, before) if has_moved else np.eye(4)

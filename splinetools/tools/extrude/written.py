@@ -5,14 +5,13 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from ...blender import meshes
-from ...blender.cache import cached
+from ...blender import cache, host, meshes
 from ...blender.types import mesh_of
 from ...core.arrays import Floats, is_image
 from ...engine.memory import Memory
 from ...engine.recipe import AnyRecipe
 
-_contents = cached(meshes.contents)  # Both the check and the rebuild ask, and it reads the whole mesh.
+_contents = cache.cached(meshes.contents)  # Both the check and the rebuild ask, and it reads the whole mesh.
 _BINS, _FEW = 251, 16
 
 
@@ -30,12 +29,20 @@ def is_edited(recipe: AnyRecipe) -> bool:
     owner, written = recipe.owner, Written.of(recipe)
     if owner.mode == "EDIT" or len(owner.vertex_groups) > written.groups:
         return True
-    return _contents(owner.data).whole != written.contents
+    return not is_untouched(recipe) and _contents(owner.data).whole != written.contents
+
+
+def is_untouched(recipe: AnyRecipe) -> bool:
+    """Whether the last step of this drag wrote its mesh, and Blender would have reported any edit since."""
+    owner = recipe.owner
+    is_watched = host.REPORTS_FOREACH_SET and owner.mode == "OBJECT" and owner.visible_get()
+    return is_watched and cache.of_drag().get(owner.data) == Written.of(recipe).contents
 
 
 def note_written(recipe: AnyRecipe, contents: meshes.Contents, means: Floats) -> None:
     Written.of(recipe).update(contents=contents.whole, unplaced=contents.without_positions)
     recipe.keep_array("means", means)
+    cache.of_drag()[recipe.owner.data] = contents.whole
 
 
 @contextmanager
