@@ -7,7 +7,7 @@
    that `binding` makes of its keys, and `exporting` writes the scene through `core.outputs`.
 3. `report` holds what came of it, and `console` shows that.
 
-`receipts` tells which runs need not be done again.
+`inputs` finds the files that a scene itself uses, and `receipts` tells which runs need not be done again.
 
 `saving` goes the other way, from a scene to a job. `sorting` and `comparing` tell it what steps can make.
 """

@@ -108,10 +108,11 @@ def _checked_runs(options: Namespace) -> tuple[Job, list[Run]]:
                 raise
             raise SplineToolsError(f"{error} (for {run.name})") from None
         run.wants_figures, run.skips_done = options.report is not None, options.skip_done
+        run.may_overwrite = options.overwrite
         run.reads = [run.job, *filter(None, [run.blend, run.variables.get("file") if options.each else None])]
         run.reads += [str(file) for _, file in scope.files(written=False)]
         run.writes = [*run.outs, *(str(file) for _, file in scope.files(written=True))]
-    refuse_clashes(runs, options.report, options.overwrite)
+    refuse_clashes(runs, options.report)
     return job, runs
 
 

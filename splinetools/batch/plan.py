@@ -36,6 +36,7 @@ class Run:
     outs: list[str]
     wants_figures: bool = False
     skips_done: bool = False
+    may_overwrite: bool = False
     reads: list[str] = field(default_factory=list)
     writes: list[str] = field(default_factory=list)
     """The outs, and what steps write."""
@@ -117,7 +118,7 @@ def identity(file: str | Path) -> object:
     return os.path.normcase(os.path.realpath(file))
 
 
-def refuse_clashes(runs: Sequence[Run], report: Path | None, may_overwrite: bool) -> None:
+def refuse_clashes(runs: Sequence[Run], report: Path | None) -> None:
     if report:
         _refuse_report_clash(runs, report)
     _refuse_twins(file for run in runs for file in run.writes)
@@ -141,7 +142,7 @@ def refuse_clashes(runs: Sequence[Run], report: Path | None, may_overwrite: bool
                 raise SplineToolsError(
                     f"{run.name} would overwrite {file}, which another run reads. Rename it."
                 )
-            if key in readers and not may_overwrite:
+            if key in readers and not run.may_overwrite:
                 raise SplineToolsError(
                     f"{file} is an input. Name another output, or allow it with --overwrite."
                 )

@@ -11,12 +11,8 @@ from pathlib import Path
 
 import bpy
 
-from ..blender import context
 from ..core.digest import digest
-from ..engine.recipe import recipes_of
-from ..engine.settings import File
-from .plan import Run
-from .steps.models import companions
+from .plan import Run, identity
 
 Stamps = dict[str, list[int] | None]
 """Each file's size and date, or None if it is missing."""
@@ -31,27 +27,17 @@ def stamps(files: Iterable[str]) -> Stamps:
     return found
 
 
-def indirect_inputs(run: Run) -> list[str]:
-    """What the run's inputs and the open scene refer to: textures, libraries, tracks, a model's parts."""
-    files = list(bpy.utils.blend_paths(absolute=True))
-    files += [str(part) for file in run.reads for part in companions(Path(file))]
-    for owner in context.scene().objects:
-        for recipe in recipes_of(owner):
-            declared = recipe.tool.settings.declared
-            named = (each.read(recipe.stored) for each in declared.values() if isinstance(each, File))
-            files += [bpy.path.abspath(each, library=owner.library) for each in named if each]
-    return files
-
-
 def write_receipt(run: Run, inputs: Stamps) -> None:
     """`inputs` are as the run found them. Without a receipt a run is merely done again."""
     if not run.writes:
         return
     beside, private = _places(run)
     file = beside if run.skips_done else private
+    written = {identity(each) for each in run.writes}
+    replaced = [each for each in inputs if identity(each) in written]  # By --overwrite, under any spelling.
     with suppress(OSError):
         file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_text(json.dumps({"call": _call(run), "files": stamps(run.writes) | inputs}))
+        file.write_text(json.dumps({"call": _call(run), "files": inputs | stamps([*run.writes, *replaced])}))
 
 
 def is_done(run: Run) -> bool:

@@ -17,9 +17,10 @@ from . import interrupts
 from .binding import Scope
 from .checking import check_files, check_steps, names_among
 from .console import silenced
+from .inputs import indirect_inputs, refuse_overwriting, require_linked_objects, warn_of_missing_files
 from .job import Job, read_job
 from .plan import Run
-from .receipts import indirect_inputs, stamps, write_receipt
+from .receipts import stamps, write_receipt
 from .report import OK, RUNNING, RunRecord, StepRecord
 from .running import Builder
 from .viewports import aim_viewports, clear_file_browsers
@@ -64,12 +65,15 @@ class Worker:
             scope = Scope(read_job(Path(self.run.job)), self.run.variables)
             check_steps(scope, names_among(bpy.data))
             check_files(scope)
+            self._note_inputs()
             for each in self.run.writes:  # A folder that cannot be written shows now, not after the work.
                 outputs.staged(Path(each))
         builder = Builder(scope, outputs.staged, fits_range=self.run.blend is None)
         for step in scope.job.steps:
             entry = StepRecord(step.number, step.tool)
             with self._doing(str(step), entry):
+                if step.tool == "render":
+                    require_linked_objects()
                 made, recipes = builder.do(step)
                 entry.made = [each.name for each in made]
                 self.results += [(entry, recipe) for recipe in recipes]
@@ -77,13 +81,19 @@ class Worker:
         with self._doing("checking the results"):
             self._measure(self.results)  # A later step may have moved a target or a waypoint.
             exporting.warn_of_stale_results()
-            self.inputs = stamps(indirect_inputs(self.run)) | self.inputs
+            self._note_inputs()  # Steps may have brought more.
+            warn_of_missing_files(self.run)
         if self.run.blend is None:
             aim_viewports()
             clear_file_browsers()
         for file in map(Path, self.run.outs):
             with self._doing(f"writing {file.name}", StepRecord(None, "write", made=[str(file)])):
                 _write(file, outputs.staged(file), scope.job)
+
+    def _note_inputs(self) -> None:
+        files = indirect_inputs(self.run)
+        refuse_overwriting(self.run, files)
+        self.inputs = stamps(files) | self.inputs
 
     @contextmanager
     def _doing(self, what: str, entry: StepRecord | None = None) -> Iterator[None]:
@@ -127,6 +137,7 @@ def _open(blend: str | None) -> None:
 
 def _write(file: Path, staged: Path, job: Job) -> None:
     if file.suffix.lower() in exporting.FORMATS:
+        require_linked_objects()
         settings = exporting.Export(str(file), collision=job.export_collision, paths=job.export_paths)
         exporting.write(settings, staged, job.export_step or 1)
         return

@@ -59,17 +59,25 @@ def arrivals(file: Path) -> Iterator[list[ID]]:
 
 
 def companions(file: Path) -> list[Path]:
-    """The files that a model keeps its data and its materials in."""
+    """The files that a model keeps its data, its materials and its textures in."""
     names: list[str] = []
-    with suppress(OSError, ValueError):  # Its import says what is wrong with it.
-        if file.suffix.lower() == ".gltf":
-            model = json.loads(file.read_bytes())
+    with suppress(OSError, ValueError, AttributeError, TypeError):  # Its import says what is wrong with it.
+        if file.suffix.lower() in (".gltf", ".glb"):
+            model = json.loads(_gltf_text(file))
             uris = (each.get("uri", "data:") for key in ("buffers", "images") for each in model.get(key, ()))
             names = [unquote(uri) for uri in uris if not uri.startswith("data:")]
         elif file.suffix.lower() == ".obj":
             found = re.findall(rb"^mtllib +(.+)", file.read_bytes(), re.MULTILINE)
-            names = [f"{file.stem}.mtl", *(each.decode().strip(' "\r') for each in found)]
+            names = [each.decode().strip(' "\r') for each in found]
     return [file.parent / name for name in names]
+
+
+def _gltf_text(file: Path) -> bytes:
+    """In a binary file it is the first chunk, whose length is at byte 12."""
+    with file.open("rb") as stream:
+        head = stream.read(20)
+        is_binary = head.startswith(b"glTF")
+        return stream.read(int.from_bytes(head[12:16], "little")) if is_binary else head + stream.read()
 
 
 class _Model(Settings):

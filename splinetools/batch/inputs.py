@@ -1,0 +1,116 @@
+"""The files that a run reads without being given them: libraries, textures, tracks and a model's parts."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+import bpy
+from bpy.types import ID, Collection, Image, LayerCollection, Library
+
+from ..blender import context
+from ..core.errors import SplineToolsError, warn
+from ..engine.recipe import recipes_of
+from ..engine.settings import File
+from .plan import Run, identity
+from .steps.models import companions
+
+
+def indirect_inputs(run: Run) -> list[str]:
+    """What the run's inputs and the open scene refer to, whether it is there or not."""
+    files = _needed_files(run)
+    # Blender reads this one if it is there, though the model does not name it.
+    files += [str(each.with_suffix(".mtl")) for each in map(Path, run.reads) if each.suffix.lower() == ".obj"]
+    for owner in context.scene().objects:
+        for recipe in recipes_of(owner):
+            declared = recipe.tool.settings.declared
+            named = (each.read(recipe.stored) for each in declared.values() if isinstance(each, File))
+            files += [_absolute(each, owner.library) for each in named if each]
+    return files
+
+
+def refuse_overwriting(run: Run, inputs: Iterable[str]) -> None:
+    read = {identity(file) for file in inputs}
+    for file in () if run.may_overwrite else run.writes:
+        if os.path.lexists(file) and identity(file) in read:
+            raise SplineToolsError(
+                f"{file} is an input of the scene. Name another output, or allow it with --overwrite."
+            )
+
+
+def warn_of_missing_files(run: Run) -> None:
+    # Blender does not miss a library whose linked data is all packed.
+    loaded = {_absolute(each.filepath) for each in bpy.data.libraries if not each.is_missing}
+    for file in sorted(set(_needed_files(run)) - loaded):
+        # Without an extension it is a cache's folder, which Blender makes when it needs it.
+        if Path(file).suffix and not os.path.exists(file):  # noqa: PTH110 (Path's can raise)
+            warn(f"The scene uses {file}, which is missing. Put it back, or mend the path to it.")
+
+
+def require_linked_objects() -> None:
+    """An export or a render would leave them out. A .blend keeps its links, and so loses nothing."""
+    lost: dict[Library, ID] = {}
+    for block in _rendered(context.view_layer().layer_collection):
+        if block.is_missing and block.library:
+            lost.setdefault(block.library, block)
+    if lost:
+        raise SplineToolsError(
+            "\n".join(
+                f'"{block.name}" would be left out, since {_absolute(library.filepath)} '
+                f"{'is missing' if library.is_missing else 'no longer has it'}. Put it back, or relink it."
+                for library, block in lost.items()
+            )
+        )
+
+
+def _rendered(layer: LayerCollection) -> Iterator[ID]:
+    if not layer.exclude and not layer.collection.hide_render:
+        yield from _contents(layer.collection, set())
+        for child in layer.children:
+            yield from _rendered(child)
+
+
+def _contents(collection: Collection, instanced: set[Collection]) -> Iterator[ID]:
+    """The collection, its own objects with their data, and all that these instance."""
+    yield collection
+    for each in (each for each in collection.objects if not each.hide_render):
+        yield from filter(None, (each, each.data))
+        if each.instance_type == "COLLECTION" and (source := each.instance_collection):
+            for part in (source, *source.children_recursive):
+                if part not in instanced and not part.hide_render:
+                    instanced.add(part)
+                    yield from _contents(part, instanced)
+
+
+def _needed_files(run: Run) -> list[str]:
+    paths = Counter(map(os.path.normpath, bpy.utils.blend_paths(absolute=True)))
+    # Blender also lists where a text or an appended data-block came from, which it does not read again.
+    origins = [(each.library_weak_reference, each) for each in bpy.data.user_map()]
+    for origin, block in (*origins, *((each, each) for each in bpy.data.texts)):
+        if origin:
+            paths[_absolute(origin.filepath, block.library)] -= 1
+    for image in bpy.data.images:
+        file = _absolute(image.filepath, image.library)
+        if paths[file] > 0 and (parts := _parts(image, file)):
+            paths[file] -= 1
+            paths.update(parts)
+    return [*+paths, *(str(part) for file in run.reads for part in companions(Path(file)))]
+
+
+def _parts(image: Image, file: str) -> list[str]:
+    """The tiles or the frames that an image's one path stands for."""
+    if image.source == "TILED":
+        tiles = ((tile.number, *divmod(tile.number - 1001, 10)) for tile in image.tiles)
+        return [file.replace("<UDIM>", str(n)).replace("<UVTILE>", f"u{u + 1}_v{v + 1}") for n, v, u in tiles]
+    path = Path(file)
+    if image.source == "SEQUENCE" and (name := re.fullmatch(r"(.*?)\d+(\D*)", path.stem)):
+        frame = re.compile(rf"{re.escape(name[1])}\d+{re.escape(name[2] + path.suffix)}")
+        with suppress(OSError):
+            return [str(each) for each in path.parent.iterdir() if frame.fullmatch(each.name)]
+    return []
+
+
+def _absolute(path: str, library: Library | None = None) -> str:
+    return os.path.normpath(bpy.path.abspath(path, library=library))
