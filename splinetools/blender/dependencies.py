@@ -111,7 +111,7 @@ def closure(parts: Iterable[Part]) -> list[Part]:
     return found
 
 
-@cache.lasting
+@cache.cached
 def direct(part: Part) -> list[Part]:
     """What Blender reads to evaluate this part."""
     found = list(_WALKS[part.aspect](part))
@@ -298,7 +298,7 @@ def changes_over_time(parts: Iterable[Part]) -> bool:
         return any(map(_changes_by_itself, closure(parts)))
 
 
-@cache.lasting
+@cache.cached
 def _changes_by_itself(part: Part) -> bool:
     return bool(animation_of(part).curves) or runs_by_itself(part)
 

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from bpy.types import ID
 
-from . import cache
+from . import drag
 
 B = TypeVar("B", bound=ID)
 
@@ -30,7 +30,7 @@ def note_everything() -> None:
     _everything = _clock = _clock + 1
     _edits.clear()
     _digests.clear()
-    cache.clear()
+    drag.end()
 
 
 @contextmanager

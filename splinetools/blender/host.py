@@ -19,6 +19,12 @@ def literal_output(file: str) -> str:
     return file.replace("{", "{{").replace("}", "}}") if bpy.app.version >= (4, 5) else file
 
 
+def raw_values(group: Any) -> object:
+    """All that a property group holds, in one call. Blender 5 keeps that apart from custom properties."""
+    holder = group if bpy.app.version < (5, 0) else group.bl_system_properties_get()
+    return holder.id_properties_ensure().to_dict()
+
+
 def is_bpy_module() -> bool:
     """Only there is the program's path empty, or open to change: scripts may have filled it in."""
     app: Any = bpy.app

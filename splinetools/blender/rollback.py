@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 import bpy
 
@@ -16,15 +16,10 @@ from . import cache, undo_log
 IdType = TypeVar("IdType", bound=bpy.types.ID)
 
 
-class _Step(NamedTuple):
-    run: Callable[[], object]
-    ends_drag: bool = True
-
-
 @dataclass
 class _Transaction:
-    undo: list[_Step] = field(default_factory=list)
-    commit: list[_Step] = field(default_factory=list)
+    undo: list[Callable[[], object]] = field(default_factory=list)
+    commit: list[Callable[[], object]] = field(default_factory=list)
 
 
 _open: list[_Transaction] = []
@@ -67,11 +62,11 @@ def trial() -> Iterator[Callable[[], None]]:
         raise _TrialOver
 
 
-def _run(steps: list[_Step]) -> None:
+def _run(steps: list[Callable[[], object]]) -> None:
     for step in steps:
         with suppress(ReferenceError):  # An earlier step deleted what this one is about.
-            step.run()
-        cache.clear(step.ends_drag)
+            step()
+        cache.clear()
 
 
 def in_progress() -> bool:
@@ -81,18 +76,15 @@ def in_progress() -> bool:
 def on_failure(step: Callable[[], object], bookkeeping: bool = False) -> None:
     """Steps run last first. A change that is mere `bookkeeping` leaves true all that the cache holds."""
     if _open:  # First of all, since the change may have been made already.
-        _open[-1].undo.append(_Step(step))
+        _open[-1].undo.append(step)
     if not bookkeeping:
         cache.clear()
 
 
-def on_success(step: Callable[[], object], ends_drag: bool = True) -> None:
-    """For what cannot be taken back, such as a deletion: it waits until everything else has worked.
-
-    One that only moves vertices leaves true what the cache keeps for a drag.
-    """
+def on_success(step: Callable[[], object]) -> None:
+    """For what cannot be taken back, such as a deletion: it waits until everything else has worked."""
     if _open:
-        _open[-1].commit.append(_Step(step, ends_drag))
+        _open[-1].commit.append(step)
     else:
         step()
         cache.clear()

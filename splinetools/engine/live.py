@@ -5,12 +5,12 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 
 import bpy
 from bpy.types import ID, Depsgraph, Object, Scene
 
-from ..blender import cache, context, edits, handlers, rollback, undo_log, window
+from ..blender import cache, context, drag, edits, handlers, rollback, undo_log, window
 from ..blender.types import Properties, Struct
 from .rebuilding import Rebuilder
 from .recipe import AnyRecipe, stored_items
@@ -96,7 +96,7 @@ def setting_edited(holder: Properties, _context: object) -> None:
 
 def mark_dirty(owner: Object) -> None:
     """Has the object's recipes checked at the next update, even if it is hidden."""
-    cache.clear()
+    drag.end()
     _watchlist.mark(owner)
     (owner if owner.visible_get() else context.active_scene()).update_tag()
 
@@ -157,7 +157,7 @@ def _before_frame(scene: Scene, *_: object) -> None:
     """A frame change evaluates pending edits along with the animation, and calls no handler of edits."""
     global _has_pending_edits
     if _is_main_thread() and scene == bpy.context.scene:
-        cache.clear()
+        drag.end()
         depsgraph: Struct = context.view_layer().depsgraph
         _has_pending_edits = not depsgraph or any(map(depsgraph.id_type_updated, _EDITABLE))
 
@@ -172,7 +172,21 @@ def _after_frame(scene: Scene, depsgraph: Depsgraph) -> None:
 
 def _after_update(scene: Scene, depsgraph: Depsgraph) -> None:
     if _is_main_thread():
-        _react(scene, depsgraph, is_for_script=sys._getframe().f_back is not None)
+        with drag.update(_is_drag(depsgraph)):
+            _react(scene, depsgraph, is_for_script=sys._getframe().f_back is not None)
+
+
+def _is_drag(depsgraph: Struct) -> bool:
+    """Whether objects were moved, and nothing but curves changed with them.
+
+    Hidden data-blocks are not listed, but their type is flagged. What a later handler does is never reported.
+    """
+    is_last = bpy.app.handlers.depsgraph_update_post[-1] is _after_update
+    if _paused or not is_last or any(map(depsgraph.id_type_updated, _NOT_IN_A_DRAG)):
+        return False
+    listed = [each for each in depsgraph.updates if isinstance(each.id, Object)]
+    reshaped = {each.id.type for each in listed if each.is_updated_geometry}
+    return reshaped <= {"CURVE"} and any(each.is_updated_transform for each in listed)
 
 
 def _react(scene: Scene, depsgraph: Depsgraph, is_for_script: bool) -> None:
@@ -180,8 +194,6 @@ def _react(scene: Scene, depsgraph: Depsgraph, is_for_script: bool) -> None:
     global _quiet_from
     if depsgraph.mode != "VIEWPORT":
         return
-    is_drag = _is_drag(depsgraph)
-    cache.clear(ends_drag=not is_drag)
     _note_updates(depsgraph)
     if _paused:
         return
@@ -190,27 +202,15 @@ def _react(scene: Scene, depsgraph: Depsgraph, is_for_script: bool) -> None:
         if scene != bpy.context.scene:
             catch_up()
             return
-        with paused(), cache.dragging() if is_drag else nullcontext():
+        with paused():
             Rebuilder(_watchlist, budget, scene_was_copied=depsgraph.id_type_updated("SCENE")).run()
     _quiet_from = time.monotonic() + _QUIET
     if _watchlist.dirty and budget < math.inf and not bpy.app.timers.is_registered(_finish_waiting):
         bpy.app.timers.register(_finish_waiting, first_interval=_QUIET)
 
 
-def _is_drag(depsgraph: Struct) -> bool:
-    """Whether objects without results were moved, and nothing but curves changed with them.
-
-    Hidden data-blocks are not listed, but their type is flagged. A new dependency flags the scene.
-    """
-    if any(map(depsgraph.id_type_updated, _NOT_IN_A_DRAG)):
-        return False
-    listed = [each for each in depsgraph.updates if isinstance(each.id, Object)]
-    moved = [each.id.original for each in listed if each.is_updated_transform]
-    reshaped = {each.id.type for each in listed if each.is_updated_geometry}
-    return bool(moved) and reshaped <= {"CURVE"} and not any(map(stored_items, moved))
-
-
 def _note_updates(depsgraph: Depsgraph) -> None:
+    cache.clear()
     edited = []
     for update in depsgraph.updates:
         block: Struct = update.id

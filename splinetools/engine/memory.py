@@ -10,12 +10,6 @@ if TYPE_CHECKING:
     from .settings import Values
 
 
-@lru_cache(maxsize=64)
-def _parsed(text: str) -> dict[str, object]:
-    facts: dict[str, object] = json.loads(text or "{}")
-    return facts
-
-
 @dataclass_transform()
 class Memory:
     """A dataclass whose fields are stored in a recipe, as JSON, under their own names.
@@ -47,7 +41,7 @@ class Memory:
     def update(self, **facts: object) -> None:
         """Assigns several at the cost of one."""
         if recipe := vars(self).get("_recipe"):
-            stored = _parsed(getattr(recipe.item, self._stored_in))
+            stored = json.loads(getattr(recipe.item, self._stored_in) or "{}")
             if not facts.items() <= stored.items():
                 recipe.set(**{self._stored_in: json.dumps(stored | facts)})
         vars(self).update(facts)
@@ -55,7 +49,7 @@ class Memory:
     @classmethod
     @lru_cache(maxsize=64)  # A build asks for the same few hundreds of times.
     def _facts(cls, text: str) -> dict[str, object]:
-        stored = _parsed(text)
+        stored = json.loads(text or "{}")
         return {name: stored.get(name, default) for name, default in vars(cls()).items()}
 
 

@@ -11,7 +11,7 @@ from typing import Any, Generic
 import numpy as np
 from bpy.types import ID, Object
 
-from ..blender import cache, context, edits, objects, rollback, undo_log
+from ..blender import cache, context, drag, edits, objects, rollback, undo_log
 from ..blender.types import Properties
 from ..core.arrays import Floats
 from ..core.digest import digest
@@ -90,7 +90,7 @@ class Recipe(Generic[S]):
         return bool(self.item.tool == self.tool.name)
 
     @property
-    @cache.lasting
+    @cache.cached
     def values(self) -> Values:
         """Its settings as they are stored, unchecked."""
         return self.tool.read(self)
@@ -106,14 +106,14 @@ class Recipe(Generic[S]):
         return [each for each in entries if isinstance(each, ID) and each != self.owner]
 
     @property
-    @cache.lasting
+    @cache.cached
     def settings(self) -> S:
         """Read and checked. Raises if they are no longer of use."""
         if self.item.version > FORMAT_VERSION:
             raise SplineToolsError(
                 f'"{self.owner.name}" was made by a newer Spline Tools. Update the add-on.'
             )
-        return self.tool.settings(**self.values)
+        return drag.reused((self, "settings"), lambda: self.values, lambda: self.tool.settings(**self.values))
 
     def write(self, settings: S) -> None:
         self.write_values(settings.values())
@@ -208,13 +208,16 @@ class Recipe(Generic[S]):
             found += [block for each in self.inputs() for block in each.watched() if block]
         return found
 
-    @cache.lasting
+    @cache.cached
     def settings_digest(self) -> str:
         """By name, and without those at their default, so that a new setting changes no fingerprint.
 
         Data-blocks count as inputs, and not by their names, so that renaming one changes nothing.
         What is not `stored`, such as a modifier's input, is Blender's to evaluate.
         """
+        return drag.reused((self, "digest"), lambda: self.values, self._digest_of_values)
+
+    def _digest_of_values(self) -> str:
         declared = self.tool.settings.declared
         stored = {name: value for name, value in self.values.items() if declared[name].stored}
         chosen = (name for name, value in stored.items() if not declared[name].is_default(value))
@@ -272,8 +275,7 @@ class Recipe(Generic[S]):
     def keep_array(self, name: str, array: Floats | None) -> None:
         """Keeps many numbers, flattened. An override saves no custom property here, so it gets text."""
         before, item = self.array(name), self.item
-        rollback.on_failure(lambda: self.keep_array(name, before), bookkeeping=True)
-        cache.clear(ends_drag=False)
+        rollback.on_failure(lambda: self.keep_array(name, before))
         numbers = np.ravel(() if array is None else array).astype(np.float64, copy=False)
         texts = json.loads(item.arrays) if item.arrays else {}
         if self.owner.override_library:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
 from bpy.types import ID, Object
 
+from ..blender import drag, host
 from ..blender.dependencies import Part, shape_of
 from .memory import Report
 from .settings import Settings, Values
@@ -82,8 +83,12 @@ class Tool(Generic[S]):
 
     def read(self, recipe: Recipe[S]) -> Values:
         """Override this and `write` to keep some settings elsewhere, such as on a modifier."""
-        stored = recipe.stored
-        return {name: each.read(stored) for name, each in self.settings.declared.items() if each.stored}
+        stored, declared = recipe.stored, self.settings.declared.items()
+        return drag.reused(
+            (recipe, "values"),
+            lambda: host.raw_values(stored),
+            lambda: {name: each.read(stored) for name, each in declared if each.stored},
+        )
 
     def write(self, recipe: Recipe[S], values: Values) -> None:
         recipe.item.property_unset(self.name)

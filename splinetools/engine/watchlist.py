@@ -10,7 +10,7 @@ import bpy
 import numpy as np
 from bpy.types import ID, Object
 
-from ..blender import cache, context
+from ..blender import context, drag
 from ..blender.types import Struct
 from .deleted import kept_among
 from .recipe import AnyRecipe, recipes_of, stored_items
@@ -104,7 +104,7 @@ class Watchlist:
         if measures == self._measures:
             return False
         self._measures, self.needs_survey = measures, True
-        cache.clear()
+        drag.end()
         self.mark_all()
         return True
 

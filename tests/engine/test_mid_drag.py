@@ -9,7 +9,6 @@ import bmesh  # isort: skip (it exists only once bpy is loaded)
 import splinetools as st
 from splinetools.blender import host, meshes
 from splinetools.engine.recipe import recipes_of
-from splinetools.tools.path.settings import TABLE
 from tests.support import add_empties, add_object, select, update, vertices
 from tests.tools.extrude.helpers import STRAIGHT, WINDING, problem
 
@@ -76,6 +75,18 @@ def in_another_scene(beam):
     other.view_layers[0].update()
 
 
+def in_a_later_handler(beam):
+    def edit(*_):
+        one_vertex(beam)
+
+    bpy.app.handlers.depsgraph_update_post.append(edit)
+    try:
+        beam.splinetools[0].extrude.path.splinetools[0].build_path.rows[1].object.location.y += 0.5
+        update()
+    finally:
+        bpy.app.handlers.depsgraph_update_post.remove(edit)
+
+
 def with_the_add_on_off(beam):
     st.unregister()
     one_vertex(beam)
@@ -96,7 +107,11 @@ def with_the_add_on_off(beam):
         while_hidden,
         before_a_frame,
         in_another_scene,
+        in_a_later_handler,
         with_the_add_on_off,
+        lambda beam: beam.data.vertices.add(1),
+        lambda beam: beam.data.edges.add(1),
+        lambda beam: beam.data.uv_layers.remove(beam.data.uv_layers[0]),
         lambda beam: beam.data.flip_normals(),
         lambda beam: beam.data.color_attributes.new("Paint", "FLOAT_COLOR", "POINT"),
         lambda beam: beam.data.uv_layers.new(),
@@ -182,7 +197,7 @@ def in_other_units(*_):
 
 
 def roll_typed(first, path, beam):
-    getattr(path.splinetools[0].build_path, TABLE)[1].roll = 0.5
+    path.splinetools[0].build_path.rows[1].roll = 0.5
 
 
 def width_typed_while_hidden(first, path, beam):
@@ -203,6 +218,10 @@ CHANGES = [
     lambda first, path, beam: setattr(path.splinetools[0].build_path, "closed", True),
     lambda first, path, beam: setattr(path.data.splines[0].bezier_points[1], "tilt", 0.5),
     lambda first, path, beam: setattr(beam.location, "z", 2),
+    lambda first, path, beam: path.splinetools[0].build_path.rows.remove(1),
+    lambda first, path, beam: path.splinetools[0].build_path.rows.move(1, 2),
+    lambda first, path, beam: beam.splinetools[0].extrude.property_unset("rings"),
+    lambda first, path, beam: setattr(path.modifiers["Hook"], "show_viewport", True),
     lambda first, path, beam: st.edit(beam, twist=1),
     lambda first, path, beam: bpy.data.objects.remove(first),
 ]
@@ -216,6 +235,9 @@ def test_a_change_between_two_steps_gives_what_it_does_with_no_drag(change):
         first, *_, last = empties = add_empties(WINDING)
         first.keyframe_insert("empty_display_size")
         path = st.build_path(empties)
+        hook = path.modifiers.new("Hook", "HOOK")
+        hook.object, hook.show_viewport = bpy.data.objects["Mover"], False
+        hook.vertex_indices_set([3, 4, 5])
         beam = st.extrude(path, "SQUARE", start="2 m", rings=20)
         for step in steps:
             last.location.y = step

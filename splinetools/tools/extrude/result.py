@@ -163,7 +163,7 @@ class MeshAlongPath(Tool[S]):
             written.update(layout=layout, groups=len(recipe.owner.vertex_groups))
 
         if written.layout:
-            rollback.on_success(write, ends_drag=not same_layout)
+            rollback.on_success(write)
         else:
             write()
 

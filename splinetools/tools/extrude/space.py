@@ -12,7 +12,7 @@ import numpy as np
 from bpy.types import Object
 
 from ...blender import edits, meshes
-from ...blender.cache import lasting
+from ...blender.cache import cached
 from ...blender.dependencies import Part, animation_of, changes_over_time, closure
 from ...blender.motion import dependencies, is_animated
 from ...blender.objects import ancestors
@@ -66,7 +66,7 @@ def note_follower(recipe: AnyRecipe) -> None:
         noted.is_sent = False
 
 
-@lasting
+@cached
 def _carriers(recipe: AnyRecipe) -> set[Object]:
     """The animated objects that its place depends on, itself among them."""
     parts = closure([Part(recipe.owner)])

@@ -5,13 +5,14 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from ...blender import cache, host, meshes
+from ...blender import drag, host, meshes
+from ...blender.cache import cached
 from ...blender.types import mesh_of
 from ...core.arrays import Floats, is_image
 from ...engine.memory import Memory
 from ...engine.recipe import AnyRecipe
 
-_contents = cache.cached(meshes.contents)  # Both the check and the rebuild ask, and it reads the whole mesh.
+_contents = cached(meshes.contents)  # Both the check and the rebuild ask, and it reads the whole mesh.
 _BINS, _FEW = 251, 16
 
 
@@ -33,16 +34,23 @@ def is_edited(recipe: AnyRecipe) -> bool:
 
 
 def is_untouched(recipe: AnyRecipe) -> bool:
-    """Whether the last step of this drag wrote its mesh, and Blender would have reported any edit since."""
+    """Whether the last step of this drag wrote its mesh, and Blender would have reported an edit since."""
     owner = recipe.owner
     is_watched = host.REPORTS_FOREACH_SET and owner.mode == "OBJECT" and owner.visible_get()
-    return is_watched and cache.of_drag().get(owner.data) == Written.of(recipe).contents
+    return is_watched and drag.is_as_noted(owner.data, lambda: _at_a_glance(recipe))
+
+
+def _at_a_glance(recipe: AnyRecipe) -> object:
+    """Blender does not report that a script has added vertices, or removed a UV map."""
+    mesh = mesh_of(recipe.owner)
+    counts = [len(each) for each in (mesh.vertices, mesh.edges, mesh.polygons, mesh.loops)]
+    return Written.of(recipe).contents, counts, mesh.attributes.keys()
 
 
 def note_written(recipe: AnyRecipe, contents: meshes.Contents, means: Floats) -> None:
     Written.of(recipe).update(contents=contents.whole, unplaced=contents.without_positions)
     recipe.keep_array("means", means)
-    cache.of_drag()[recipe.owner.data] = contents.whole
+    drag.note(recipe.owner.data, lambda: _at_a_glance(recipe))
 
 
 @contextmanager
