@@ -130,7 +130,8 @@ def _of_place(part: Part) -> Iterator[Part]:
     else:
         yield from space_of(owner)
     for constraint in holder.constraints:
-        yield from targets_of(constraint)
+        if part.name or constraint.type != "IK":  # Blender solves none on an object.
+            yield from targets_of(constraint)
 
 
 def targets_of(constraint: Struct) -> Iterator[Part]:

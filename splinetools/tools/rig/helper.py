@@ -27,7 +27,6 @@ AIM, SWIVEL = "aim", "swivel"
 MIXED = "mixed"  # Or one that lies between its pose and that.
 PIVOT = "pivot"
 BENT = "bent"  # The hinge copies it.
-NAMES = "names"  # It only keeps track of bones' names.
 TWIN = "pose"  # How the role of a twin starts.
 
 _SHAPE = "splinetools_shape"

@@ -26,7 +26,7 @@ from ...core.rig.turns import AxisAngle, Keep, keep_vec
 from .channels import disturbed, rotation_channel
 from .dependence import Place, moves_with, targets_of
 from .formulas import Formulas
-from .helper import MIXED, NAMES, TWIN, HelperBone
+from .helper import MIXED, TWIN, HelperBone
 from .wiring import DIAL, TRACK, Constraint, Wiring, own_constraints, settings_of
 
 IN_POSE = {"owner_space": "POSE", "target_space": "POSE"}
@@ -268,12 +268,6 @@ class Plan:
             "space_subtarget": self.bones[twin].parent,
         }
         self.on_real_bones.append(Constraint(bone.name, self.label, TRACK, _aimed(target, settings)))
-
-    def track_names(self, places: dict[str, Place]) -> None:
-        """Blender renames the bone in a constraint, as it does not in a setting."""
-        name = self.helper(NAMES, next(iter(self._twins.values())))
-        for setting, place in places.items():
-            self.constrain(name, "COPY_LOCATION", place, setting, mute=True)
 
 
 def _over_w(w: Scalar, *rest: Scalar) -> list[Scalar]:

@@ -24,10 +24,10 @@ from ...engine.settings import Bone, Values
 from ...engine.tool import Tool
 from ..subjects import switches
 from ..subjects.switches import SWITCHES, Aiming, Switch
-from . import bones, empties, helper, holds, inner_helpers, wiring
+from . import bones, empties, helper, holds, inner_helpers, trackers, wiring
 from .channels import disturbed
 from .dependence import Place, hangs_on_bones, independent, require_no_solver
-from .helper import NAMES, helper_of, helpers_of
+from .helper import helper_of, helpers_of
 from .holds import constraints, dial_name, label_of, leading_constraint
 from .plan import Plan
 from .switching import Targets
@@ -156,10 +156,14 @@ class RigTool(Tool[R]):
         wiring.replace(armature, old, Wiring(constraints=plan.on_real_bones))
         inner_helpers.delete(recipe)
         built = Built.of(recipe)
-        built.names, built.resting = self._bone_names(recipe), not _has_target(recipe)
+        names, fields = self._bone_names(recipe), self._bone_fields(recipe)
+        trackers.replace(
+            plan.holder, {name: Place(fields[name].of, names[name]) for name in names if fields[name].of}
+        )
+        built.names, built.resting = names, not _has_target(recipe)
 
     def _plan(self, recipe: Recipe[R], holder: Object) -> Plan:
-        settings, names = recipe.settings, self._bone_names(recipe)
+        settings = recipe.settings
         read = [bone.name for bone in self.read_bones(settings)]
         label = holds.name_for(recipe)
         # Only a driver can follow the influence of the library's constraint.
@@ -174,8 +178,6 @@ class RigTool(Tool[R]):
             targets = Targets(plan, goals["target"], self._later(settings))
             self.describe(recipe, plan, targets, goals.get("pole"))
         plan.formulas.write_into(plan.wiring)
-        fields = self._bone_fields(recipe)
-        plan.track_names({name: Place(fields[name].of, names[name]) for name in names if fields[name].of})
         is_resting = not _has_target(recipe)
         if is_resting:
             warn("It has no target, so it is switched off. Choose one, or remove it.")
@@ -258,14 +260,12 @@ class RigTool(Tool[R]):
 
     def sync(self, recipe: Recipe[R]) -> None:
         """Follows bones that were renamed."""
-        (holder, names), built = helpers_of(recipe), Built.of(recipe)
-        tracker: Struct = pose_bones(holder).get(names[NAMES]) if NAMES in names else None
-        fields = self._bone_fields(recipe)
-        for each in tracker.constraints if tracker else ():
-            was, now = built.names.get(each.name), fields.get(each.name)
-            if now and each.subtarget and each.subtarget != was == getattr(now.holder, now.name):
-                rollback.assign(now.holder, now.name, each.subtarget)
-                built.names = {**built.names, each.name: each.subtarget}
+        built, fields = Built.of(recipe), self._bone_fields(recipe)
+        for setting, name in trackers.names_in(helpers_of(recipe)).items():
+            was, now = built.names.get(setting), fields.get(setting)
+            if now and name and name != was == getattr(now.holder, now.name):
+                rollback.assign(now.holder, now.name, name)
+                built.names = {**built.names, setting: name}
 
     def _bone_fields(self, recipe: Recipe[R]) -> dict[str, _BoneField]:
         stored, declared = recipe.stored, self.settings.declared
