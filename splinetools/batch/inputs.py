@@ -2,13 +2,13 @@
 
 import os
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
 import bpy
-from bpy.types import ID, Collection, Image, LayerCollection, Library
+from bpy.types import ID, Collection, Image, LayerCollection, Library, Text
 
 from ..blender import context
 from ..core.errors import SplineToolsError, warn
@@ -86,17 +86,46 @@ def _contents(collection: Collection, instanced: set[Collection]) -> Iterator[ID
 
 def _needed_files(run: Run) -> list[str]:
     paths = Counter(map(os.path.normpath, bpy.utils.blend_paths(absolute=True)))
+    users = bpy.data.user_map()
     # Blender also lists where a text or an appended data-block came from, which it does not read again.
-    origins = [(each.library_weak_reference, each) for each in bpy.data.user_map()]
+    origins = [(each.library_weak_reference, each) for each in users]
     for origin, block in (*origins, *((each, each) for each in bpy.data.texts)):
         if origin:
             paths[_absolute(origin.filepath, block.library)] -= 1
+    unused = _unreached(users)
+    paths.subtract(_absolute(path, each.library) for each in unused if (path := _listed_path(each)))
     for image in bpy.data.images:
         file = _absolute(image.filepath, image.library)
-        if paths[file] > 0 and (parts := _parts(image, file)):
+        if image not in unused and paths[file] > 0 and (parts := _parts(image, file)):
             paths[file] -= 1
             paths.update(parts)
     return [*+paths, *(str(part) for file in run.reads for part in companions(Path(file)))]
+
+
+def _unreached(users: dict[ID, set[ID]]) -> set[ID]:
+    """What no scene or fake user leads to. A count of users would include editors and leftovers."""
+    uses: defaultdict[ID, list[ID]] = defaultdict(list)
+    for block, its_users in users.items():
+        for user in its_users:
+            uses[user].append(block)
+    # What has a fake user is kept on purpose, and goes into a written .blend.
+    pending: list[ID] = [*bpy.data.scenes, *(each for each in users if each.use_fake_user)]
+    reached = set(pending)
+    while pending:
+        found = set(uses[pending.pop()]) - reached
+        reached |= found
+        pending += found
+    return users.keys() - reached
+
+
+def _listed_path(block: ID) -> str:
+    """The block's share of `blend_paths`. To take off more would unguard another block's file."""
+    # A library stays guarded whoever uses it, and texts are taken off already.
+    if isinstance(block, Library | Text) or getattr(block, "packed_file", None):
+        return ""
+    if isinstance(block, Image) and block.source in {"GENERATED", "VIEWER"}:
+        return ""
+    return str(getattr(block, "filepath", ""))
 
 
 def _parts(image: Image, file: str) -> list[str]:
@@ -105,8 +134,11 @@ def _parts(image: Image, file: str) -> list[str]:
         tiles = ((tile.number, *divmod(tile.number - 1001, 10)) for tile in image.tiles)
         return [file.replace("<UDIM>", str(n)).replace("<UVTILE>", f"u{u + 1}_v{v + 1}") for n, v, u in tiles]
     path = Path(file)
-    if image.source == "SEQUENCE" and (name := re.fullmatch(r"(.*?)\d+(\D*)", path.stem)):
-        frame = re.compile(rf"{re.escape(name[1])}\d+{re.escape(name[2] + path.suffix)}")
+    if image.source == "SEQUENCE" and (name := re.fullmatch(r"(.*?)(\d+)(\D*)", path.stem)):
+        # Blender pads a frame's number with zeros to this width, and no further.
+        width = len(name[2])
+        number = rf"(\d{{{width}}}|[1-9]\d{{{width},}})"
+        frame = re.compile(re.escape(name[1]) + number + re.escape(name[3] + path.suffix))
         with suppress(OSError):
             return [str(each) for each in path.parent.iterdir() if frame.fullmatch(each.name)]
     return []

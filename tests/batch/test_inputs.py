@@ -24,9 +24,26 @@ def paint(name, size=4):
     bpy.data.images.remove(image)
 
 
-def textured_shot(file="paint.png", source="FILE", path=None):
+def texture(file):
     paint(file)
-    image = bpy.data.images.load(str(Path(file).absolute()))
+    return bpy.data.images.load(str(Path(file).absolute()))
+
+
+def material_with(image):
+    material = bpy.data.materials.new("Painted")
+    if not material.node_tree:
+        material.use_nodes = True
+    material.node_tree.nodes.new("ShaderNodeTexImage").image = image
+    return material
+
+
+def show(image):
+    bpy.ops.mesh.primitive_plane_add()
+    bpy.context.object.data.materials.append(material_with(image))
+
+
+def textured_shot(file="paint.png", source="FILE", path=None):
+    image = texture(file)
     image.use_fake_user, image.source = True, source
     image.filepath = str(Path(path or file).absolute())
     save("shot.blend")
@@ -111,6 +128,58 @@ def test_what_a_scene_only_names_is_no_input(cli, job):
     for _ in range(2):
         outcome = cli("run", job(STILL), "--blend", "named.blend", "--out", "props.blend")
         assert (outcome.status, outcome.err) == (0, "")
+
+
+def test_an_image_that_is_only_viewed_is_no_input(cli, job):
+    areas = (area for screen in bpy.data.screens for area in screen.areas)
+    next(area for area in areas if area.type == "IMAGE_EDITOR").spaces[0].image = texture("still.png")
+    save("shot.blend")
+    outcome = cli("run", job(CUBE, STILL), "--blend", "shot.blend")
+    assert (outcome.status, outcome.err) == (0, "")
+
+
+def test_the_texture_of_an_unused_material_is_not_missed(cli, job):
+    material_with(texture("old.png"))
+    save("shot.blend")
+    Path("old.png").unlink()
+    outcome = cli("run", job(CUBE), "--blend", "shot.blend", "--out", "out.blend")
+    assert (outcome.status, outcome.err) == (0, "")
+
+
+@pytest.mark.parametrize("kind", ["FILE", "GENERATED", "packed"])
+def test_an_unused_image_of_the_same_file_leaves_a_texture_guarded(cli, job, kind):
+    show(texture("still.png"))
+    twin = texture("still.png")
+    material_with(twin)
+    if kind == "packed":
+        twin.pack()
+    else:
+        twin.source = kind
+    save("shot.blend")
+    outcome = cli("run", job(STILL), "--blend", "shot.blend")
+    assert (outcome.status, "--overwrite" in outcome.err) == (1, True)
+
+
+def test_a_library_that_no_scene_uses_stays_guarded(cli, job):
+    material_with(None).use_fake_user = True
+    save("props.blend")
+    with bpy.data.libraries.load(str(Path("props.blend").absolute()), link=True) as (_, wanted):
+        wanted.materials = ["Painted"]
+    # The object is not saved, but makes Blender save its mesh, and so the link.
+    bpy.data.objects.new("Spare", bpy.data.meshes.new("Spare")).data.materials.append(wanted.materials[0])
+    save("shot.blend")
+    outcome = cli("run", job(CUBE), "--blend", "shot.blend", "--out", "props.blend")
+    assert (outcome.status, "--overwrite" in outcome.err) == (1, True)
+
+
+@pytest.mark.parametrize(
+    ("file", "status"), [("fr2.png", 0), ("fr00002.png", 0), ("fr0002.png", 1), ("fr10000.png", 1)]
+)
+def test_only_names_with_a_sequences_padding_are_its_frames(cli, job, file, status):
+    paint(file)
+    textured_shot("fr0001.png", "SEQUENCE")
+    outcome = cli("run", job(STILL | {"file": file}), "--blend", "shot.blend")
+    assert (outcome.status, "--overwrite" in outcome.err) == (status, bool(status))
 
 
 @pytest.mark.parametrize("how", ["object", "mesh", "collection", "instance"])
