@@ -154,7 +154,7 @@ def _contents(outline: list[object], sums: list[object]) -> Contents:
 
 def shading_of(mesh: Mesh) -> str:
     """FLAT or SMOOTH if it has faces and all of them are so, and otherwise MIXED."""
-    sharp = read_attribute(mesh, "sharp_face", "BOOLEAN", len(mesh.polygons))
+    sharp = read_attribute(mesh, "sharp_face", "BOOLEAN", len(mesh.polygons), _scratch_for(mesh))
     return "MIXED" if sharp.any() != sharp.all() else "FLAT" if sharp[0] else "SMOOTH"
 
 

@@ -127,7 +127,9 @@ class MeshAlongPath(Tool[S]):
 
     def make(self, settings: S, name: str, path: Object) -> Object:
         owner = objects.new_object(name, rollback.created(bpy.data.meshes.new(name)), beside=path)
-        Recipe.add(owner, self, settings).build()
+        recipe = Recipe.add(owner, self, settings)
+        note_radii(recipe)  # During the build, the link that this makes would have the path read again.
+        recipe.build()
         return owner
 
     def sync(self, recipe: Recipe[S]) -> None:
