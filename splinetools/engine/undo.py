@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 import bpy
 from bpy.types import ID
 
-from ..blender import edits, handlers, objects, undo_log
+from ..blender import curve_undo, edits, handlers, objects, undo_log
 from ..blender.types import window_context
 from ..core.arrays import Floats
 from . import live
@@ -67,6 +67,7 @@ def _before(*_: object) -> None:
     work = undo_log.take()
     _reads_everything |= work.is_lasting
     if _reads_everything:
+        curve_undo.note_targets()
         _step = _Step(has_switched_off=_set_global_undo(False))
     elif work.rebuilt:
         _step = _Step(work.rebuilt, {key: known for key, each in _recipes() if (known := _written(each))})
@@ -75,6 +76,8 @@ def _before(*_: object) -> None:
 def _after(*_: object) -> None:
     global _step
     step, _step = _step, _Step()
+    if _reads_everything:
+        curve_undo.restore_targets()
     edits.note_everything()
     if step.has_switched_off:
         _set_global_undo(True)
@@ -94,6 +97,7 @@ def _after(*_: object) -> None:
 def _start_afresh(*_: object) -> None:
     global _reads_everything
     _reads_everything = False
+    curve_undo.forget()
     undo_log.take()
 
 

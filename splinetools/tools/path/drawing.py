@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import bpy
 import numpy as np
 from bpy.types import Object
 
@@ -137,7 +138,10 @@ def yield_to_edit_mode(owner: Struct) -> None:
     if not drawn or not objects.is_local(curve):
         return
     if owner.mode == "EDIT":
-        if wiring.wired_to(curve) and (_ENTERED not in drawn or not wiring.is_muted(curve)):
+        if wiring.is_muted(curve):
+            if _ENTERED not in drawn:  # Undo has come back here. The drivers may have later targets now.
+                drawn["layout"], drawn[_ENTERED] = "", _points_outside_edit_mode(curve).ravel()
+        elif wiring.wired_to(curve):
             drawn.pop(_ENTERED, None)  # Undo has brought back the drivers that Edit Mode began with.
             if not is_reshaped(owner):
                 drawn[_ENTERED] = _shaping_points(curve).ravel()
@@ -147,6 +151,14 @@ def yield_to_edit_mode(owner: Struct) -> None:
     elif _ENTERED in drawn:
         del drawn[_ENTERED]
         wiring.mute(curve, False)
+
+
+def _points_outside_edit_mode(curve: Struct) -> Floats:
+    copy = curve.copy()
+    try:
+        return _shaping_points(copy)
+    finally:
+        bpy.data.curves.remove(copy)
 
 
 def _shaping_points(curve: Struct) -> Floats:

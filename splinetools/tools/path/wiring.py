@@ -108,7 +108,9 @@ def mute(curve: Struct, muted: bool) -> None:
 
 
 def is_muted(curve: Struct) -> bool:
-    return all(each.mute for each in drivers.drivers_of(curve) if each.data_path.startswith("splines["))
+    return {each.mute for each in drivers.drivers_of(curve) if each.data_path.startswith("splines[")} == {
+        True
+    }
 
 
 def wired_to(curve: Struct) -> Object | None:

@@ -6,6 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import splinetools as st
+from splinetools.blender import undo_log
 from tests.support import add_empties, select, update, vertices
 from tests.tools.extrude.helpers import problem
 from tests.tools.path.curves import POINTS, add_curve, drawn, places
@@ -193,3 +194,77 @@ def test_the_road_follows_the_points(sort, edit, capfd):
     played = on_frames(road)
     st.rebuild(road)
     assert_allclose(played, on_frames(road), atol=1e-3)
+
+
+def step(change):
+    change()
+    bpy.ops.ed.undo_push()
+    update()
+
+
+@pytest.mark.parametrize(("edit", "tangents"), [(tilt, "SIXTH"), (close, "SIXTH"), (switch, "CENTRIPETAL")])
+@pytest.mark.parametrize("undos", [1, 2, 3])
+def test_undo_returns_into_edit_mode_and_the_curve_stays_on_its_waypoints(edit, undos, tangents):
+    waypoints = add_empties(POINTS)
+    key(waypoints[2])
+    names = [each.name for each in waypoints]
+    st.extrude(st.build_path(waypoints, tangents=tangents, name="Path"), "RIBBON", name="Road")
+    before = on_frames(bpy.data.objects["Road"])
+    select(bpy.data.objects["Path"])
+    bpy.ops.ed.undo_push()
+    step(lambda: bpy.ops.object.mode_set(mode="EDIT"))
+    bpy.ops.curve.select_all(action="SELECT")
+    step(edit)
+    step(leave)
+    edited = on_frames(bpy.data.objects["Road"])
+    for _ in range(undos):
+        bpy.ops.ed.undo()
+        update()
+    path, road = bpy.data.objects["Path"], bpy.data.objects["Road"]
+    assert path.mode == ("EDIT" if undos < 3 else "OBJECT")
+    leave()
+    assert_allclose(on_frames(road), edited if undos == 1 else before, atol=1e-4)
+    assert problem(path) == ""
+    bpy.data.objects[names[1]].location.z += 4
+    update()
+    curve = path.evaluated_get(bpy.context.evaluated_depsgraph_get()).data
+    points = [path.matrix_world @ each.co for each in curve.splines[0].bezier_points]
+    wanted = [bpy.data.objects[name].location for name in names]
+    assert_allclose(points, wanted[::-1] if edit is switch and undos == 1 else wanted, atol=1e-4)
+
+
+@pytest.mark.parametrize("is_lasting", [False, True])
+def test_undo_into_edit_mode_keeps_a_point_that_was_moved(is_lasting):
+    path = st.build_path(add_empties(POINTS), name="Path")
+    st.extrude(path, "RIBBON", name="Road")
+    select(path)
+    bpy.ops.ed.undo_push()
+    step(lambda: bpy.ops.object.mode_set(mode="EDIT"))
+    pick(path, 1)
+    step(lambda: bpy.ops.transform.translate(value=(0, 0, 3)))
+    step(leave)
+    edited = vertices(bpy.data.objects["Road"])
+    if is_lasting:
+        with undo_log.noting():
+            undo_log.note_lasting_change()
+    bpy.ops.ed.undo()
+    update()
+    leave()
+    assert_allclose(vertices(bpy.data.objects["Road"]), edited, atol=1e-5)
+
+
+def test_undo_into_edit_mode_keeps_the_targets_of_your_own_drivers():
+    first, *_ = add_empties(POINTS)
+    curve, name = add_curve("BEZIER", POINTS), first.name
+    driver = curve.data.driver_add("bevel_depth").driver
+    driver.type, variable = "SUM", driver.variables.new()
+    variable.targets[0].id, variable.targets[0].data_path = first, "empty_display_size"
+    select(curve)
+    bpy.ops.ed.undo_push()
+    step(lambda: bpy.ops.object.mode_set(mode="EDIT"))
+    step(leave)
+    with undo_log.noting():
+        undo_log.note_lasting_change()
+    bpy.ops.ed.undo()
+    (driven,) = bpy.context.object.data.animation_data.drivers
+    assert driven.driver.variables[0].targets[0].id == bpy.data.objects[name]
