@@ -108,9 +108,8 @@ def mute(curve: Struct, muted: bool) -> None:
 
 
 def is_muted(curve: Struct) -> bool:
-    return {each.mute for each in drivers.drivers_of(curve) if each.data_path.startswith("splines[")} == {
-        True
-    }
+    mutes = {each.mute for each in drivers.drivers_of(curve) if each.data_path.startswith("splines[")}
+    return mutes == {True}
 
 
 def wired_to(curve: Struct) -> Object | None:
