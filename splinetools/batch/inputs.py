@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import bpy
 from bpy.types import ID, Collection, Image, LayerCollection, Library, Text
@@ -18,17 +19,24 @@ from .plan import Run, identity
 from .steps.models import companions
 
 
-def indirect_inputs(run: Run) -> list[str]:
+class Inputs(NamedTuple):
+    needed: list[str]
+    optional: list[str]
+    """Read if they are there. No warning is due here if they are not."""
+
+
+def indirect_inputs(run: Run) -> Inputs:
     """What the run's inputs and the open scene refer to, whether it is there or not."""
-    files = _needed_files(run)
-    # Blender reads this one if it is there, though the model does not name it.
+    needed, files = _scene_files()
+    needed += [str(part) for file in run.reads for part in companions(Path(file))]
+    # Blender reads this one, though the model does not name it.
     files += [str(each.with_suffix(".mtl")) for each in map(Path, run.reads) if each.suffix.lower() == ".obj"]
     for owner in context.scene().objects:
         for recipe in recipes_of(owner):
             declared = recipe.tool.settings.declared
             named = (each.read(recipe.stored) for each in declared.values() if isinstance(each, File))
             files += [_absolute(each, owner.library) for each in named if each]
-    return files
+    return Inputs(needed, files)
 
 
 def refuse_overwriting(run: Run, inputs: Iterable[str]) -> None:
@@ -40,10 +48,10 @@ def refuse_overwriting(run: Run, inputs: Iterable[str]) -> None:
             )
 
 
-def warn_of_missing_files(run: Run) -> None:
+def warn_of_missing_files(needed: Iterable[str]) -> None:
     # Blender does not miss a library whose linked data is all packed.
     loaded = {_absolute(each.filepath) for each in bpy.data.libraries if not each.is_missing}
-    for file in sorted(set(_needed_files(run)) - loaded):
+    for file in sorted(set(needed) - loaded):
         # Without an extension it is a cache's folder, which Blender makes when it needs it.
         if Path(file).suffix and not os.path.exists(file):  # noqa: PTH110 (Path's can raise)
             warn(f"The scene uses {file}, which is missing. Put it back, or mend the path to it.")
@@ -84,7 +92,7 @@ def _contents(collection: Collection, instanced: set[Collection]) -> Iterator[ID
                     yield from _contents(part, instanced)
 
 
-def _needed_files(run: Run) -> list[str]:
+def _scene_files() -> Inputs:
     paths = Counter(map(os.path.normpath, bpy.utils.blend_paths(absolute=True)))
     users = bpy.data.user_map()
     # Blender also lists where a text or an appended data-block came from, which it does not read again.
@@ -94,12 +102,14 @@ def _needed_files(run: Run) -> list[str]:
             paths[_absolute(origin.filepath, block.library)] -= 1
     unused = _unreached(users)
     paths.subtract(_absolute(path, each.library) for each in unused if (path := _listed_path(each)))
+    awaited = []
     for image in bpy.data.images:
         file = _absolute(image.filepath, image.library)
-        if image not in unused and paths[file] > 0 and (parts := _parts(image, file)):
+        if image not in unused and paths[file] > 0 and (parts := _parts(image, file)).needed:
             paths[file] -= 1
-            paths.update(parts)
-    return [*+paths, *(str(part) for file in run.reads for part in companions(Path(file)))]
+            paths.update(parts.needed)
+            awaited += parts.optional
+    return Inputs([*+paths], awaited)
 
 
 def _unreached(users: dict[ID, set[ID]]) -> set[ID]:
@@ -128,11 +138,14 @@ def _listed_path(block: ID) -> str:
     return str(getattr(block, "filepath", ""))
 
 
-def _parts(image: Image, file: str) -> list[str]:
-    """The tiles or the frames that an image's one path stands for."""
+def _parts(image: Image, file: str) -> Inputs:
+    """The tiles or the frames that an image's one path stands for, and the frames that may come next."""
     if image.source == "TILED":
         tiles = ((tile.number, *divmod(tile.number - 1001, 10)) for tile in image.tiles)
-        return [file.replace("<UDIM>", str(n)).replace("<UVTILE>", f"u{u + 1}_v{v + 1}") for n, v, u in tiles]
+        files = [
+            file.replace("<UDIM>", str(n)).replace("<UVTILE>", f"u{u + 1}_v{v + 1}") for n, v, u in tiles
+        ]
+        return Inputs(files, [])
     path = Path(file)
     if image.source == "SEQUENCE" and (name := re.fullmatch(r"(.*?)(\d+)(\D*)", path.stem)):
         # Blender pads a frame's number with zeros to this width, and no further.
@@ -140,8 +153,15 @@ def _parts(image: Image, file: str) -> list[str]:
         number = rf"(\d{{{width}}}|[1-9]\d{{{width},}})"
         frame = re.compile(re.escape(name[1]) + number + re.escape(name[3] + path.suffix))
         with suppress(OSError):
-            return [str(each) for each in path.parent.iterdir() if frame.fullmatch(each.name)]
-    return []
+            there = {int(found[1]) for each in path.parent.iterdir() if (found := frame.fullmatch(each.name))}
+            beside = {each + step for each in there for step in (-1, 1)} - there - {-1}
+            return Inputs(
+                *(
+                    [str(path.with_stem(f"{name[1]}{each:0{width}}{name[3]}")) for each in numbers]
+                    for numbers in (there, beside)
+                )
+            )
+    return Inputs([], [])
 
 
 def _absolute(path: str, library: Library | None = None) -> str:

@@ -81,8 +81,7 @@ class Worker:
         with self._doing("checking the results"):
             self._measure(self.results)  # A later step may have moved a target or a waypoint.
             exporting.warn_of_stale_results()
-            self._note_inputs()  # Steps may have brought more.
-            warn_of_missing_files(self.run)
+            warn_of_missing_files(self._note_inputs())  # Steps may have brought more.
         if self.run.blend is None:
             aim_viewports()
             clear_file_browsers()
@@ -90,10 +89,12 @@ class Worker:
             with self._doing(f"writing {file.name}", StepRecord(None, "write", made=[str(file)])):
                 _write(file, outputs.staged(file), scope.job)
 
-    def _note_inputs(self) -> None:
-        files = indirect_inputs(self.run)
-        refuse_overwriting(self.run, files)
-        self.inputs = stamps(files) | self.inputs
+    def _note_inputs(self) -> list[str]:
+        """Gives those that are needed."""
+        needed, optional = indirect_inputs(self.run)
+        refuse_overwriting(self.run, needed + optional)
+        self.inputs = stamps(needed + optional) | self.inputs
+        return needed
 
     @contextmanager
     def _doing(self, what: str, entry: StepRecord | None = None) -> Iterator[None]:

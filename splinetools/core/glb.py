@@ -4,7 +4,7 @@ import json
 import struct
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -16,12 +16,21 @@ _SHORT, _INDEX, _FLOAT, _VERTEX_DATA = 5122, 5125, 5126, 34962
 _TYPES = {1: "SCALAR", 3: "VEC3", 4: "VEC4"}
 
 
+def read_json(stream: BinaryIO) -> Json:
+    """All of a .gltf. Of a .glb it is the first chunk, whose length is at byte 12."""
+    head = stream.read(20)
+    is_binary = head.startswith(b"glTF")
+    model: Json = json.loads(
+        stream.read(int.from_bytes(head[12:16], "little")) if is_binary else head + stream.read()
+    )
+    return model
+
+
 class Glb:
     def __init__(self, file: Path) -> None:
-        data = memoryview(file.read_bytes())
-        (length,) = struct.unpack_from("<I", data, 12)
-        self.json: Json = json.loads(bytes(data[20 : 20 + length]))
-        buffer = data[28 + length :]
+        with file.open("rb") as stream:
+            self.json = read_json(stream)
+            buffer = memoryview(stream.read())[8:]
         self._views = [
             (each, buffer[each.get("byteOffset", 0) :][: each["byteLength"]])
             for each in self.all("bufferViews")

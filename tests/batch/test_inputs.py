@@ -251,6 +251,16 @@ def test_a_changed_tile_or_frame_is_not_skipped(cli, job, file, source, path, ch
     assert is_run(*call)
 
 
+@pytest.mark.parametrize("new", ["a_06.png", "a_08.png", "a_100.png"])
+def test_a_sequence_that_has_grown_is_not_skipped(cli, job, new):
+    paint("a_99.png")
+    textured_shot("a_07.png", "SEQUENCE")
+    call = (cli, job(CUBE), "--blend", "shot.blend")
+    assert [is_run(*call), is_run(*call)] == [1, 0]
+    paint(new)
+    assert [is_run(*call), is_run(*call)] == [1, 0]
+
+
 def test_a_changed_texture_of_a_glb_is_not_skipped(cli, job):
     file = job(model_with_outside_texture())
     assert [is_run(cli, file), is_run(cli, file)] == [1, 0]

@@ -1,6 +1,5 @@
 """`import_model`, and the care of whatever comes in from another file."""
 
-import json
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -13,6 +12,7 @@ from bpy.types import ID, Object
 from ...blender import context, objects, rollback
 from ...blender.keys import Keys, fcurves_of
 from ...core.errors import SplineToolsError
+from ...core.glb import read_json
 from ...core.outputs import cause_of
 from ...engine.settings import REQUIRED, Settings, object_name
 from .fields import file_of_kind
@@ -63,21 +63,14 @@ def companions(file: Path) -> list[Path]:
     names: list[str] = []
     with suppress(OSError, ValueError, AttributeError, TypeError):  # Its import says what is wrong with it.
         if file.suffix.lower() in (".gltf", ".glb"):
-            model = json.loads(_gltf_text(file))
+            with file.open("rb") as stream:
+                model = read_json(stream)
             uris = (each.get("uri", "data:") for key in ("buffers", "images") for each in model.get(key, ()))
             names = [unquote(uri) for uri in uris if not uri.startswith("data:")]
         elif file.suffix.lower() == ".obj":
             found = re.findall(rb"^mtllib +(.+)", file.read_bytes(), re.MULTILINE)
             names = [each.decode().strip(' "\r') for each in found]
     return [file.parent / name for name in names]
-
-
-def _gltf_text(file: Path) -> bytes:
-    """In a binary file it is the first chunk, whose length is at byte 12."""
-    with file.open("rb") as stream:
-        head = stream.read(20)
-        is_binary = head.startswith(b"glTF")
-        return stream.read(int.from_bytes(head[12:16], "little")) if is_binary else head + stream.read()
 
 
 class _Model(Settings):
