@@ -75,8 +75,24 @@ def _digest(bones: Mapping[str, HelperBone]) -> str:
     )
 
 
+def followed_by(helper: Object) -> Object | None:
+    """The armature that it was made for."""
+    constraints: Struct = helper.constraints
+    return next((each.target for each in constraints if each.type == "COPY_TRANSFORMS"), None)
+
+
+def is_astray(recipe: AnyRecipe) -> bool:
+    """Whether its helper was made for another armature, as for an original that is gone."""
+    helper = None if recipe.owner.library else helper_of(recipe)
+    return bool(helper and objects.is_local(helper) and followed_by(helper) != recipe.owner)
+
+
+def name_for(recipe: AnyRecipe) -> str:
+    return f"{recipe.owner.name[:30]} {recipe.stored.bone[:16]} {recipe.tool.label} Helper"
+
+
 def new_helper(recipe: AnyRecipe) -> Object:
-    name = f"{recipe.owner.name[:30]} {recipe.stored.bone[:16]} {recipe.tool.label} Helper"
+    name = name_for(recipe)
     helper = rollback.created(bpy.data.objects.new(name, rollback.created(bpy.data.armatures.new(name))))
     objects.mark_as_helper(helper)
     return helper

@@ -24,7 +24,7 @@ from ...engine.settings import Bone, Values
 from ...engine.tool import Tool
 from ..subjects import switches
 from ..subjects.switches import SWITCHES, Aiming, Switch
-from . import bones, empties, helper, holds, inner_helpers, trackers, wiring
+from . import bones, duplicates, empties, helper, holds, inner_helpers, trackers, wiring
 from .channels import disturbed
 from .dependence import Place, hangs_on_bones, independent, require_no_solver
 from .helper import helper_of, helpers_of
@@ -140,7 +140,8 @@ class RigTool(Tool[R]):
         switches.require_targets(recipe)
         holds.restore_names(recipe)
         old, holder = _on_armature(recipe), helper_of(recipe)
-        plan = self._plan(recipe, holder) if holder and objects.is_local(holder) else None
+        is_own = holder and objects.is_local(holder) and not helper.is_astray(recipe)
+        plan = self._plan(recipe, holder) if holder and is_own else None
         if not (plan and helper.has_bones(plan.holder, plan.bones)):
             plan = self._plan(recipe, helper.new_helper(recipe))
             helper.install(recipe, plan.holder, plan.bones)
@@ -239,6 +240,7 @@ class RigTool(Tool[R]):
         yield Measured(lambda: self._state(recipe), [recipe.owner.data, *blocks_of(Part(recipe.owner))])
         yield Live([place_of(*place) for place in self._places(recipe.settings) if place])
         yield Measured(lambda: switches.targets_state(recipe))
+        yield Measured(lambda: helper.is_astray(recipe) or None)
 
     def outputs(self, recipe: Recipe[R]) -> list[Part]:
         return [place_of(recipe.owner, name) for name in self.turned_bones(recipe.settings)]
@@ -295,8 +297,7 @@ class RigTool(Tool[R]):
             holds.influence_holder(recipe).influence = values["influence"]
 
     def separate(self, recipe: Recipe[R], shared: list[str]) -> None:
-        holds.restore_names(recipe)  # Without its helper, it knows them only by their name.
-        super().separate(recipe, shared)
+        duplicates.separate(recipe)
 
     def remove(self, recipe: Recipe[R]) -> None:
         _remove(recipe)
