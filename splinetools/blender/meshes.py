@@ -83,19 +83,12 @@ def write_mesh(
     normals: Floats | None,
 ) -> Contents:
     """Replaces the mesh, or with `same_layout` all but its edges and faces. Gives its new `contents`."""
-    if not same_layout:
-        _resize(mesh, *arrays.counts)
-    empty = _scratch_for(mesh)
-    if not same_layout:
-        _write_layout(mesh, arrays, empty)
+    uv_sums = _write_uvs(mesh, arrays.uvs(_scratch_for(mesh))) if same_layout else _write_layout(mesh, arrays)
     positions = arrays.positions().astype(np.float32, copy=False)
     if matrix is not None:
         positions = transform(matrix, positions).astype(np.float32)
     write_attribute(mesh, "position", positions, "FLOAT_VECTOR")
-    sums = [_checksum(positions)]
-    for name, uvs in sorted(arrays.uvs(empty).items()):
-        write_attribute(mesh, name, uvs, "FLOAT2", "CORNER")
-        sums.append(_checksum(uvs))
+    sums = [_checksum(positions), *uv_sums]
     for each in layers:
         write_attribute(mesh, each.name, each.values, each.kind, each.domain)
     if layers and mesh.color_attributes and not same_layout:
@@ -111,31 +104,50 @@ def write_mesh(
         mesh.normals_split_custom_set(
             normals if matrix is None else unit(normals @ np.linalg.inv(matrix[:3, :3]))
         )
-    return _contents(_outline(mesh, empty), sums)
+    return _contents(_outline(mesh, _scratch_for(mesh)), sums)
 
 
-def _resize(mesh: Any, vertices: int, edges: int, faces: int, corners: int) -> None:
+def _write_uvs(mesh: Any, maps: dict[str, Floats]) -> list[object]:
+    """Gives their checksums."""
+    for name in sorted(maps):
+        write_attribute(mesh, name, maps[name], "FLOAT2", "CORNER")
+    return [_checksum(maps[name]) for name in sorted(maps)]
+
+
+def _write_layout(mesh: Any, arrays: MeshArrays) -> list[object]:
+    """All but the positions. Gives the checksums of the UV maps.
+
+    Fresh memory costs more than filling it. So each domain is added only when its turn comes, the large
+    ones first, and Blender can put its layers where the arrays for the last one were.
+    """
+    vertices, edges, faces, corners = arrays.counts
     mesh.clear_geometry()
-    mesh.vertices.add(vertices)
-    mesh.edges.add(edges)
-    mesh.polygons.add(faces)
-    mesh.loops.add(corners)
+    try:
+        mesh.edges.add(edges)
+        if edges:
+            write_attribute(mesh, ".edge_verts", arrays.edges(), "INT32_2D", "EDGE")
+        mesh.loops.add(corners)
+        sums = _write_uvs(mesh, arrays.uvs())
+        if faces:
+            _write_faces(mesh, arrays)
+        mesh.vertices.add(vertices)
+    except BaseException:  # Blender would crash on edges whose vertices are missing.
+        mesh.clear_geometry()
+        raise
+    return sums
 
 
-def _write_layout(mesh: Any, arrays: MeshArrays, empty: Empty) -> None:
-    if mesh.edges:
-        write_attribute(mesh, ".edge_verts", arrays.edges(empty), "INT32_2D", "EDGE")
-    if not mesh.polygons:
-        return
-    mesh.polygons.foreach_set("loop_start", arrays.face_starts(empty))
-    write_attribute(mesh, ".corner_vert", arrays.corner_vertices(empty), "INT", "CORNER")
-    write_attribute(mesh, ".corner_edge", arrays.corner_edges(empty), "INT", "CORNER")
+def _write_faces(mesh: Any, arrays: MeshArrays) -> None:
+    write_attribute(mesh, ".corner_vert", arrays.corner_vertices(), "INT", "CORNER")
+    write_attribute(mesh, ".corner_edge", arrays.corner_edges(), "INT", "CORNER")
+    mesh.polygons.add(arrays.counts[2])
+    mesh.polygons.foreach_set("loop_start", arrays.face_starts())
     for name, make, kind, domain in (
         ("material_index", arrays.materials, "INT", "FACE"),
         ("sharp_edge", arrays.sharp_edges, "BOOLEAN", "EDGE"),
         ("sharp_face", arrays.sharp_faces, "BOOLEAN", "FACE"),
     ):
-        if (values := make(empty)).any():
+        if (values := make()).any():
             write_attribute(mesh, name, values, kind, domain)
 
 
@@ -174,9 +186,17 @@ def attribute_sums(geometry: Any) -> list[object]:
 
 
 def _outline(mesh: Any, empty: Empty) -> list[object]:
-    layers = sorted(name for name in set(mesh.attributes.keys()) - _SHADING if not name.startswith("."))
+    names, paint = set(mesh.attributes.keys()) - _SHADING, []
+    for name, layer in sorted(mesh.color_attributes.items()):
+        colours = read_attribute(mesh, name, layer.data_type, len(layer.data))
+        if layer.data_type == "BYTE_COLOR" and (colours == 1).all():  # Entering Vertex Paint adds one.
+            names.discard(name)
+        else:
+            paint.append(_checksum(colours))
+    layers = sorted(name for name in names if not name.startswith("."))
     materials = _checksum(read_attribute(mesh, "material_index", "INT", len(mesh.polygons), empty))
-    return [len(mesh.vertices), len(mesh.edges), len(mesh.polygons), layers, materials, bool(mesh.shape_keys)]
+    counts = len(mesh.vertices), len(mesh.edges), len(mesh.polygons)
+    return [*counts, layers, materials, bool(mesh.shape_keys), *paint]
 
 
 def _checksum(values: Any) -> Any:

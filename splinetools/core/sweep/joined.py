@@ -33,29 +33,29 @@ class _Joined:
     def positions(self) -> Floats:
         return np.concatenate([each.positions() for each in self.parts])
 
-    def edges(self, empty: Empty = np.empty) -> Ints:
+    def edges(self) -> Ints:
         return self._shifted(lambda each: each.edges(), _VERTICES)
 
-    def face_starts(self, empty: Empty = np.empty) -> Ints:
+    def face_starts(self) -> Ints:
         return self._shifted(lambda each: each.face_starts(), _CORNERS)
 
-    def corner_vertices(self, empty: Empty = np.empty) -> Ints:
+    def corner_vertices(self) -> Ints:
         return self._shifted(lambda each: each.corner_vertices(), _VERTICES)
 
-    def corner_edges(self, empty: Empty = np.empty) -> Ints:
+    def corner_edges(self) -> Ints:
         return self._shifted(lambda each: each.corner_edges(), _EDGES)
 
     def uvs(self, empty: Empty = np.empty) -> dict[str, Floats]:
         maps = [each.uvs() for each in self.parts]
         return {name: np.concatenate([each[name] for each in maps]) for name in maps[0]}
 
-    def materials(self, empty: Empty = np.empty) -> Ints:
+    def materials(self) -> Ints:
         return np.concatenate([each.materials() for each in self.parts])
 
-    def sharp_edges(self, empty: Empty = np.empty) -> Bools:
+    def sharp_edges(self) -> Bools:
         return np.concatenate([each.sharp_edges() for each in self.parts])
 
-    def sharp_faces(self, empty: Empty = np.empty) -> Bools:
+    def sharp_faces(self) -> Bools:
         return np.concatenate([each.sharp_faces() for each in self.parts])
 
     def _shifted(self, indices_of: Callable[[MeshArrays], Ints], counted: int) -> Ints:

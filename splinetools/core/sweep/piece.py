@@ -85,28 +85,28 @@ class Repeated:
     def positions(self) -> Floats:
         return self.vertices.reshape(-1, 3)
 
-    def edges(self, empty: Empty = np.empty) -> Ints:
-        return self._shifted(self.piece.edges, len(self.piece.positions), empty)
+    def edges(self) -> Ints:
+        return self._shifted(self.piece.edges, len(self.piece.positions))
 
-    def face_starts(self, empty: Empty = np.empty) -> Ints:
-        return self._shifted(self.piece.face_starts, len(self.piece.corner_vertices), empty).view(np.uint32)
+    def face_starts(self) -> Ints:
+        return self._shifted(self.piece.face_starts, len(self.piece.corner_vertices)).view(np.uint32)
 
-    def corner_vertices(self, empty: Empty = np.empty) -> Ints:
-        return self._shifted(self.piece.corner_vertices, len(self.piece.positions), empty)
+    def corner_vertices(self) -> Ints:
+        return self._shifted(self.piece.corner_vertices, len(self.piece.positions))
 
-    def corner_edges(self, empty: Empty = np.empty) -> Ints:
-        return self._shifted(self.piece.corner_edges, len(self.piece.edges), empty)
+    def corner_edges(self) -> Ints:
+        return self._shifted(self.piece.corner_edges, len(self.piece.edges))
 
     def uvs(self, empty: Empty = np.empty) -> dict[str, Floats]:
         return {name: np.tile(uvs, (len(self.vertices), 1)) for name, uvs in self.piece.uvs.items()}
 
-    def materials(self, empty: Empty = np.empty) -> Ints:
+    def materials(self) -> Ints:
         return np.tile(self.piece.materials, len(self.vertices))
 
-    def sharp_edges(self, empty: Empty = np.empty) -> Bools:
+    def sharp_edges(self) -> Bools:
         return np.tile(self.piece.sharp_edges, len(self.vertices))
 
-    def sharp_faces(self, empty: Empty = np.empty) -> Bools:
+    def sharp_faces(self) -> Bools:
         return np.tile(self.piece.sharp_faces, len(self.vertices))
 
     def layers(self) -> list[Layer]:
@@ -116,8 +116,8 @@ class Repeated:
             for each in self.piece.layers
         ]
 
-    def _shifted(self, indices: Ints, stride: int, empty: Empty) -> Ints:
+    def _shifted(self, indices: Ints, stride: int) -> Ints:
         shifts = np.arange(len(self.vertices), dtype=np.int32) * np.int32(stride)
-        result = empty(len(shifts) * indices.size, np.int32)
+        result = np.empty(len(shifts) * indices.size, np.int32)
         np.add(shifts[:, None], indices.astype(np.int32).ravel(), out=result.reshape(len(shifts), -1))
         return result

@@ -16,7 +16,7 @@ from .scratch import BLOCK, Empty
 
 
 class MeshArrays(Protocol):
-    """A mesh, ready to be written. A method may make one of its arrays with `empty`."""
+    """A mesh, ready to be written."""
 
     @property
     def counts(self) -> tuple[int, int, int, int]:
@@ -26,16 +26,16 @@ class MeshArrays(Protocol):
         """Small arrays that are the same for two meshes only if their edges, faces and materials are."""
 
     def positions(self) -> Floats: ...
-    def edges(self, empty: Empty = np.empty) -> Ints: ...
-    def face_starts(self, empty: Empty = np.empty) -> Ints: ...
-    def corner_vertices(self, empty: Empty = np.empty) -> Ints: ...
-    def corner_edges(self, empty: Empty = np.empty) -> Ints: ...
+    def edges(self) -> Ints: ...
+    def face_starts(self) -> Ints: ...
+    def corner_vertices(self) -> Ints: ...
+    def corner_edges(self) -> Ints: ...
     def uvs(self, empty: Empty = np.empty) -> dict[str, Floats]:
-        """By the map's name."""
+        """By the map's name. One of them may be made with `empty`."""
 
-    def materials(self, empty: Empty = np.empty) -> Ints: ...
-    def sharp_edges(self, empty: Empty = np.empty) -> Bools: ...
-    def sharp_faces(self, empty: Empty = np.empty) -> Bools: ...
+    def materials(self) -> Ints: ...
+    def sharp_edges(self) -> Bools: ...
+    def sharp_faces(self) -> Bools: ...
 
 
 @dataclass(frozen=True)
@@ -84,30 +84,30 @@ class Surface:
     def positions(self) -> Floats:
         return self.vertices.reshape(-1, 3)
 
-    def edges(self, empty: Empty = np.empty) -> Ints:
+    def edges(self) -> Ints:
         rings, points, _ = self.vertices.shape
         onward = np.arange(points)[:, None] + (0, points)
         pattern = np.concatenate([self.profile.edges, onward]).ravel()
         last_ring = self.profile.edges.ravel() + self._steps * points if rings > self._steps else []
         tail = np.concatenate([last_ring, self._caps.bridges.ravel()])
-        return self._repeated(pattern, points, tail, empty)
+        return self._repeated(pattern, points, tail)
 
-    def face_starts(self, empty: Empty = np.empty) -> Ints:
+    def face_starts(self) -> Ints:
         corners, sizes = 4 * len(self.profile.edges), self._caps.sizes
         tail = 4 * self._quads + np.cumsum(sizes) - sizes
-        return self._repeated(np.arange(0, corners, 4), corners, tail, empty).view(np.uint32)
+        return self._repeated(np.arange(0, corners, 4), corners, tail).view(np.uint32)
 
-    def corner_vertices(self, empty: Empty = np.empty) -> Ints:
+    def corner_vertices(self) -> Ints:
         points = self.vertices.shape[1]
         a, b = self.profile.edges.T
         pattern = np.stack([a, a + points, b + points, b], axis=1).ravel()
-        return self._repeated(pattern, points, self._caps.vertices, empty)
+        return self._repeated(pattern, points, self._caps.vertices)
 
-    def corner_edges(self, empty: Empty = np.empty) -> Ints:
+    def corner_edges(self) -> Ints:
         a, b = self.profile.edges.T + len(self.profile.edges)
         around = np.arange(len(a))
         pattern = np.stack([a, around + self._edge_stride, b, around], axis=1).ravel()
-        return self._repeated(pattern, self._edge_stride, self._caps.edges, empty)
+        return self._repeated(pattern, self._edge_stride, self._caps.edges)
 
     def uvs(self, empty: Empty = np.empty) -> dict[str, Floats]:
         uvs = empty(2 * self.counts[3], np.float32).reshape(-1, 2)
@@ -127,24 +127,23 @@ class Surface:
         uvs[4 * self._quads :] = self._caps.uvs
         return {"UVMap": uvs}
 
-    def materials(self, empty: Empty = np.empty) -> Ints:
-        materials = empty(self.counts[2], np.int32)
+    def materials(self) -> Ints:
+        materials = np.empty(self.counts[2], np.int32)
         materials[: self._quads].reshape(self._steps, -1)[:] = self.profile.materials
         materials[self._quads :] = self.cap_material
         return materials
 
-    def sharp_edges(self, empty: Empty = np.empty) -> Bools:
-        sharp = empty(self.counts[1], bool)
-        sharp[:] = False
+    def sharp_edges(self) -> Bools:
+        sharp = np.zeros(self.counts[1], bool)
         around = len(self.profile.edges)
         sharp[: self._steps * self._edge_stride].reshape(self._steps, -1)[:, around:] = self.profile.sharp
         sharp[self.creased_rings[:, None] * self._edge_stride + np.arange(around)] = True
         sharp[self._caps.edges] = True
         return sharp
 
-    def sharp_faces(self, empty: Empty = np.empty) -> Bools:
-        sharp = empty(self.counts[2], bool)
-        sharp[: self._quads], sharp[self._quads :] = False, True
+    def sharp_faces(self) -> Bools:
+        sharp = np.zeros(self.counts[2], bool)
+        sharp[self._quads :] = True
         return sharp
 
     @property
@@ -159,9 +158,9 @@ class Surface:
     def _edge_stride(self) -> int:
         return len(self.profile.edges) + int(self.vertices.shape[1])
 
-    def _repeated(self, pattern: Ints, stride: int, tail: Ints, empty: Empty) -> Ints:
+    def _repeated(self, pattern: Ints, stride: int, tail: Ints) -> Ints:
         """The pattern once for each step, shifted by `stride` each time, and then the tail."""
-        result = empty(self._steps * len(pattern) + len(tail), np.int32)
+        result = np.empty(self._steps * len(pattern) + len(tail), np.int32)
         body = result[: self._steps * len(pattern)].reshape(self._steps, -1)
         # Broadcasting is slow over short rows, so each block of steps is the first one, shifted.
         steps = min(max(BLOCK // len(pattern), 1), self._steps)

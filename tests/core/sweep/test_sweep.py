@@ -10,7 +10,6 @@ from splinetools.core.path import Path
 from splinetools.core.sweep.builtin import BUILT_IN, CircleShape, RibbonShape, RoadShape, SquareShape
 from splinetools.core.sweep.morph import MorphSection
 from splinetools.core.sweep.path_range import PathRange
-from splinetools.core.sweep.scratch import scratch
 from splinetools.core.sweep.sections import built_in_section
 from tests.core.sweep.measures import Swept, arc, bend, distance_to_segment
 
@@ -269,14 +268,16 @@ def test_a_short_leg_between_two_corners_leaves_the_long_legs_their_width():
 
 
 @pytest.mark.parametrize("closed", [False, True])
-def test_layers_made_in_used_memory_are_those_made_in_fresh(closed):
+def test_layers_made_in_used_memory_are_those_made_in_fresh(closed, monkeypatch):
     path = Path.through([(0, 0, 0), (9, 0, 0), (9, 9, 1)], "LINEAR", closed=closed)
-    surface, empty = Swept(path, SquareShape(1, thickness=0.1)).surface, scratch(10_000)
+    surface = Swept(path, SquareShape(1, thickness=0.1)).surface
     joins = [surface.edges, surface.face_starts, surface.corner_vertices, surface.corner_edges]
     shading = [surface.materials, surface.sharp_edges, surface.sharp_faces]
-    for make in (*joins, *shading, lambda empty: surface.uvs(empty)["UVMap"]):
-        empty(10_000, np.uint8)[:] = 1
-        assert np.array_equal(make(empty), make(np.zeros))
+    for make in (*joins, *shading, lambda: surface.uvs(np.empty)["UVMap"]):
+        monkeypatch.setattr(np, "empty", np.ones)
+        used = make()
+        monkeypatch.setattr(np, "empty", np.zeros)
+        assert np.array_equal(used, make())
 
 
 def test_a_very_long_path_gets_its_few_rings_where_it_bends_most(monkeypatch):

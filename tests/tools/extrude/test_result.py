@@ -278,3 +278,50 @@ def test_a_placement_is_shaded_as_its_source_until_it_is_shaded_itself(empties):
     bpy.ops.object.shade_smooth()
     lengthen(empties[1], 30)
     assert smooth_faces(row) == {True}
+
+
+def visit_vertex_paint(result):
+    select(result)
+    bpy.ops.object.mode_set(mode="VERTEX_PAINT")
+    bpy.ops.object.mode_set(mode="OBJECT")
+
+
+def test_vertex_paint_is_an_edit_only_once_something_is_painted(beam, empties):
+    visit_vertex_paint(beam)
+    for length in (20, 30):
+        lengthen(empties[1], length)
+        assert solid_volume(beam) == pytest.approx(length)
+    visit_vertex_paint(beam)
+    beam.data.color_attributes[0].data[3].color = (1, 0.9, 1, 1)
+    lengthen(empties[1], 40)
+    assert "by hand" in problem(beam)
+    assert beam.data.color_attributes[0].data[3].color[1] == pytest.approx(0.9, abs=0.01)
+
+
+@pytest.mark.parametrize(("kind", "domain"), [("BYTE_COLOR", "CORNER"), ("FLOAT_COLOR", "POINT")])
+@pytest.mark.parametrize("grey", [0.3, 1])
+def test_paint_over_the_colours_that_copies_came_with_is_not_lost(empties, kind, domain, grey):
+    block = box()
+    layer = block.data.color_attributes.new("Paint", kind, domain)
+    layer.data.foreach_set("color", [grey] * 4 * len(layer.data))
+    wall = st.place(block, st.build_path(empties), mode="BEND")
+    lengthen(empties[1], 20)
+    assert vertices(wall)[:, 1].max() == pytest.approx(20)
+    wall.data.color_attributes["Paint"].data[3].color = (1, 0, 0, 1)
+    lengthen(empties[1], 30)
+    assert "by hand" in problem(wall)
+    assert wall.data.color_attributes["Paint"].data[3].color[:] == (1, 0, 0, 1)
+
+
+def test_a_mesh_that_cannot_be_written_is_left_valid(monkeypatch):
+    def fail(surface):
+        raise MemoryError
+
+    tube = st.extrude(path_through(STRAIGHT))
+    monkeypatch.setattr("splinetools.core.sweep.surface.Surface.corner_edges", fail)
+    with pytest.raises(MemoryError):
+        st.edit(tube, sides=5)
+    assert not tube.data.validate()
+    monkeypatch.undo()
+    st.rebuild(tube)
+    assert solid_volume(tube) > 0
