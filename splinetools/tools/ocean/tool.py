@@ -13,7 +13,7 @@ from ...core.errors import SplineToolsError, suggest, warn
 from ...engine.commands import command
 from ...engine.inputs import UNIT_SCALE, Input, Measured, Result
 from ...engine.memory import Memory
-from ...engine.recipe import Recipe, recipe_of, recipes_of
+from ...engine.recipe import AnyRecipe, Recipe, recipe_of, recipes_of
 from ...engine.settings import Values
 from ...engine.tool import Tool
 from . import attributes
@@ -69,7 +69,7 @@ class OceanTool(Tool[Ocean]):
         yield Measured(lambda: (self.edited_by_hand(recipe), _has_shore(recipe.owner), _is_faded(recipe)))
         yield from (Result(each) for each in recipes_of(recipe.owner) if each.tool.makes_object)
         yield from feature_inputs(recipe)
-        yield Measured(lambda: None, _boats_on(recipe.owner))
+        yield Measured(lambda: None, [each.owner for each in _wakes_on(recipe.owner)])
 
     def sync(self, recipe: Recipe[Ocean]) -> None:
         for modifier in wake_modifiers(recipe.owner):
@@ -123,6 +123,7 @@ class OceanTool(Tool[Ocean]):
                 each for each in sea.modifiers[: sea.modifiers.find(modifier.name)] if each.show_viewport
             ]
             wakes = [each for each in wake_modifiers(sea) if each.show_viewport and each not in applied]
+            hidden = [each for each in wake_modifiers(sea) if not each.show_viewport]
             leave_bounds(recipe, modifier)
             eye, recordings = recipe.linked(EYE), []
 
@@ -132,8 +133,11 @@ class OceanTool(Tool[Ocean]):
                 elif _has_swell_for_floats(recipe):
                     recordings.append(Recording(copy, frames))
 
+            _end_wakes(sea)
             # Foam cannot follow shape keys, and would stand still on moving water.
             freeze_modifiers(sea, [*applied, modifier, *wakes], frames, attributes.ALL, prepare)
+            for wake in hidden:  # Without the ocean's modifier they could never be shown again.
+                remove_modifier(sea, wake)
             forget_swell(sea)
             for each in recordings:
                 each.keep_on(sea)
@@ -193,11 +197,22 @@ def _fitted(settings: Ocean, sea: Object) -> Ocean:
     return settings
 
 
-def _boats_on(sea: Object) -> list[Object]:
-    """Those whose wakes it shows."""
+def _wakes_on(sea: Object) -> list[AnyRecipe]:
+    """Those that it shows."""
     tables = [input_for(each, TRACK).get() for each in wake_modifiers(sea)]
     recipes = (recipe for each in (bpy.data.objects if tables else ()) for recipe in recipes_of(each))
-    return [each.owner for each in recipes if each.tool.name == "add_wake" and each.linked(TRACK) in tables]
+    return [each for each in recipes if each.tool.name == "add_wake" and each.linked(TRACK) in tables]
+
+
+def _end_wakes(sea: Object) -> None:
+    """For a sea that is being frozen. A duplicate of it that shows the same wake takes the boat over."""
+    own = [each for each in _wakes_on(sea) if each.stored.sea == sea and objects.is_editable(each.owner)]
+    others = [each for each in (bpy.data.objects if own else ()) if each != sea and recipe_of(each, OCEAN)]
+    for wake in own:
+        if heir := next((each for each in others if wake in _wakes_on(each)), None):
+            wake.write_values(wake.values | {"sea": heir})
+        else:
+            wake.forget()
 
 
 def _has_swell_for_floats(recipe: Recipe[Ocean]) -> bool:

@@ -286,3 +286,28 @@ def test_it_lasts_down_a_slope_and_through_a_tide(tide):
         key_straight(sea, "location", {1: (0, 0, 6), 101: (0, 0, -6)})
     cruise(sea, {1: 6, 101: -6})
     assert min(foam_at(sea, y) for y in (12, 0, -12)) > 0.4
+
+
+@pytest.mark.parametrize("shown", [True, False])
+def test_a_frozen_sea_leaves_its_boats_nothing_that_is_out_of_date(shown):
+    sea = calm(40, 41)
+    boat = sail(5, sea, end=10)
+    sea.modifiers[-1].show_viewport = shown
+    st.freeze(sea, 970, 972)
+    assert not boat.splinetools
+    assert not sea.modifiers
+    assert sorted(bpy.data.objects.keys()) == sorted([boat.name, sea.name])
+
+
+@pytest.mark.parametrize("frozen", [0, 1])
+def test_of_a_sea_and_its_duplicate_the_live_one_keeps_the_wake(frozen):
+    sea = calm(40, 41)
+    boat = sail(5, sea, end=10)
+    before = surface(sea, 975)
+    select(sea)
+    bpy.ops.object.duplicate()
+    seas = [sea, bpy.context.object]
+    st.freeze(seas.pop(frozen), 970, 972)
+    assert surface(seas[0], 975) == pytest.approx(before, abs=1e-4)
+    st.edit(boat, strength=0)
+    assert np.ptp(surface(seas[0], 975)[:, 2]) < 1e-3 < np.ptp(before[:, 2])
