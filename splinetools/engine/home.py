@@ -13,6 +13,7 @@ from bpy.types import Object, Scene
 from ..blender import context, objects
 from ..core.errors import SplineToolsError
 from .memory import Memory
+from .settings import REQUIRED
 
 if TYPE_CHECKING:
     from .recipe import AnyRecipe
@@ -68,6 +69,9 @@ def note_unlinked(recipe: AnyRecipe, values: dict[str, object], before: dict[str
 
 def require_inputs(recipe: AnyRecipe) -> None:
     """While a recipe points at a deleted object, Blender keeps it in the file, in no collection."""
+    for name, setting in recipe.tool.settings.declared.items():
+        if setting.default is REQUIRED and recipe.values[name] is None:
+            raise SplineToolsError(f"Its {name} is missing or was removed. Choose another, or undo.")
     for name, each in _out_of_scene(recipe.values).items():
         if name not in Home.of(recipe).unlinked.split():
             raise SplineToolsError(f'Its {name}, "{each.name}", was deleted. Choose another, or undo.')

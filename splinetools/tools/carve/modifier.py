@@ -3,7 +3,6 @@
 from ...blender.nodes import Boolean, Float, Geometry, Integer, Object, Tree
 from ...blender.nodes import maths as m
 
-EARTHWORKS = "earthworks"
 SEAM, SPARE, MASK, FACES = "carve_seam", "carve_spare", "carve_mask", "carve_faces"
 """On the patch's vertices: those to weld, and those to drop; a bit for each of the terrain's faces that is
 replaced, and the number of faces that the terrain must have."""

@@ -14,7 +14,8 @@ from ...core.ground.earthworks import Earthworks
 from ...core.ground.patch import Patch, carve
 from ...core.ground.surface import Ground
 from ...core.sweep.piece import Layer
-from .modifier import EARTHWORKS, FACES, MASK, MASK_BITS, SEAM, SPARE
+from ..path.ground import EARTHWORKS
+from .modifier import FACES, MASK, MASK_BITS, SEAM, SPARE
 
 
 def patch_for(terrain: Terrain, works: Earthworks) -> tuple[Callable[[Mesh], None], Patch]:

@@ -203,10 +203,12 @@ def carve(settings: Carve) -> Object:
         raise SplineToolsError(
             f'"{settings.ground.name}" has a frozen Carve modifier. Apply it or delete it, and carve again.'
         )
-    recipe = next(
-        (each for each in recipes_of(settings.ground, CARVE) if each.stored.road == settings.road), None
-    )
-    if recipe:
+    carvings = recipes_of(settings.ground, CARVE)
+    same = [each for each in carvings if each.stored.road == settings.road]
+    roadless = [
+        each for each in carvings if not each.stored.road or objects.deleted_among([each.stored.road])
+    ]
+    if recipe := next(iter(same + roadless), None):
         recipe.write(settings)
         recipe.set(fingerprint="")
     else:

@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import field, replace
 from functools import partial
 
 from bpy.types import Material, Object
@@ -19,7 +19,7 @@ from ...core.sweep.sweep import Sweep, SweepOptions, ring_poses, sweep
 from ...engine import live
 from ...engine.commands import command
 from ...engine.inputs import Input, Measured, Sampled
-from ...engine.memory import Report
+from ...engine.memory import Memory, Report
 from ...engine.recipe import Recipe, recipe_of
 from ...engine.settings import Values
 from ..path import path_may_bend, path_moves
@@ -31,10 +31,20 @@ from .result import MeshAlongPath, Strand, set_motion, spans_for
 from .settings import Extrude
 
 
+class Lined(Memory):
+    bore: Values = field(default_factory=dict)
+    """The sizes of the tunnel, for when its carving is frozen, applied or removed."""
+
+
 class ExtrudeTool(MeshAlongPath[Extrude]):
     name = "extrude"
     label = "Extrusion"
     settings = Extrude
+
+    def sync(self, recipe: Recipe[Extrude]) -> None:
+        super().sync(recipe)
+        if recipe.values["profile"] == "TUNNEL":
+            Lined.of(recipe).bore = _bore_for(recipe)
 
     def build(self, recipe: Recipe[Extrude]) -> None:
         settings = recipe.settings
@@ -68,14 +78,14 @@ class ExtrudeTool(MeshAlongPath[Extrude]):
         if recipe.values["profile"] == "TUNNEL":
             carvings = carvings_of(recipe.values["path"])
             watched = [block for each in carvings for block in (each.owner, each.stored.road)]
-            yield Measured(lambda: _tunnel_sizes(recipe.settings), [*watched, recipe.values["path"]])
+            yield Measured(lambda: _tunnel_sizes(recipe), [*watched, recipe.values["path"]])
 
 
 def sweeps_of(recipe: Recipe[Extrude]) -> dict[int, tuple[PathRange, Sweep, list[Material | str | None]]]:
     """For each of `spans_for`: the range, the surface in the world, and its materials."""
     settings = recipe.settings
     if settings.profile == "TUNNEL":
-        settings = settings.changed(**_tunnel_sizes(settings))
+        settings = settings.changed(**_tunnel_sizes(recipe))
     given = {
         name: value for name, value in settings.values().items() if name in SweepOptions.__dataclass_fields__
     }
@@ -100,16 +110,28 @@ def sweeps_of(recipe: Recipe[Extrude]) -> dict[int, tuple[PathRange, Sweep, list
     return found
 
 
-def _tunnel_sizes(settings: Extrude) -> Values:
+def _tunnel_sizes(recipe: Recipe[Extrude]) -> Values:
     """What is not set comes from the path's road, so that a lining fits the bore that was carved for it."""
-    for carving in carvings_of(settings.path):
+    settings = recipe.settings
+    if not (bore := _bore_for(recipe)):
+        return {}
+    return {
+        "width": settings.width or bore["width"],
+        "height": settings.height or bore["height"],
+        "offset": settings.offset if any(settings.offset) else tuple(bore["offset"]),
+    }
+
+
+def _bore_for(recipe: Recipe[Extrude]) -> Values:
+    carvings = carvings_of(recipe.values["path"]) if recipe.values["path"] else []
+    for carving in carvings:
         road, depth = recipe_of(carving.stored.road, EXTRUDE), carving.values["tunnel_depth"]
         if road and depth:
-            width = settings.width or road.values["width"]
-            height = bore_height(Report.of(carving).figures.get("width", width or 1.0), depth)
-            offset = settings.offset if any(settings.offset) else road.values["offset"]
-            return {"width": width, "height": settings.height or round(height, 4), "offset": offset}
-    return {}
+            width = road.values["width"]
+            carved = Report.of(carving).figures.get("width", recipe.values["width"] or width or 1.0)
+            height = round(bore_height(carved, depth), 4)
+            return {"width": width, "height": height, "offset": list(road.values["offset"])}
+    return {} if carvings else Lined.of(recipe).bore
 
 
 def _figures(span: PathRange, swept: Sweep) -> Values:

@@ -27,7 +27,7 @@ from ...engine.recipe import AnyRecipe, Recipe
 from ...engine.tool import S, Tool
 from ..path import path_inputs, path_moves, read_paths
 from ..path.positions import position_inputs, share_of
-from ..path.stretches import stretch_inputs, stretches_of
+from ..path.stretches import note_limits, stretch_inputs, stretches_of
 from . import instances, modifiers, moving, playback, sharing
 from .radius import note_radii, unit_radius, with_unit_radius
 from .slots import Slots, fill_slots
@@ -84,7 +84,7 @@ def spans_for(recipe: AnyRecipe, span_of: Callable[[Path, float, float], PathRan
     for span in spans.values():
         length = span.path.length
         laps = (-length, 0, length) if span.path.closed and not span.closed else (0,)
-        for (start, end), lap in product(stretches_of(settings.path, span.path, settings.only), laps):
+        for (start, end), lap in product(stretches_of(recipe, span.path), laps):
             if not span.closed:
                 start, end = max(start + lap, span.start), min(end + lap, span.end)
             if end - start > 2e-6 * length:
@@ -135,6 +135,7 @@ class MeshAlongPath(Tool[S]):
     def sync(self, recipe: Recipe[S]) -> None:
         note_move(recipe)
         note_follower(recipe)
+        note_limits(recipe)
 
     def store(self, recipe: Recipe[S], strands: Strands, slots: Slots, dress: Dress) -> None:
         """Writes the mesh. An earlier one could not be brought back, so it is replaced last of all."""
@@ -188,7 +189,7 @@ class MeshAlongPath(Tool[S]):
         yield from moving.inputs(recipe)
         yield from position_inputs(*(recipe.values[name] for name in ("path", "start", "end")))
         if recipe.values["only"] != "ALL":
-            yield from stretch_inputs(recipe.values["path"])
+            yield from stretch_inputs(recipe)
 
     def freeze(self, recipe: Recipe[S], frames: range) -> None:
         """On a path that stands still, the result is plain already, and keeps the helpers that it shows."""

@@ -13,6 +13,7 @@ from ...engine.recipe import AnyRecipe, recipes_of
 from ...engine.settings import Value, object_or_collection
 
 CARVE, CARVE_GROUP = "carve", "Spline Tools Carve"
+EARTHWORKS = "earthworks"
 
 
 def ground_setting(description: str, group: str = "Ground") -> Value:
@@ -77,8 +78,11 @@ def ground_inputs(
     ground: ID | None, path: Object, carved: bool = False, roads: bool = False
 ) -> Iterator[Input]:
     if ground:
-        terrains = terrains_for(ground, path, carved, roads)
-        yield Sampled([part for each in terrains for part in each.parts])
-        if frames := [each.frame for each in terrains if each.frame is not None]:
-            yield Measured(lambda: frames, [context.scene()])
-        yield UNIT_SCALE
+        yield from terrain_inputs(terrains_for(ground, path, carved, roads))
+
+
+def terrain_inputs(terrains: list[Terrain]) -> Iterator[Input]:
+    yield Sampled([part for each in terrains for part in each.parts])
+    if frames := [each.frame for each in terrains if each.frame is not None]:
+        yield Measured(lambda: frames, [context.scene()])
+    yield UNIT_SCALE

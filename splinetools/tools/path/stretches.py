@@ -1,19 +1,38 @@
 """Where the road on a path is on the ground, on a bridge or in a tunnel, by the terrain that it carves."""
 
 from collections.abc import Iterator
+from dataclasses import field
+from itertools import zip_longest
+from typing import NamedTuple
 
 import bpy
 from bpy.types import Object
 
+from ...blender import objects
+from ...blender.ground import Terrain, ground_of
+from ...blender.types import mesh_of
 from ...core.errors import SplineToolsError
 from ...core.ground.bed import BRIDGE, ON_GROUND, TUNNEL, Stretches
 from ...core.path import Path
 from ...engine.inputs import Input, Measured
+from ...engine.memory import Memory
 from ...engine.recipe import AnyRecipe, recipes_of
 from ...engine.settings import Value, choice
-from .ground import ground_inputs, ground_under, path_carved_by
+from .ground import CARVE_GROUP, EARTHWORKS, path_carved_by, terrain_inputs
 
 _KINDS = {"GROUND": ON_GROUND, "BRIDGES": BRIDGE, "TUNNELS": TUNNEL}
+_TERRAIN = "terrain of the stretches"
+
+
+class _Limits(NamedTuple):
+    terrain: Object
+    bridge_height: float | None
+    tunnel_depth: float | None
+
+
+class LastLimits(Memory):
+    limits: list[list[float | None]] = field(default_factory=list)
+    """The bridge height and the tunnel depth, for each terrain that is linked."""
 
 
 def only_setting(group: str) -> Value:
@@ -37,24 +56,46 @@ def carvings_of(path: Object) -> list[AnyRecipe]:
     return list({each.owner: each for each in reversed(found)}.values())
 
 
-def stretches_of(owner: Object, path: Path, only: str) -> list[tuple[float, float]]:
-    """The start and the end of each, as distances."""
-    carvings = carvings_of(owner)
-    if not carvings:
+def note_limits(recipe: AnyRecipe) -> None:
+    """A result keeps to its stretches after the carving is gone."""
+    path = recipe.values["path"]
+    limits = _limits_for(recipe) if path and recipe.values["only"] != "ALL" else []
+    noted = LastLimits.of(recipe)
+    for row, (_, limit) in enumerate(zip_longest(noted.limits, limits)):
+        if recipe.linked(f"{_TERRAIN} {row}") != (terrain := limit and limit.terrain):
+            recipe.link(f"{_TERRAIN} {row}", terrain)
+    if (heights := [list(each[1:]) for each in limits]) != noted.limits:
+        noted.limits = heights
+
+
+def _limits_for(recipe: AnyRecipe) -> list[_Limits]:
+    if carvings := carvings_of(recipe.values["path"]):
+        return [_Limits(e.owner, e.values["bridge_height"], e.values["tunnel_depth"]) for e in carvings]
+    noted = enumerate(LastLimits.of(recipe).limits)
+    last = [_Limits(recipe.linked(f"{_TERRAIN} {row}"), *each) for row, each in noted]
+    return [each for each in last if each.terrain and not objects.deleted_among([each.terrain])]
+
+
+def stretches_of(recipe: AnyRecipe, path: Path) -> list[tuple[float, float]]:
+    """The start and the end of each that the result is limited to, as distances."""
+    owner, only, limits = recipe.settings.path, recipe.settings.only, _limits_for(recipe)
+    if not limits:
         raise SplineToolsError(
             f'No road on "{owner.name}" carves a terrain, so it has no bridges or tunnels. '
             "Carve first, or set only to ALL."
         )
-    limits = [
-        (ground_under(each.owner, owner), each.values["bridge_height"], each.values["tunnel_depth"])
-        for each in carvings
-    ]
-    return Stretches.of(path, limits).spans(_KINDS[only], path.closed)
+    for terrain, *heights in () if carvings_of(owner) else limits:
+        if heights != [None, None] and EARTHWORKS in mesh_of(terrain).attributes:
+            raise SplineToolsError(
+                f'The carving of "{terrain.name}" was applied, so its bridges and tunnels are not known. '
+                "Freeze this too, or set only to ALL."
+            )
+    grounds = [(ground_of([Terrain(each, CARVE_GROUP)]), bridge, tunnel) for each, bridge, tunnel in limits]
+    return Stretches.of(path, grounds).spans(_KINDS[only], path.closed)
 
 
-def stretch_inputs(path: Object) -> Iterator[Input]:
-    carvings = carvings_of(path)
-    limits = [(each.values["bridge_height"], each.values["tunnel_depth"]) for each in carvings]
-    yield Measured(lambda: limits, [path, *(each.owner for each in carvings)])
-    for each in carvings:
-        yield from ground_inputs(each.owner, path)
+def stretch_inputs(recipe: AnyRecipe) -> Iterator[Input]:
+    path, limits = recipe.values["path"], _limits_for(recipe)
+    yield Measured(lambda: [each[1:] for each in limits], [path, *(each.terrain for each in limits)])
+    for each in limits:
+        yield from terrain_inputs([Terrain(each.terrain, CARVE_GROUP)])

@@ -301,3 +301,56 @@ def test_what_cannot_carve_is_refused_and_nothing_is_left():
     with pytest.warns(st.SplineToolsWarning, match="does not reach"):
         st.carve(land, road)
     assert len(vertices(land)) == len(land.data.vertices)
+
+
+@pytest.mark.parametrize(
+    "end",
+    [
+        lambda land, road: st.freeze(land),
+        lambda land, road: st.remove(land),
+        lambda land, road: st.freeze(road),
+        lambda land, road: st.remove(road),
+    ],
+)
+def test_results_keep_to_their_stretches_and_follow_the_path_when_the_carving_is_gone(end):
+    land, road = terrain(ridge_and_valley, 100), road_on(ACROSS)
+    path = path_of(road)
+    st.carve(land, road, bridge_height=5, tunnel_depth=8)
+    results = [st.extrude(path, only=each) for each in ("GROUND", "BRIDGES")]
+    results.append(st.extrude(path, "TUNNEL", only="TUNNELS"))
+    before = [vertices(each) for each in results]
+    end(land, road)
+    for each in st.settings_of(path)["waypoints"]:
+        each.location.y += 2
+    update()
+    for result, was in zip(results, before, strict=True):
+        assert not problem(result)
+        now = vertices(result) - (0, 2, 0)
+        assert now == pytest.approx(was, abs=0.01)
+    assert np.isfinite(heights(results[0], [(x, 2.01) for x in (-80, -40, 0, 40)])).tolist() == [1, 0, 1, 0]
+
+
+@pytest.mark.parametrize("bridge_height", [None, 5])
+def test_applying_the_carving_does_not_shorten_a_bridge(bridge_height):
+    land, road = terrain(ridge_and_valley, 100), road_on(ACROSS)
+    st.carve(land, road, bridge_height=bridge_height)
+    kerb = st.extrude(path_of(road), only="GROUND")
+    before = vertices(kerb)
+    with bpy.context.temp_override(object=land):
+        bpy.ops.object.modifier_apply(modifier="Carve")
+    update()
+    assert vertices(kerb) == pytest.approx(before, abs=1e-4)
+    assert "was applied" in problem(kerb) if bridge_height else not problem(kerb)
+
+
+@pytest.mark.parametrize("delete", [st.remove, lambda road: road.users_collection[0].objects.unlink(road)])
+def test_a_new_road_takes_the_place_of_one_that_is_gone(delete):
+    land, road = terrain(hills, 50), road_on(BENDS)
+    st.carve(land, road)
+    delete(road)
+    update()
+    assert problem(land).startswith("Its road")
+    st.carve(land, new := road_on(HAIRPIN))
+    assert [each.problem for each in land.splinetools] == [""]
+    st.rebuild(land)
+    assert_bedded(new, land)
