@@ -3,7 +3,7 @@
 from bpy.types import Bone, Object
 
 from ...blender import objects
-from ...blender.skeleton import data_of
+from ...blender.skeleton import data_of, pose_bones
 from ...core.errors import SplineToolsError, suggest
 from .inner_helpers import tag_of
 
@@ -29,6 +29,12 @@ def line_between(top: Bone, bottom: Bone) -> list[Bone]:
 
 def share_joint(one: Bone, other: Bone) -> bool:
     return (one.head_local - other.head_local).length < 1e-3 * min(one.length, other.length)
+
+
+def are_being_renamed(armature: Object) -> bool:
+    """In Edit Mode the pose gets a bone's new name at once, and the rest bone only at the end."""
+    data = data_of(armature)
+    return data.is_editmode and any(bone.name not in pose_bones(armature) for bone in data.bones)
 
 
 def require_changeable(armature: Object) -> None:

@@ -55,7 +55,8 @@ def independent(target: Object | None, bone: str | None, armature: Object, turne
                 return twin
     raise SplineToolsError(
         f'"{bone or target.name}" moves with "{turned[0]}", so that bone cannot be aimed at it. Clear its '
-        "parent or constraint, or choose another target. Two characters can look at each other's head bones."
+        "parent or constraint, or choose another target. Two characters can look at each other's head bones, "
+        "and hold hands by reaching for one empty."
     )
 
 

@@ -93,7 +93,25 @@ class Gaze(Switching, _Gaze):
 
 class Stood(Memory):
     facing: Sequence[Sequence[float]] = ((0, -1, 0), (0, 0, 1))
-    """The armature's front and up as it stood when the gaze was added, for a skeleton that shows neither."""
+    """The armature's front and up when the gaze was added, for a skeleton that shows neither."""
+    was_shown: bool = False
+    """Whether the skeleton showed them then. If not, they are as the armature stood."""
+    rests: Sequence[Sequence[Sequence[float]]] = ()
+    """`_rests_of` the head then."""
+
+    def facing_now(self, head: Bone) -> Facing:
+        """Apply Rotation turns all the bones alike, and their front with them."""
+        facing = np.array(self.facing, float)
+        if self.rests:
+            first, last = _rests_of(head) @ np.array(self.rests).swapaxes(1, 2)
+            if np.allclose(first, last, atol=2e-3) and not np.allclose(first, np.eye(3), atol=2e-3):
+                facing = facing @ first.T
+        return Facing(*facing)
+
+
+def _rests_of(head: Bone) -> arrays.Floats:
+    """The axes of the head and of its root, at rest."""
+    return np.array([bone.matrix_local.to_3x3() for bone in (head, [head, *head.parent_recursive][-1])])
 
 
 class _Head(NamedTuple):
@@ -138,13 +156,13 @@ class _Sight(NamedTuple):
     def of(recipe: Recipe[Gaze], head: _Head) -> "_Sight":
         settings = recipe.settings
         bone, facing = head.spine[-1], facing_of(settings.armature)
-        front, up = facing or Facing(*np.array(Stood.of(recipe).facing, float))
+        front, up = facing or Stood.of(recipe).facing_now(bone)
         ahead = front
         if head.nose:
             ahead = arrays.unit(np.array(head.nose[-1].head_local - bone.head_local))
         elif settings.axis != "AUTO":
             ahead = np.array(bone.matrix_local.to_3x3()) @ axis_vector(settings.axis)
-        elif facing is None:
+        elif facing is None and not Stood.of(recipe).was_shown:
             warn(
                 f'"{settings.armature.name}" has no pair of legs with feet to show its front, so it is taken '
                 "to face -Y as it stands. If that is wrong, choose an axis or a look bone."
@@ -299,7 +317,12 @@ def add_gaze(settings: Gaze) -> Object:
     Returns the target.
     """
     recipe = GAZE.start(settings)
-    Stood.of(recipe).facing = np.array(facing_in(current_matrices([settings.armature])[0, :3, :3])).tolist()
+    shown = facing_of(settings.armature)
+    Stood.of(recipe).update(
+        facing=np.array(shown or facing_in(current_matrices([settings.armature])[0, :3, :3])).tolist(),
+        was_shown=bool(shown),
+        rests=_rests_of(_Head.of(settings).spine[-1]).tolist(),
+    )
     target = settings.target or empties.make(recipe, "target", settings.name, *_looked_at(recipe))
     recipe.build()
     empties.delete_unused(recipe, keeping=[target])

@@ -5,14 +5,15 @@ The user's armature gets nothing but those constraints, which a library override
 """
 
 from collections.abc import Mapping
+from functools import partial
 from typing import NamedTuple
 
 import bpy
 import numpy as np
-from bpy.types import ArmatureEditBones, Bone, Object
+from bpy.types import ArmatureEditBones, Bone, Collection, Object
 from mathutils import Matrix, Vector
 
-from ...blender import objects, rollback
+from ...blender import objects, rollback, undo_log
 from ...blender.skeleton import data_of, edit_bones
 from ...blender.types import Struct
 from ...core.digest import digest
@@ -83,8 +84,19 @@ def followed_by(helper: Object) -> Object | None:
 
 def is_astray(recipe: AnyRecipe) -> bool:
     """Whether its helper was made for another armature, as for an original that is gone."""
-    helper = None if recipe.owner.library else helper_of(recipe)
-    return bool(helper and objects.is_local(helper) and followed_by(helper) != recipe.owner)
+    helper = helper_of(recipe)
+    return bool(helper and followed_by(helper) != recipe.owner)
+
+
+def collections_of(helper: Object) -> list[Collection]:
+    """Append and Paste put it in one, and show it. Mostly the recipe is its one user."""
+    return [each for each in helper.users_collection if objects.is_local(each)] if helper.users > 1 else []
+
+
+def take_out_of_scenes(helper: Object) -> None:
+    for collection in collections_of(helper):
+        undo_log.note_lasting_change()
+        rollback.on_success(partial(collection.objects.unlink, helper))
 
 
 def name_for(recipe: AnyRecipe) -> str:

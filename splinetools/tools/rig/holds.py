@@ -4,7 +4,7 @@ from functools import partial
 
 from bpy.types import Object, PoseBone
 
-from ...blender import rollback
+from ...blender import cache, rollback
 from ...blender.skeleton import CONSTRAINT_PREFIX, pose_bones
 from ...blender.types import Struct
 from ...engine.recipe import AnyRecipe
@@ -50,6 +50,7 @@ def reads(constraint: Struct, helpers: Helpers) -> bool:
     return is_on_holder and getattr(constraint, "subtarget", "") in helpers.names.values()
 
 
+@cache.cached
 def constraints(recipe: AnyRecipe) -> list[Hold]:
     """The real bones that the rig turns, each with its constraint."""
     helpers, names = helpers_of(recipe), names_of(recipe)
@@ -61,6 +62,10 @@ def constraints(recipe: AnyRecipe) -> list[Hold]:
     ]
 
 
+def held_bones(recipe: AnyRecipe) -> set[str]:
+    return {bone.name for bone, _ in (*constraints(recipe), *_own_dials(recipe))}
+
+
 def leading_constraint(recipe: AnyRecipe) -> Struct:
     """The head's or the ball's, whose influence counts for the whole rig. None before the first build."""
     names = helpers_of(recipe).names
@@ -70,6 +75,7 @@ def leading_constraint(recipe: AnyRecipe) -> Struct:
     return next((each for each in held if each.type == TRACK or each.subtarget in leaders), None)
 
 
+@cache.cached
 def _own_dials(recipe: AnyRecipe) -> list[Hold]:
     name, holder = dial_name(recipe), helper_of(recipe)
     return [

@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 
 import numpy as np
 from bpy.types import Bone, Object
 from mathutils import Matrix, Vector
 
 from ...blender import context
-from ...blender.skeleton import pose_bones
+from ...blender.skeleton import data_of, pose_bones
 from ...core import arrays
 from ...core.errors import SplineToolsError, warn
 from ...core.expr import Vec, length
@@ -88,6 +89,13 @@ class Bent(Memory):
     overstretches: bool = False
 
 
+class Found(Memory):
+    joints: Sequence[str] = ()
+    """The hinge and the ball at the last build."""
+    joints_for: str = ""
+    """The digest of the settings then."""
+
+
 class IKTool(RigTool[IK]):
     name = "add_ik"
     label = "IK"
@@ -111,6 +119,24 @@ class IKTool(RigTool[IK]):
     def leader(self, settings: IK) -> str:
         limb = settings.limb
         return (limb.control or limb.ball).name
+
+    def build(self, recipe: Recipe[IK]) -> None:
+        super().build(recipe)
+        limb = recipe.settings.limb
+        Found.of(recipe).update(joints=[limb.hinge.name, limb.ball.name], joints_for=recipe.settings_digest())
+
+    def sync(self, recipe: Recipe[IK]) -> None:
+        """Names the joints that it has, once an edit such as Subdivide would have others found."""
+        super().sync(recipe)
+        found = Found.of(recipe)
+        if found.joints_for != recipe.settings_digest() or data_of(recipe.owner).is_editmode:
+            return
+        with suppress(SplineToolsError):  # They are gone, or no longer make a limb.
+            settings, (hinge, ball) = recipe.settings, found.joints
+            limb = settings.limb
+            is_other = (limb.hinge.name, limb.ball.name) != (hinge, ball)
+            if is_other and limb_of(recipe.owner, settings.bone, hinge, ball, settings.tip).end == limb.end:
+                recipe.amend(hinge=hinge, ball=ball)
 
     def describe(self, recipe: Recipe[IK], plan: Plan, targets: Targets, pole: Place | None) -> None:
         settings = recipe.settings
@@ -287,7 +313,7 @@ def add_ik(settings: IK) -> Object:
     Returns the target.
     """
     recipe = INVERSE_KINEMATICS.start(settings)
-    Bent.of(recipe).bend = None
+    Bent.of(recipe).bend, Found.of(recipe).joints_for = None, ""
     target = settings.target or _make_target(recipe, settings)
     recipe.build()
     empties.delete_unused(recipe, keeping=[target, settings.pole])

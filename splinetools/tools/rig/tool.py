@@ -1,7 +1,7 @@
 """What gaze and IK share: how a rig is built from its plan, kept current, frozen and taken off."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import field
 from typing import TYPE_CHECKING, ClassVar, NamedTuple, TypeVar
 
@@ -49,6 +49,8 @@ class Built(Memory):
     """Whether its constraints were disabled for want of a target."""
     influence: float = 1.0
     """Until there is a constraint to hold it."""
+    held: Sequence[str] = ()
+    """The bones that had its constraints at the last build."""
 
 
 class RigSettings(Aiming):
@@ -145,6 +147,7 @@ class RigTool(Tool[R]):
         if not (plan and helper.has_bones(plan.holder, plan.bones)):
             plan = self._plan(recipe, helper.new_helper(recipe))
             helper.install(recipe, plan.holder, plan.bones)
+        helper.take_out_of_scenes(plan.holder)
         _tidy_decoys(armature)
         wiring.replace(plan.holder, wiring.read(plan.holder, list(plan.bones)), plan.wiring)
         staying = {each.path for each in plan.on_real_bones}
@@ -161,7 +164,7 @@ class RigTool(Tool[R]):
         trackers.replace(
             plan.holder, {name: Place(fields[name].of, names[name]) for name in names if fields[name].of}
         )
-        built.names, built.resting = names, not _has_target(recipe)
+        built.update(names=names, resting=not _has_target(recipe), held=sorted(holds.held_bones(recipe)))
 
     def _plan(self, recipe: Recipe[R], holder: Object) -> Plan:
         settings = recipe.settings
@@ -237,12 +240,35 @@ class RigTool(Tool[R]):
                     )
 
     def inputs(self, recipe: Recipe[R]) -> Iterator[Input]:
+        if bones.are_being_renamed(recipe.owner):
+            yield Measured(lambda: "until Edit Mode ends", [recipe.owner.data])
+            return
         yield Measured(lambda: self._state(recipe), [recipe.owner.data, *blocks_of(Part(recipe.owner))])
         yield Live([place_of(*place) for place in self._places(recipe.settings) if place])
         yield Measured(lambda: switches.targets_state(recipe))
-        yield Measured(lambda: helper.is_astray(recipe) or None)
+        yield Measured(lambda: self._is_out_of_order(recipe) or None)
+
+    def _is_out_of_order(self, recipe: Recipe[R]) -> bool:
+        """Whether its helper or its constraints are no longer where a build puts them."""
+        holder = helper_of(recipe)
+        if not (holder and objects.is_local(holder) and objects.is_editable(recipe.owner)):
+            return False
+        if helper.is_astray(recipe) or helper.collections_of(holder) or self.edited_by_hand(recipe):
+            return True
+        # A bone that is duplicated, symmetrized or joined brings its constraints along.
+        strays = holds.held_bones(recipe) - {recipe.settings.bone, *self.turned_bones(recipe.settings)}
+        return bool(strays) and not recipe.owner.override_library
+
+    def edited_by_hand(self, recipe: Recipe[R]) -> bool:
+        """Whether a bone that is still there has lost its constraint, as to Bake Action."""
+        if recipe.owner.override_library:  # Its library may take constraints away.
+            return False
+        before, now = Built.of(recipe).held, holds.held_bones(recipe)
+        return len(now) < len(before) and any(name in pose_bones(recipe.owner) for name in set(before) - now)
 
     def outputs(self, recipe: Recipe[R]) -> list[Part]:
+        if bones.are_being_renamed(recipe.owner):
+            return []
         return [place_of(recipe.owner, name) for name in self.turned_bones(recipe.settings)]
 
     def _state(self, recipe: Recipe[R]) -> object:
