@@ -1,10 +1,32 @@
 """The objects that a result's nodes read. They are in no scene, so nothing shows or exports them."""
 
-import bpy
-from bpy.types import Object
+from collections.abc import Iterable
 
-from ..blender import objects, rollback
+import bpy
+from bpy.types import ID, Object
+
+from ..blender import objects, rollback, undo_log
 from .recipe import AnyRecipe
+
+_HIDDEN = "splinetools_hidden"
+
+
+def new_hidden(name: str, data: ID | None) -> Object:
+    """Blender evaluates it for its readers all the same."""
+    helper = rollback.created(bpy.data.objects.new(name, data))
+    helper.hide_viewport = helper.hide_render = helper.hide_select = True
+    helper[_HIDDEN] = True
+    objects.mark_as_helper(helper)
+    return helper
+
+
+def hide_again(new: Iterable[Object]) -> None:
+    """Append and Paste put every object that comes along into the scene, and show it."""
+    for helper in (each for each in new if each.get(_HIDDEN) and objects.is_local(each)):
+        for collection in filter(objects.is_local, helper.users_collection):
+            undo_log.note_lasting_change()
+            collection.objects.unlink(helper)
+            helper.hide_viewport = helper.hide_select = True
 
 
 def helper_object(recipe: AnyRecipe, role: str) -> Object:
@@ -12,8 +34,7 @@ def helper_object(recipe: AnyRecipe, role: str) -> Object:
     helper: Object | None = recipe.linked(role)
     if helper is None or not objects.is_local(helper):
         name = f"{recipe.owner.name[:50]} {role}"
-        helper = rollback.created(bpy.data.objects.new(name, rollback.created(bpy.data.meshes.new(name))))
-        objects.mark_as_helper(helper)
+        helper = new_hidden(name, rollback.created(bpy.data.meshes.new(name)))
         recipe.link(role, helper)
     return helper
 

@@ -5,10 +5,11 @@ An object can be in several scenes, and has the same keys in all of them.
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 import bpy
-from bpy.types import Object, Scene
+from bpy.types import Collection, Object, Scene
 
 from ..blender import context, objects
 from ..core.errors import SplineToolsError
@@ -25,6 +26,8 @@ class Home(Memory, stored_in="home"):
     measures: str = ""
     unlinked: str = ""
     """The settings that were given an object in no collection, which is thus not a deleted one."""
+    given: str = ""
+    """The settings that held an object or a collection. Blender clears one whose data-block is removed."""
 
 
 def _measures(scene: Scene) -> str:
@@ -67,11 +70,29 @@ def note_unlinked(recipe: AnyRecipe, values: dict[str, object], before: dict[str
         home.unlinked = " ".join(names)
 
 
+def note_given(recipe: AnyRecipe, among: Iterable[str] | None = None) -> None:
+    """For all of its settings, or those that are named."""
+    home, values = Home.of(recipe), recipe.values
+    names = set(values if among is None else among)
+    given = {name for name in names if isinstance(values.get(name), Object | Collection)}
+    if (text := " ".join(sorted(set(home.given.split()) - names | given))) != home.given:
+        home.given = text
+
+
+def require_given(recipe: AnyRecipe) -> None:
+    """Going on without an input is for the user to choose, by changing a setting or by a rebuild."""
+    for name in Home.of(recipe).given.split() if recipe.item.fingerprint and not recipe.tool.is_live else ():
+        if recipe.values.get(name) is None:
+            raise SplineToolsError(
+                f"Its {name} was deleted. Choose another, or undo, or Rebuild to go on without it."
+            )
+
+
 def require_inputs(recipe: AnyRecipe) -> None:
     """While a recipe points at a deleted object, Blender keeps it in the file, in no collection."""
     for name, setting in recipe.tool.settings.declared.items():
         if setting.default is REQUIRED and recipe.values[name] is None:
-            raise SplineToolsError(f"Its {name} is missing or was removed. Choose another, or undo.")
+            raise SplineToolsError(f"Its {name} is missing or was deleted. Choose another, or undo.")
     for name, each in _out_of_scene(recipe.values).items():
         if name not in Home.of(recipe).unlinked.split():
             raise SplineToolsError(f'Its {name}, "{each.name}", was deleted. Choose another, or undo.')

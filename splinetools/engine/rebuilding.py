@@ -13,6 +13,7 @@ from ..core.errors import SplineToolsError, collected_warnings
 from . import home, migrations, missing
 from .graph import Graph, outputs_of
 from .helpers import sort_out_helpers
+from .hidden import hide_again
 from .recipe import AnyRecipe
 from .watchlist import Watchlist, key_of
 
@@ -36,6 +37,8 @@ class Rebuilder:
 
     @cache.scope()
     def run(self) -> None:
+        """A fault in one tool is raised only when the other results have had their turn."""
+        faults = []
         self._watchlist.note_measures()
         while due := self._due():
             graph = Graph(due)
@@ -48,7 +51,12 @@ class Rebuilder:
                 elif recipe not in self._waiting and self._is_dirty(recipe):
                     if not self._unevaluated.isdisjoint(sources):
                         self._evaluate()
-                    self._visit(recipe, graph.rings.get(recipe))
+                    try:
+                        self._visit(recipe, graph.rings.get(recipe))
+                    except Exception as fault:
+                        faults.append(fault)
+        if faults:
+            raise faults[0]
 
     def _is_dirty(self, recipe: AnyRecipe) -> bool:
         return recipe.exists and key_of(recipe) in self._watchlist.dirty
@@ -76,6 +84,7 @@ class Rebuilder:
     def _survey(self) -> None:
         new, concerns_results = self._watchlist.survey()
         migrations.upgrade(new)
+        hide_again(each for each in new if each.session_uid in self._watchlist.in_scenes)
         for duplicate in sort_out_helpers() if concerns_results else ():
             self._watchlist.mark(duplicate)
 
@@ -112,11 +121,13 @@ class Rebuilder:
             home.note_scene(recipe)
         missing.refuse(recipe)
         home.require_inputs(recipe)
+        home.require_given(recipe)
         fingerprint = recipe.fingerprint()
         if recipe.item.fingerprint in (fingerprint, migrations.UNSTAMPED):
             recipe.set(fingerprint=fingerprint, problem="")
             if is_editable:
                 missing.hold(recipe)
+                home.note_given(recipe)
             return False
         if not is_editable:
             raise SplineToolsError(_LINKED)

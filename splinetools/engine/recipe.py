@@ -33,7 +33,11 @@ def stored_items(owner: Object) -> Any:
 def recipes_of(owner: Object, tool: Tool[Any] | None = None) -> "list[AnyRecipe]":
     """The object's recipes, oldest first: those of one tool, or all that this version knows."""
     tools = {tool.name: tool} if tool else TOOLS
-    return [Recipe(owner, tools[item.tool], item.name) for item in stored_items(owner) if item.tool in tools]
+    return [
+        Recipe(owner, known, item.name)
+        for item in stored_items(owner)
+        if (known := tools.get(item.tool)) and known.object_type in ("", owner.type)
+    ]
 
 
 def recipe_of(owner: Object | None, tool: Tool[S]) -> "Recipe[S] | None":
@@ -127,6 +131,7 @@ class Recipe(Generic[S]):
         finally:  # Taken back first, since a tool forgets facts as it writes, and would forget them again.
             rollback.on_failure(lambda: self._store(before))
         home.note_unlinked(self, values, before)
+        home.note_given(self, among=[name for name in values if values[name] != before.get(name)])
         inherited.note(self)
 
     def amend(self, **changes: object) -> None:
@@ -183,6 +188,7 @@ class Recipe(Generic[S]):
             fingerprint = self.fingerprint()
             missing.hold(self)
         self.set(fingerprint=fingerprint, problem="", notes="\n".join(notes))
+        home.note_given(self)
         inherited.note(self)
         self.owner.update_tag()
         edits.note(self.owner, *filter(None, [self.owner.data]))

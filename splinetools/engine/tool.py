@@ -30,6 +30,10 @@ class Tool(Generic[S]):
     settings: type[S]
     makes_object: ClassVar[bool] = False
     """Whether the recipe's owner is always the tool's own work, so that `remove` deletes it."""
+    object_type: ClassVar[str] = ""
+    """If the result is its owner's data. An owner that is converted to another type is plain from then on."""
+    is_live: ClassVar[bool] = False
+    """Whether Blender reads its inputs on every frame. It then cannot stay as it was when one is removed."""
 
     def __init__(self) -> None:
         TOOLS[self.name] = self

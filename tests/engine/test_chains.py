@@ -282,3 +282,100 @@ def test_a_member_whose_leader_took_its_settings_along_says_so():
     st.bake_follow(cars[0], st.build_path(P), group=cars[1:])
     delete_by_script(*cars[:2])
     assert "deleted" in problems()["Car 2"]
+
+
+def on_a_deck():
+    deck = st.extrude(st.build_path([(0, 0, 5), (100, 0, 5)]), "ROAD", width=20)
+    line = st.build_path([(10, 2, 9), (90, 2, 9)], ground=deck, name="Line")
+    post = add_mesh("Post")
+    return deck, st.extrude(line), st.place(post, line, count=4, ground=deck, mode="BEND", name="Posts")
+
+
+@pytest.mark.parametrize("delete", [delete_by_hand, delete_by_script, st.remove])
+def test_results_stay_when_an_input_that_they_could_do_without_is_deleted(delete):
+    deck, pipe, posts = on_a_deck()
+    before = [vertices(each) for each in (pipe, posts)]
+    delete(deck)
+    update()
+    for each, was in zip((pipe, posts), before, strict=True):
+        assert_allclose(vertices(each), was, atol=1e-4)
+    assert {name: text[:10] for name, text in problems().items()} == dict.fromkeys(
+        ["Line", "Posts"], "Its ground"
+    )
+
+
+@pytest.mark.parametrize("go_on", [st.rebuild, lambda each: st.edit(each, ground=None)])
+def test_the_user_can_go_on_without_a_removed_input(go_on):
+    deck, pipe, posts = on_a_deck()
+    st.remove(deck)
+    go_on(bpy.data.objects["Line"])
+    go_on(posts)
+    st.waypoints_of(bpy.data.objects["Line"])[0].location.x = 0
+    update()
+    assert problems() == {}
+    assert vertices(pipe).mean(axis=0) == pytest.approx((45, 2, 9), abs=1e-3)
+
+
+def test_an_input_that_is_cleared_in_the_panel_is_not_a_deleted_one():
+    _, pipe, _ = on_a_deck()
+    bpy.data.objects["Line"].splinetools[0].build_path.ground = None
+    update()
+    assert problems() == {}
+    assert vertices(pipe)[:, 2].mean() == pytest.approx(9, abs=1e-3)
+
+
+@pytest.mark.parametrize(("name", "target"), [("Line", "MESH"), ("Pipe", "CURVE"), ("Sea", "CURVE")])
+def test_a_result_that_is_converted_is_plain_and_holds_no_other_up(name, target):
+    line, other = st.build_path(P, name="Line"), st.build_path([(0, 0, 0), (0, 10, 0)])
+    st.extrude(line, name="Pipe")
+    st.add_ocean(resolution=8, name="Sea")
+    beam = st.extrude(other)
+    first, converted = st.waypoints_of(line)[0], bpy.data.objects[name]
+    if target == "CURVE":  # Blender converts only loose edges.
+        converted.modifiers.clear()
+        converted.data.clear_geometry()
+        converted.data.from_pydata([(0, 0, 0), (1, 0, 0)], [(0, 1)], [])
+    select(converted)
+    bpy.ops.object.convert(target=target)
+    assert converted.type == target
+    first.location.y += 5
+    st.waypoints_of(other)[1].location.y = 15
+    update()
+    assert vertices(beam)[:, 1].max() == pytest.approx(15)
+    with pytest.raises(st.SplineToolsError, match="has nothing from Spline Tools"):
+        st.rebuild(converted)
+
+
+def test_a_fault_in_one_tool_leaves_no_other_result_stale(monkeypatch):
+    def fail(*_):
+        raise ZeroDivisionError
+
+    path = st.build_path([(0, 0, 0), (0, 10, 0)])
+    st.place(add_mesh("Post"), path)
+    beam = st.extrude(path)
+    monkeypatch.setattr("splinetools.tools.extrude.placement.PlaceTool.build", fail)
+    with pytest.raises(ZeroDivisionError):
+        st.edit(path, waypoints=[(0, 0, 0), (0, 15, 0)])
+    assert max(each.co.y for each in beam.data.vertices) == pytest.approx(15)
+
+
+def carved_land():
+    bpy.ops.mesh.primitive_grid_add(size=40)
+    return st.carve(bpy.context.object, st.extrude(st.build_path([(-9, 0, 1), (9, 0, 1)]), "ROAD", width=4))
+
+
+def floating_boat():
+    return st.add_float(add_mesh("Boat"), st.add_ocean(resolution=16, size=24))
+
+
+@pytest.mark.parametrize("make", [carved_land, floating_boat])
+def test_appending_a_result_puts_none_of_its_helpers_into_the_scene(make, tmp_path):
+    result = make()
+    name, before, shown = result.name, vertices(result), set(bpy.context.scene.objects.keys())
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "a.blend"), copy=True)
+    bpy.ops.wm.read_homefile(use_empty=True)
+    bpy.ops.wm.append(directory=str(tmp_path / "a.blend" / "Object"), filename=name)
+    update()
+    assert set(bpy.context.scene.objects.keys()) <= shown
+    assert_allclose(vertices(bpy.data.objects[name]), before, atol=1e-4)
+    assert problems() == {}

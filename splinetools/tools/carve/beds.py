@@ -26,6 +26,8 @@ def road_of(recipe: AnyRecipe) -> AnyRecipe:
         raise SplineToolsError(
             f'"{road.name}" is no extrusion, or was frozen. Choose a road that Extrude Along Path made.'
         )
+    if not found.values["path"]:
+        raise SplineToolsError(f'The path of "{road.name}" was deleted. Give that road another, or undo.')
     return found
 
 

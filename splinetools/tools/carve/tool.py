@@ -64,6 +64,10 @@ class CarveTool(Tool[Carve]):
     name = paths.CARVE
     label = "Carve"
     settings = Carve
+    object_type = "MESH"
+
+    def sync(self, recipe: Recipe[Carve]) -> None:
+        paths.note_carved_path(recipe)
 
     def inputs(self, recipe: Recipe[Carve]) -> Iterator[Input]:
         ground = recipe.owner

@@ -124,14 +124,14 @@ def _tunnel_sizes(recipe: Recipe[Extrude]) -> Values:
 
 def _bore_for(recipe: Recipe[Extrude]) -> Values:
     carvings = carvings_of(recipe.values["path"]) if recipe.values["path"] else []
-    for carving in carvings:
-        road, depth = recipe_of(carving.stored.road, EXTRUDE), carving.values["tunnel_depth"]
-        if road and depth:
+    roads = {each: road for each in carvings if (road := recipe_of(each.stored.road, EXTRUDE))}
+    for carving, road in roads.items():
+        if depth := carving.values["tunnel_depth"]:
             width = road.values["width"]
             carved = Report.of(carving).figures.get("width", recipe.values["width"] or width or 1.0)
             height = round(bore_height(carved, depth), 4)
             return {"width": width, "height": height, "offset": list(road.values["offset"])}
-    return {} if carvings else Lined.of(recipe).bore
+    return {} if roads else Lined.of(recipe).bore
 
 
 def _figures(span: PathRange, swept: Sweep) -> Values:

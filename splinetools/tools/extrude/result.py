@@ -124,6 +124,7 @@ def _layers(strands: list[Strand]) -> list[Layer]:
 
 class MeshAlongPath(Tool[S]):
     makes_object = True
+    object_type = "MESH"
 
     def make(self, settings: S, name: str, path: Object) -> Object:
         owner = objects.new_object(name, rollback.created(bpy.data.meshes.new(name)), beside=path)

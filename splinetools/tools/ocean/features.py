@@ -32,7 +32,7 @@ from .river import CHANNEL, channel_rows
 from .settings import AS_RELEASED, Ocean
 from .shallows import BED, bed_rows
 from .tables import Rows, write_table
-from .tiles import REFRACTED, seas, tile_bounds, tiles_state
+from .tiles import REFRACTED, note_bounds, seas, tile_bounds, tiles_state
 
 _BY_SETTING = {"horizon": Feature.HORIZON, "ground": Feature.GROUND, "flow": Feature.FLOW}
 
@@ -154,6 +154,7 @@ def _bed(recipe: Recipe[Ocean], modifier: NodesModifier, stretch: Floats | None)
     surface = None if settings.horizon else _at_rest(modifier, stretch)
     level = np.median(surface.vertices[:, 2]) if surface else _level_of(modifier)
     wavelength, direction = first_values(modifier, REFRACTED)
+    note_bounds(recipe, modifier)
     ground, tiles = ground_of(_terrains(settings)), tile_bounds(recipe)
     return bed_rows(ground, surface, tiles, float(level), wavelength, direction, bool(settings.flow))
 

@@ -23,7 +23,7 @@ from ...blender.pose_keys import freeze_poses
 from ...blender.states import own_state
 from ...core.errors import SplineToolsError
 from ...engine.commands import command
-from ...engine.hidden import drop_helper
+from ...engine.hidden import drop_helper, new_hidden
 from ...engine.inputs import Input, Live, Measured
 from ...engine.recipe import Recipe
 from ...engine.settings import REQUIRED, Settings, Unit, number, owner, reference
@@ -154,11 +154,8 @@ def _helper(recipe: Recipe[Floating], role: str) -> Any:
         if role == "Probe":
             mesh = rollback.created(bpy.data.meshes.new(name))
             mesh.from_pydata(TRIANGLE, [], [])
-        # In no collection, it is evaluated for the constraint all the same, and no exporter sees it.
-        helper = rollback.created(bpy.data.objects.new(name, mesh))
-        helper.hide_viewport = helper.hide_render = helper.hide_select = True
+        helper = new_hidden(name, mesh)
         helper[ROLE] = role
-        objects.mark_as_helper(helper)
         recipe.link(role, helper)
     return helper
 

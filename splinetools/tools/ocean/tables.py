@@ -18,6 +18,7 @@ from ...blender.nodes import maths as m
 from ...blender.nodes.sockets import FloatLike
 from ...blender.types import Struct, mesh_of
 from ...core.arrays import Floats
+from ...engine.hidden import new_hidden
 from ...engine.recipe import AnyRecipe
 
 _FACTS = "facts"
@@ -44,10 +45,8 @@ def write_table(recipe: AnyRecipe, role: str, source: str, make: Callable[[], Ro
         objects.discard_if_unused(helper.data)
         rollback.assign(helper, "data", mesh)
         rollback.on_success(lambda: setattr(mesh, "name", helper.name))
-    else:  # In no collection, it is evaluated for the modifier all the same, and no exporter sees it.
-        helper = rollback.created(bpy.data.objects.new(name, mesh))
-        helper.hide_viewport = helper.hide_render = helper.hide_select = True
-        objects.mark_as_helper(helper)
+    else:
+        helper = new_hidden(name, mesh)
         recipe.link(role, helper)
     return cast("Object", helper)
 

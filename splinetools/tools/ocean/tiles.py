@@ -3,7 +3,7 @@
 from dataclasses import field
 
 import numpy as np
-from bpy.types import NodesModifier
+from bpy.types import ID, NodesModifier
 
 from ...blender import context, objects
 from ...blender.meshes import positions_of
@@ -22,6 +22,9 @@ REFRACTED = ("wavelength", "direction")
 class Neighbours(Memory):
     frozen: list[list[list[float]]] = field(default_factory=list)
     """The bounds of the tiles that were frozen, which this one must still meet."""
+    own_bounds: list[list[list[float]]] = field(default_factory=list)
+    own_wave: str = ""
+    """Both for its neighbours, in case its modifier is applied."""
 
 
 def seas() -> list[AnyRecipe]:
@@ -30,7 +33,7 @@ def seas() -> list[AnyRecipe]:
     return [each for each in found if each.tool.name == "add_ocean"]
 
 
-def _refraction(recipe: AnyRecipe, waves: NodesModifier | None) -> object:
+def _refraction(recipe: AnyRecipe, waves: NodesModifier | None) -> tuple[ID, str] | None:
     values = recipe.values
     if not (waves and values["ground"]) or values["mode"] != "SEA" or values["horizon"] or values["flow"]:
         return None
@@ -45,9 +48,24 @@ def _tiles_like(recipe: AnyRecipe) -> dict[AnyRecipe, NodesModifier]:
     return {each: waves for each, waves in others.items() if waves and _refraction(each, waves) == own}
 
 
+def _fixed_bounds(recipe: AnyRecipe) -> list[list[list[float]]]:
+    """Of the tiles like it that were frozen, or whose modifier was applied."""
+    own = _refraction(recipe, ocean_modifier(recipe.owner))
+    applied = (each for each in (seas() if own else ()) if not ocean_modifier(each.owner))
+    alike = (each for each in applied if (each.stored.ground, Neighbours.of(each).own_wave) == own)
+    return [*Neighbours.of(recipe).frozen, *(box for each in alike for box in Neighbours.of(each).own_bounds)]
+
+
+def note_bounds(recipe: AnyRecipe, waves: NodesModifier) -> None:
+    if own := _refraction(recipe, waves):
+        Neighbours.of(recipe).update(
+            own_wave=own[1], own_bounds=[each.tolist() for each in _bounds_of(waves)]
+        )
+
+
 def tiles_state(recipe: AnyRecipe) -> object:
     states = sorted(state_of(surface_of(each).parts) for each in _tiles_like(recipe).values())
-    return [*states, *Neighbours.of(recipe).frozen] or None
+    return [*states, *_fixed_bounds(recipe)] or None
 
 
 def _bounds_of(waves: NodesModifier) -> list[Floats]:
@@ -61,7 +79,7 @@ def _bounds_of(waves: NodesModifier) -> list[Floats]:
 def tile_bounds(recipe: AnyRecipe) -> list[Floats]:
     """Of the other tiles, along the waves' direction."""
     live = [bounds for each in _tiles_like(recipe).values() for bounds in _bounds_of(each)]
-    return [*live, *map(np.array, Neighbours.of(recipe).frozen)]
+    return [*live, *map(np.array, _fixed_bounds(recipe))]
 
 
 def leave_bounds(recipe: AnyRecipe, waves: NodesModifier) -> None:

@@ -46,6 +46,7 @@ class OceanTool(Tool[Ocean]):
     name = "add_ocean"
     label = "Ocean"
     settings = Ocean
+    object_type = "MESH"
 
     def read(self, recipe: Recipe[Ocean]) -> Values:
         modifier = ocean_modifier(recipe.owner)

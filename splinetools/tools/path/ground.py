@@ -14,6 +14,7 @@ from ...engine.settings import Value, object_or_collection
 
 CARVE, CARVE_GROUP = "carve", "Spline Tools Carve"
 EARTHWORKS = "earthworks"
+_PATH = "path of the road"
 
 
 def ground_setting(description: str, group: str = "Ground") -> Value:
@@ -21,9 +22,17 @@ def ground_setting(description: str, group: str = "Ground") -> Value:
 
 
 def path_carved_by(recipe: AnyRecipe) -> Object | None:
-    road = recipe.stored.road if recipe.tool.name == CARVE else None
-    recipes = recipes_of(road) if road else ()
-    return next((each.stored.path for each in recipes if each.tool.name == "extrude"), None)
+    """Its patch stays on the terrain when its road is frozen or removed, and is still that path's."""
+    if recipe.tool.name != CARVE:
+        return None
+    recipes = recipes_of(recipe.stored.road) if recipe.stored.road else ()
+    last: Object | None = recipe.linked(_PATH)
+    return next((each.stored.path for each in recipes if each.tool.name == "extrude"), last)
+
+
+def note_carved_path(recipe: AnyRecipe) -> None:
+    if (path := path_carved_by(recipe)) != recipe.linked(_PATH):
+        recipe.link(_PATH, path)
 
 
 def keep_on_uncarved(path: Object, terrain: Object) -> None:

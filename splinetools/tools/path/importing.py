@@ -47,6 +47,7 @@ class ImportTool(Tool[ImportPath]):
     label = "Imported Path"
     settings = ImportPath
     makes_object = True
+    object_type = "CURVE"
 
     def build(self, recipe: Recipe[ImportPath]) -> None:
         settings, memory = recipe.settings, Imported.of(recipe)

@@ -38,6 +38,7 @@ class PathTool(Tool[BuildPath]):
     label = "Path"
     settings = BuildPath
     makes_object = True
+    object_type = "CURVE"
 
     def build(self, recipe: Recipe[BuildPath]) -> None:
         owner, stored = recipe.owner, recipe.settings
@@ -46,11 +47,14 @@ class PathTool(Tool[BuildPath]):
         settings = empties.with_handles(stored)
         if settings is not stored:
             recipe.write(settings)
+        if not settings.ground:
+            draping.keep(recipe, None)
         aligning.align_handles(recipe)
         shape = shape_in(recipe)
         Path(shape.plain)  # Refuses one of no length.
         spline = shape.shaped(shape.plain)
-        draping.keep(recipe, spline if settings.ground else None)
+        if settings.ground:
+            draping.keep(recipe, spline)
         _warn_of(shape)
         drawing.draw(owner, shape, spline)
         Family.of(recipe).children = [

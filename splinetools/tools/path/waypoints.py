@@ -152,7 +152,7 @@ class WaypointPath:
 
 
 class DrapedPath(WaypointPath):
-    """One with a ground."""
+    """One with a ground, or one that lies as it did until its ground was deleted."""
 
     def __init__(
         self, recipe: Recipe[BuildPath], locate: Callable[[Sequence[Object]], Floats] = current_matrices
@@ -172,6 +172,8 @@ class DrapedPath(WaypointPath):
 
     def shaped(self, plain: Spline) -> Spline:
         settings = self.settings
+        if not settings.ground:
+            return super().shaped(plain)
         if settings.kind == "LINEAR" and settings.sag:
             return super().shaped(self._drape.waypoints(plain))
         if settings.kind == "LINEAR" and settings.corner_radius:
@@ -189,4 +191,5 @@ class DrapedPath(WaypointPath):
 def shape_in(
     recipe: Recipe[BuildPath], locate: Callable[[Sequence[Object]], Floats] = current_matrices
 ) -> WaypointPath:
-    return DrapedPath(recipe, locate) if recipe.settings.ground else WaypointPath(recipe.settings, locate)
+    is_draped = recipe.settings.ground or recipe.array(draping.DRAPED) is not None
+    return DrapedPath(recipe, locate) if is_draped else WaypointPath(recipe.settings, locate)

@@ -5,18 +5,18 @@ The user's armature gets nothing but those constraints, which a library override
 """
 
 from collections.abc import Mapping
-from functools import partial
 from typing import NamedTuple
 
 import bpy
 import numpy as np
-from bpy.types import ArmatureEditBones, Bone, Collection, Object
+from bpy.types import ArmatureEditBones, Bone, Object
 from mathutils import Matrix, Vector
 
-from ...blender import objects, rollback, undo_log
+from ...blender import objects, rollback
 from ...blender.skeleton import data_of, edit_bones
 from ...blender.types import Struct
 from ...core.digest import digest
+from ...engine.hidden import new_hidden
 from ...engine.recipe import AnyRecipe
 from . import inner_helpers
 
@@ -88,34 +88,22 @@ def is_astray(recipe: AnyRecipe) -> bool:
     return bool(helper and followed_by(helper) != recipe.owner)
 
 
-def collections_of(helper: Object) -> list[Collection]:
-    """Append and Paste put it in one, and show it. Mostly the recipe is its one user."""
-    return [each for each in helper.users_collection if objects.is_local(each)] if helper.users > 1 else []
-
-
-def take_out_of_scenes(helper: Object) -> None:
-    for collection in collections_of(helper):
-        undo_log.note_lasting_change()
-        rollback.on_success(partial(collection.objects.unlink, helper))
-
-
 def name_for(recipe: AnyRecipe) -> str:
     return f"{recipe.owner.name[:30]} {recipe.stored.bone[:16]} {recipe.tool.label} Helper"
 
 
 def new_helper(recipe: AnyRecipe) -> Object:
     name = name_for(recipe)
-    helper = rollback.created(bpy.data.objects.new(name, rollback.created(bpy.data.armatures.new(name))))
-    objects.mark_as_helper(helper)
-    return helper
+    return new_hidden(name, rollback.created(bpy.data.armatures.new(name)))
 
 
 def install(recipe: AnyRecipe, helper: Object, bones: Mapping[str, HelperBone]) -> None:
     """Gives a new helper its bones, parents first, and puts it in the place of the recipe's old one."""
+    helper.hide_viewport = False  # Blender edits only what it shows.
     with edit_bones(helper) as made:
         _add_bones(made, bones)
+    helper.hide_viewport = True
     data_of(helper)[_SHAPE] = _digest(bones)
-    helper.hide_viewport = helper.hide_render = helper.hide_select = True  # Appending links it to the scene.
     follows: Struct = helper.constraints.new("COPY_TRANSFORMS")
     follows.target = recipe.owner
     if (old := helper_of(recipe)) and objects.is_local(old):

@@ -92,6 +92,7 @@ def _has_target(recipe: AnyRecipe) -> bool:
 
 
 class RigTool(Tool[R]):
+    is_live = True
     goals: ClassVar[tuple[str, ...]] = ("target",)
     """The settings that hold something to aim at. Each has another, with "_bone" after its name."""
 
@@ -147,7 +148,6 @@ class RigTool(Tool[R]):
         if not (plan and helper.has_bones(plan.holder, plan.bones)):
             plan = self._plan(recipe, helper.new_helper(recipe))
             helper.install(recipe, plan.holder, plan.bones)
-        helper.take_out_of_scenes(plan.holder)
         _tidy_decoys(armature)
         wiring.replace(plan.holder, wiring.read(plan.holder, list(plan.bones)), plan.wiring)
         staying = {each.path for each in plan.on_real_bones}
@@ -253,7 +253,7 @@ class RigTool(Tool[R]):
         holder = helper_of(recipe)
         if not (holder and objects.is_local(holder) and objects.is_editable(recipe.owner)):
             return False
-        if helper.is_astray(recipe) or helper.collections_of(holder) or self.edited_by_hand(recipe):
+        if helper.is_astray(recipe) or self.edited_by_hand(recipe):
             return True
         # A bone that is duplicated, symmetrized or joined brings its constraints along.
         strays = holds.held_bones(recipe) - {recipe.settings.bone, *self.turned_bones(recipe.settings)}

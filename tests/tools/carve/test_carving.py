@@ -354,3 +354,22 @@ def test_a_new_road_takes_the_place_of_one_that_is_gone(delete):
     assert [each.problem for each in land.splinetools] == [""]
     st.rebuild(land)
     assert_bedded(new, land)
+
+
+@pytest.mark.parametrize("end", [st.freeze, st.remove])
+def test_a_path_does_not_settle_onto_the_bed_of_a_road_that_is_gone(end):
+    land = terrain(hills, 50)
+    road = road_on(BENDS, ground=land, max_grade=0.08)
+    path = path_of(road)
+    st.carve(land, road)
+    before = st.read_path(path).spline.control
+    end(road)
+    st.rebuild(path)
+    assert st.read_path(path).spline.control == pytest.approx(before)
+
+
+def test_a_carving_whose_path_was_removed_names_its_road():
+    land, road = terrain(hills, 20), road_on(BENDS)
+    st.carve(land, road)
+    st.remove(path_of(road))
+    assert problem(land).startswith('The path of "Road" was deleted')

@@ -142,3 +142,15 @@ def test_tiles_over_one_ground_meet_however_they_come_and_when_frozen(direction)
     for each in (third, first, second):
         st.freeze(each, 8, 10)
         assert max(crack(first, second), crack(second, third)) < 0.01
+
+
+def test_applying_a_tiles_modifier_leaves_its_neighbours_waves():
+    settings = {"size": 40, "resolution": 41, "waves": 3, "wavelength": 30, "ground": beach()}
+    first, second = st.add_ocean(**settings), st.add_ocean(**settings)
+    second.location.x = -40
+    update()
+    before = surface(first, 9)
+    with bpy.context.temp_override(object=second):
+        bpy.ops.object.modifier_apply(modifier=second.modifiers[0].name)
+    st.rebuild(first)
+    assert surface(first, 9) == pytest.approx(before, abs=1e-4)
