@@ -18,7 +18,7 @@ from ...engine.settings import Settings, Values, frame, owner
 from ...engine.settings.references import with_editable_owner
 from ...engine.tool import Tool
 from ..path import path_inputs
-from . import anchoring, group
+from . import anchoring, bending, group, rows
 from .draining import Baking, drain
 from .keying import Reduction, keys_for
 from .layers import Layer, Spun, layers_of
@@ -90,6 +90,9 @@ class BakeTool(Tool[Baked]):
 
     def freeze(self, recipe: Recipe[Baked], frames: range) -> None:
         if leader := group.leader_of(recipe):
+            if objects.is_editable(leader.owner):
+                rows.keep_gap(leader, recipe)
+                bending.freeze_member(leader, recipe.owner)
             led = group.led_by(leader)
             for each in led.keys() & group.carried_by(recipe.owner, leader):
                 led[each].forget()

@@ -5,6 +5,7 @@ A helper mesh holds the path's frames at even steps, and after those each body's
 
 from collections.abc import Mapping
 
+import bpy
 import numpy as np
 from bpy.types import Mesh, Object
 
@@ -17,7 +18,9 @@ from ...blender.types import mesh_of
 from ...core.arrays import Floats
 from ...core.errors import SplineToolsError
 from ...engine.hidden import drop_helper, helper_object
-from ...engine.recipe import AnyRecipe
+from ...engine.inputs import Input, Measured
+from ...engine.recipe import AnyRecipe, recipes_of
+from .group import leader_of
 from .journey import Journey, Rider
 from .resting import family, points_at_rest
 
@@ -76,15 +79,51 @@ def bend(recipe: AnyRecipe, journey: Journey, bodies: Mapping[Object, Rider]) ->
 
 def straighten(recipe: AnyRecipe, but: list[Object] | None = None) -> None:
     table = recipe.linked(TABLE)
-    for key, skin in recipe.links():
-        if key.startswith(_BENT) and isinstance(skin, Object):
-            recipe.link(key, None)
-            modifier = find_modifier(skin, _GROUP)
-            # A duplicate's recipe starts with the links of its original.
-            if modifier and skin not in (but or ()) and ModifierInput(modifier, "Course").get() == table:
-                remove_modifier(skin, modifier)
+    for key, skin in _skins(recipe).items():
+        recipe.link(key, None)
+        modifier = find_modifier(skin, _GROUP)
+        # A duplicate's recipe starts with the links of its original.
+        if modifier and skin not in (but or ()) and ModifierInput(modifier, "Course").get() == table:
+            remove_modifier(skin, modifier)
+            _tell_other_bakes(recipe, skin)
     if but is None:
         drop_helper(recipe, TABLE)
+
+
+def _tell_other_bakes(recipe: AnyRecipe, skin: Object) -> None:
+    """They shared its modifier, and must not take the loss for an edit by hand."""
+    above = (each for holder in (skin, *objects.ancestors(skin)) for each in recipes_of(holder))
+    for other in {leader_of(each) or each for each in above} - {recipe}:
+        for key, each in _skins(other).items():
+            if each == skin:
+                other.link(key, None)
+
+
+def _skins(recipe: AnyRecipe) -> dict[str, Object]:
+    return {key: each for key, each in recipe.links() if key.startswith(_BENT) and isinstance(each, Object)}
+
+
+def has_lost_modifier(recipe: AnyRecipe) -> bool:
+    """If it was applied, a new one would bend the mesh a second time."""
+    straight = [each for each in _skins(recipe).values() if not is_bent(each)]
+    bodies = {recipe.owner, *(recipe.values["group"] or ())} if straight else set()
+    return any(not bodies.isdisjoint((each, *objects.ancestors(each))) for each in straight)
+
+
+def inputs(recipe: AnyRecipe) -> list[Input]:
+    return [Measured(lambda: has_lost_modifier(recipe) or None, list(_skins(recipe).values()))]
+
+
+def freeze_member(leader: AnyRecipe, member: Object) -> None:
+    """It gets a table of its own, since the leader's is filled again without it."""
+    table = leader.linked(TABLE)
+    found = (find_modifier(each, _GROUP) for each in family(member)) if table else ()
+    courses = [ModifierInput(each, "Course") for each in found if each]
+    if courses := [each for each in courses if each.get() == table]:
+        mesh = rollback.created(table.data.copy())
+        own = rollback.created(bpy.data.objects.new(f"{member.name[:50]} {TABLE}", mesh))
+        for each in courses:
+            each.assign(own)
 
 
 def is_bent(skin: Object) -> bool:

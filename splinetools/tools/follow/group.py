@@ -8,6 +8,7 @@ from ...blender import objects, rollback
 from ...engine.memory import Memory
 from ...engine.recipe import AnyRecipe, recipes_of
 from ...engine.settings import Values
+from .lanes import Lanes
 from .settings import BakeFollow
 
 LEADER, _LED = "leader", "led "
@@ -21,6 +22,15 @@ class Led(Memory):
     """The key of the leader's recipe."""
     is_heir: bool = False
     """Whether it has a copy of the leader's settings, to go on with if the leader is deleted."""
+
+
+class Row(Memory):
+    """What a leader keeps of its frozen members."""
+
+    row_count: int = 0
+    """How many ranks there are at least. 0 if no member was frozen."""
+    frozen_length: float = 0.0
+    frozen_reach: float = 0.0
 
 
 def join(member: AnyRecipe, leader: AnyRecipe) -> None:
@@ -75,6 +85,14 @@ def name_heir(leader: AnyRecipe) -> None:
             rollback.on_failure(partial(_keep_copy, each, _copy_in(each) if Led.of(each).is_heir else {}))
             _keep_copy(each, leader.values if is_heir else {})
             Led.of(each).is_heir = is_heir
+        if is_heir:
+            _hand_down(leader, each)
+
+
+def _hand_down(leader: AnyRecipe, heir: AnyRecipe) -> None:
+    for kind in (Row, Lanes):
+        if kind.of(leader) != kind.of(heir):
+            kind.of(heir).update(**{name: getattr(kind.of(leader), name) for name in vars(kind())})
 
 
 def _copy_in(holder: AnyRecipe) -> Values:
@@ -107,6 +125,7 @@ def succeed(member: AnyRecipe) -> None:
         if each.tool.name == _BAKE and Led.of(each).leader == key and has_lost_leader(each)
     ]
     wheels = [each for each in values["wheels"] or () if each in left and _hangs_on(each, bodies)]
+    _hand_down(leader or member, member)
     member.link(LEADER, None)
     facts = Led.of(member)
     facts.leader, facts.is_heir = None, False

@@ -25,6 +25,10 @@ def offsets_of(body: Object) -> Floats:
     return np.asarray(np.concatenate(points) - matrix_at_rest(body)[:3, 3])
 
 
+def reach_of(body: Object) -> float:
+    return float(norm(offsets_of(body)).max(initial=0))
+
+
 def length_of(body: Object, forward: Floats, will_bend: bool) -> float:
     """Along that axis of its own. A root without a shape is as long as what it carries."""
     axes = matrix_at_rest(body)[:3, :3]

@@ -12,20 +12,24 @@ from ...core.follow.flock import Flock
 from ...core.follow.stance import Stance, basis_of
 from ...core.ground.drape import STEP_UP
 from ...core.ground.surface import Ground
+from ...engine.recipe import Recipe
 from ..path import paths_on_frames
 from ..path.ground import road_on, terrains_for
+from .group import Row
 from .journey import Journey
+from .rows import count_of
 from .settings import BakeFollow
-from .sizes import models_among, offsets_of
+from .sizes import models_among, reach_of
 
 
-def flock_of(settings: BakeFollow) -> Flock | None:
-    if not (settings.spread and settings.group):
+def flock_of(recipe: Recipe[BakeFollow]) -> Flock | None:
+    settings, row = recipe.settings, Row.of(recipe)
+    if not (settings.spread and (settings.group or row.row_count)):
         return None
-    reaches = (norm(offsets_of(each)).max(initial=0) for each in models_among(settings.bodies))
+    reaches = [row.frozen_reach, *map(reach_of, models_among(settings.bodies))]
     size = float(f"{2 * max(reaches):.3g}") or settings.spread / 10
     return Flock(
-        len(settings.bodies),
+        count_of(recipe),
         size,
         settings.spread,
         settings.seed,

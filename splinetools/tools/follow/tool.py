@@ -38,6 +38,7 @@ from . import (
     origins,
     progress,
     retiming,
+    rows,
     spinning,
     standing,
     straying,
@@ -70,9 +71,9 @@ class FollowTool(Tool[BakeFollow], Retimable):
         copies.provide(recipe)
         switches.require_targets(recipe)
         progress.prepare(recipe, recipe.settings.plain_timing)
-        facings, holders, flock = _facings(recipe), _holders(recipe), straying.flock_of(recipe.settings)
-        spacing = _spacing(recipe.settings, facings, flock)
-        journey = _planned(recipe, train=spacing * (len(facings) - 1))
+        facings, holders, flock = _facings(recipe), _holders(recipe), straying.flock_of(recipe)
+        spacing, ranks = _spacing(recipe, facings, flock), rows.ranks_of(recipe)
+        journey = _planned(recipe, train=spacing * (rows.count_of(recipe) - 1))
         settings = journey.settings = recipe.settings  # Its switches may have moved.
         copies.require_room_for(len(settings.moved), journey)
         drives = vehicle.drives(settings)
@@ -80,16 +81,17 @@ class FollowTool(Tool[BakeFollow], Retimable):
             body: Rider(
                 axes_of(body, settings.forward, facing),
                 _lift(settings, body, facing, holders.get(body), drives),
-                spacing * rank,
-                (settings.delay or 0) * rank,
+                spacing * ranks[body],
+                (settings.delay or 0) * ranks[body],
             )
-            for rank, (body, facing) in enumerate(facings.items())
+            for body, facing in facings.items()
         }
         led, kept = group.led_by(recipe), set(settings.moved)
         for each in [
             each for each in led if each not in kept or (not drives and Spun.of(led[each]).rotation_mode)
         ]:
             led.pop(each).remove()
+        lanes.note_road(recipe)
         rides = (self._drive if drives else self._ride)(recipe, journey, riders, flock, led)
         for body in facings if settings.rotation != "KEEP" else ():
             standing.keep(led.get(body, recipe), facings[body])
@@ -101,6 +103,7 @@ class FollowTool(Tool[BakeFollow], Retimable):
         timetable.offer_rows(recipe)
         timetable.tie(recipe)
         retiming.note_visits(recipe, journey.timing.visits() if journey.timing.visits else None)
+        rows.note_ranks(recipe)
         group.name_heir(recipe)
         origins.note(_model_of(recipe))
         _keep_rest_in_place(recipe)
@@ -121,7 +124,8 @@ class FollowTool(Tool[BakeFollow], Retimable):
     ) -> list[Ride]:
         settings, rides = recipe.settings, {}
         bakings = {body: Baking(body, Recording(journey.first_frame)) for body in riders}
-        for rank, (body, (axes, lift, behind, later)) in enumerate(riders.items()):
+        for body, rank in rows.ranks_of(recipe).items():
+            axes, lift, behind, later = riders[body]
             displaced = straying.displacement(journey, settings, flock, rank)
             poses = journey.ride(axes, behind, later, lift=lift, rider=body, rank=rank, displaced=displaced)
             rides[body] = drain(poses, bakings[body])
@@ -157,9 +161,10 @@ class FollowTool(Tool[BakeFollow], Retimable):
         led: _Led,
     ) -> list[Ride]:
         rides, rolling = [], set(recipe.settings.rolling)
-        for rank, (body, rider) in enumerate(riders.items()):
+        road = lanes.sizes_for(recipe)
+        for body, rank in rows.ranks_of(recipe).items():
             ride, positions, keyers = vehicle.driven(
-                journey, body, *rider, float(flock.lane(rank)[0]) if flock else 0.0
+                journey, body, *riders[body], float(flock.lane(rank)[0]) if flock else 0.0, road
             )
             # All are at rest until the last has its keys: one may hang on another.
             layers = {moved: self._layer(recipe, led, moved, ride) for moved in keyers}
@@ -222,6 +227,8 @@ class FollowTool(Tool[BakeFollow], Retimable):
                 timetable.tie(recipe)
             retiming.note_table(recipe)
         retiming.settle(recipe, in_use=values["timing"] == "WAYPOINTS")
+        if values["path"] == recipe.linked("path 0"):  # A move to another path may yet fail.
+            lanes.note_road(recipe)
         _follow_library(recipe)
         origins.sync(_model_of(recipe))
         _keep_rest_in_place(recipe)
@@ -251,7 +258,8 @@ class FollowTool(Tool[BakeFollow], Retimable):
             yield from optics.mark_inputs(marks, recipe.owner)
         yield Measured(lambda: [channels.space_state(each) for each in settings.moved])
         yield from ground_inputs(settings.ground, settings.path, carved=True, roads=True)
-        yield from lanes.inputs(settings)
+        yield from lanes.inputs(recipe)
+        yield from bending.inputs(recipe)
         parts = [part for each in settings.rolling for part in parts_of(each)]
         if drives := vehicle.drives(settings):
             yield Measured(lambda: vehicle.state(settings), parts)
@@ -260,7 +268,7 @@ class FollowTool(Tool[BakeFollow], Retimable):
                 lambda: [settings.wheel_radius or wheels.radius_of(each) for each in settings.rolling]
             )
             yield Measured(lambda: list(map(wheels.hub_of, settings.rolling)), parts)
-        yield Measured(lambda: (flock := straying.flock_of(settings)) and flock.size)
+        yield Measured(lambda: (flock := straying.flock_of(recipe)) and flock.size)
         yield Measured(lambda: _sizes_state(recipe, drives))
         yield Measured(lambda: any(other.span and other.span[0] == end for other in Layer(recipe).others))
 
@@ -274,7 +282,8 @@ class FollowTool(Tool[BakeFollow], Retimable):
         return [*moved, *map(Part, (*settings.rolling, *settings.carried))]
 
     def edited_by_hand(self, recipe: Recipe[BakeFollow]) -> bool:
-        return any(Layer(each).is_edited for each in (recipe, *group.led_by(recipe).values()))
+        holders = _holders(recipe).values()
+        return bending.has_lost_modifier(recipe) or any(Layer(each).is_edited for each in holders)
 
     def written(self, recipe: Recipe[BakeFollow]) -> tuple[ID | None, tuple[str, ...]]:
         return Layer(recipe).written
@@ -332,9 +341,7 @@ def journey_of(recipe: Recipe[BakeFollow]) -> Journey:
 
 
 def _train(recipe: Recipe[BakeFollow]) -> float:
-    return _spacing(recipe.settings, _facings(recipe), straying.flock_of(recipe.settings)) * (
-        len(recipe.settings.bodies) - 1
-    )
+    return _spacing(recipe, _facings(recipe), straying.flock_of(recipe)) * (rows.count_of(recipe) - 1)
 
 
 def _planned(recipe: Recipe[BakeFollow], train: float) -> Journey:
@@ -364,9 +371,10 @@ def _facings(recipe: Recipe[BakeFollow]) -> dict[Object, Facing]:
     return {body: standing.facing_of(body, holders.get(body)) for body in recipe.settings.bodies}
 
 
-def _spacing(settings: BakeFollow, facings: dict[Object, Facing], flock: Flock | None) -> float:
+def _spacing(recipe: Recipe[BakeFollow], facings: dict[Object, Facing], flock: Flock | None) -> float:
     """By default, one at which the group's bodies just clear each other."""
-    if settings.spacing or settings.delay or not settings.group:
+    settings, row = recipe.settings, group.Row.of(recipe)
+    if settings.spacing or settings.delay or not (settings.group or row.row_count):
         return settings.spacing or 0.0
     if flock:
         return flock.spacing
@@ -374,7 +382,7 @@ def _spacing(settings: BakeFollow, facings: dict[Object, Facing], flock: Flock |
         length_of(body, axes_of(body, settings.forward, facings[body])[:, 1], settings.bend)
         for body in models_among(settings.bodies)
     )
-    return float(f"{1.1 * max(lengths):.3g}") or 1.0
+    return float(f"{1.1 * max(row.frozen_length, *lengths):.3g}") or 1.0
 
 
 def _lift(

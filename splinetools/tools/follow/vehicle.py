@@ -167,7 +167,14 @@ def state(settings: BakeFollow) -> object:
 
 
 def driven(
-    journey: Journey, body: Object, axes: Floats, lift: float, behind: float, later: float, aside: float
+    journey: Journey,
+    body: Object,
+    axes: Floats,
+    lift: float,
+    behind: float,
+    later: float,
+    aside: float,
+    road: lanes.Sizes,
 ) -> tuple[Ride, Floats, dict[Object, Callable[[], KeysByPath]]]:
     """With the body's positions, and what gives the keys of each object that moves with it."""
     settings = journey.settings
@@ -190,7 +197,7 @@ def driven(
         times = np.pad(times, (0, springs.settling_frames), "edge")
         require_room(first_frame + len(times) - 1)
     frames, travel = first_frame + np.arange(len(times), dtype=float), np.empty(len(times))
-    (ground, height), sideways = footing(journey, settings), lanes.sideways(settings, aside)
+    (ground, height), sideways = footing(journey, settings), lanes.sideways(settings, road, aside)
 
     def runs() -> Iterator[tuple[Course, slice, Floats]]:
         for now, rows in journey.routes(frames):
