@@ -11,10 +11,10 @@ from .recipe import AnyRecipe
 _HIDDEN = "splinetools_hidden"
 
 
-def new_hidden(name: str, data: ID | None) -> Object:
-    """Blender evaluates it for its readers all the same."""
+def new_hidden(name: str, data: ID | None, is_instanced: bool = False) -> Object:
+    """Blender evaluates it for its readers all the same. The instances of a disabled one would not show."""
     helper = rollback.created(bpy.data.objects.new(name, data))
-    helper.hide_viewport = helper.hide_render = helper.hide_select = True
+    helper.hide_viewport = helper.hide_render = helper.hide_select = not is_instanced
     helper[_HIDDEN] = True
     objects.mark_as_helper(helper)
     return helper
@@ -26,15 +26,15 @@ def hide_again(new: Iterable[Object]) -> None:
         for collection in filter(objects.is_local, helper.users_collection):
             undo_log.note_lasting_change()
             collection.objects.unlink(helper)
-            helper.hide_viewport = helper.hide_select = True
+            helper.hide_viewport = helper.hide_select = helper.hide_render
 
 
-def helper_object(recipe: AnyRecipe, role: str) -> Object:
+def helper_object(recipe: AnyRecipe, role: str, is_instanced: bool = False) -> Object:
     """A mesh object, made on first use."""
     helper: Object | None = recipe.linked(role)
     if helper is None or not objects.is_local(helper):
         name = f"{recipe.owner.name[:50]} {role}"
-        helper = new_hidden(name, rollback.created(bpy.data.meshes.new(name)))
+        helper = new_hidden(name, rollback.created(bpy.data.meshes.new(name)), is_instanced)
         recipe.link(role, helper)
     return helper
 

@@ -368,14 +368,25 @@ def floating_boat():
     return st.add_float(add_mesh("Boat"), st.add_ocean(resolution=16, size=24))
 
 
-@pytest.mark.parametrize("make", [carved_land, floating_boat])
+def row_of_families():
+    add_mesh("Lamp").parent = (post := add_mesh("Post"))
+    return st.place(post, st.build_path(P), count=3)
+
+
+def count_shown():
+    return sum(each.is_instance for each in bpy.context.evaluated_depsgraph_get().object_instances)
+
+
+@pytest.mark.parametrize("make", [carved_land, floating_boat, row_of_families])
 def test_appending_a_result_puts_none_of_its_helpers_into_the_scene(make, tmp_path):
     result = make()
     name, before, shown = result.name, vertices(result), set(bpy.context.scene.objects.keys())
+    instances = count_shown()
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "a.blend"), copy=True)
     bpy.ops.wm.read_homefile(use_empty=True)
     bpy.ops.wm.append(directory=str(tmp_path / "a.blend" / "Object"), filename=name)
     update()
+    assert count_shown() == instances
     assert set(bpy.context.scene.objects.keys()) <= shown
     assert_allclose(vertices(bpy.data.objects[name]), before, atol=1e-4)
     assert problems() == {}

@@ -107,7 +107,7 @@ def gathered(recipe: AnyRecipe) -> Object | None:
     if not is_gathered(recipe, families):
         drop_helper(recipe, _ROLE)
         return None
-    helper = helper_object(recipe, _ROLE)
+    helper = helper_object(recipe, _ROLE, is_instanced=True)
     members = [
         (row, each.head, one) for row, each in enumerate(families) for one in (each.head, *each.children)
     ]
