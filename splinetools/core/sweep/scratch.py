@@ -9,8 +9,11 @@ from numpy.typing import NDArray
 Empty = Callable[[int, type], NDArray[Any]]
 """Gives an array of that length and type, as `np.empty` does."""
 
-BLOCK = 1 << 16
-"""How many numbers to work on at a time, so that they stay in the processor's cache."""
+BLOCK = 50_000
+"""How many numbers to work on at a time, so that they stay in the processor's cache.
+
+With a power of two, a block's rows would compete for the same few lines of it.
+"""
 
 _KEPT = np.empty(1 << 25, np.uint8)  # Up to a million vertices, a mesh is rebuilt many times a second.
 

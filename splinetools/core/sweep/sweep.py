@@ -156,16 +156,20 @@ def _placed(points: Floats, centres: Floats, axes: Floats) -> Floats:
     of rings at a time, which stays in the cache, with the rings along the last axis, where numpy is fastest.
     """
     vertices = np.empty((len(centres), points.shape[1], 3), np.float32)
-    across, up, origin = (each.T.astype(np.float32, "C") for each in (axes[:, 0], axes[:, 1], centres))
+    frames = np.stack([axes[:, 0].T, axes[:, 1].T, centres.T]).astype(np.float32, "C")
     shares = points.astype(np.float32, copy=False).T[:, :, None]
+    weights = np.column_stack([points[0], np.ones(points.shape[1])]).astype(np.float32)
     step = max(BLOCK // vertices[0].size, 64)
     for first in range(0, len(centres), step):
         rings = slice(first, first + step)
-        x, y = shares[..., rings] if len(points) > 1 else shares
-        block = np.multiply(x, across[:, rings], order="C")
-        block += np.multiply(y, up[:, rings], order="C")
-        block += origin[:, rings]
-        vertices[rings] = block.transpose(2, 0, 1)
+        if len(points) == 1:  # In one pass, where all rings have the same points.
+            block = np.einsum("pk,kn->pn", weights, frames[..., rings].reshape(3, -1))
+        else:
+            (x, y), (across, up, origin) = shares[..., rings], frames[..., rings]
+            block = np.multiply(x, across, order="C")
+            block += np.multiply(y, up, order="C")
+            block += origin
+        vertices[rings] = block.reshape(len(weights), 3, -1).transpose(2, 0, 1)
     return vertices
 
 
