@@ -83,7 +83,7 @@ def write_mesh(
     normals: Floats | None,
 ) -> Contents:
     """Replaces the mesh, or with `same_layout` all but its edges and faces. Gives its new `contents`."""
-    uv_sums = _write_uvs(mesh, arrays.uvs(_scratch_for(mesh))) if same_layout else _write_layout(mesh, arrays)
+    uv_sums = _write_uvs(mesh, arrays, _scratch_for(mesh)) if same_layout else _write_layout(mesh, arrays)
     positions = arrays.positions().astype(np.float32, copy=False)
     if matrix is not None:
         positions = transform(matrix, positions).astype(np.float32)
@@ -107,18 +107,22 @@ def write_mesh(
     return _contents(_outline(mesh, _scratch_for(mesh)), sums)
 
 
-def _write_uvs(mesh: Any, maps: dict[str, Floats]) -> list[object]:
-    """Gives their checksums."""
-    for name in sorted(maps):
-        write_attribute(mesh, name, maps[name], "FLOAT2", "CORNER")
-    return [_checksum(maps[name]) for name in sorted(maps)]
+def _write_uvs(mesh: Any, arrays: MeshArrays, empty: Empty) -> list[object]:
+    """Gives each map's checksum."""
+    sums = []
+    for name in sorted(arrays.uv_maps):
+        if name not in mesh.attributes:
+            mesh.attributes.new(name, "FLOAT2", "CORNER")
+        write_attribute(mesh, name, uvs := arrays.uvs(name, empty), "FLOAT2", "CORNER")
+        sums.append(_checksum(uvs))
+    return sums
 
 
 def _write_layout(mesh: Any, arrays: MeshArrays) -> list[object]:
     """All but the positions. Gives the checksums of the UV maps.
 
-    Fresh memory costs more than filling it. So each domain is added only when its turn comes, the large
-    ones first, and Blender can put its layers where the arrays for the last one were.
+    Fresh memory costs more than filling it. So each layer is added just after an array has been copied and
+    freed, and Blender can put it there. The small ones come last, to fit where the UVs were.
     """
     vertices, edges, faces, corners = arrays.counts
     mesh.clear_geometry()
@@ -127,7 +131,10 @@ def _write_layout(mesh: Any, arrays: MeshArrays) -> list[object]:
         if edges:
             write_attribute(mesh, ".edge_verts", arrays.edges(), "INT32_2D", "EDGE")
         mesh.loops.add(corners)
-        sums = _write_uvs(mesh, arrays.uvs())
+        if corners:
+            write_attribute(mesh, ".corner_vert", arrays.corner_vertices(), "INT", "CORNER")
+            write_attribute(mesh, ".corner_edge", arrays.corner_edges(), "INT", "CORNER")
+        sums = _write_uvs(mesh, arrays, np.empty)
         if faces:
             _write_faces(mesh, arrays)
         mesh.vertices.add(vertices)
@@ -138,8 +145,6 @@ def _write_layout(mesh: Any, arrays: MeshArrays) -> list[object]:
 
 
 def _write_faces(mesh: Any, arrays: MeshArrays) -> None:
-    write_attribute(mesh, ".corner_vert", arrays.corner_vertices(), "INT", "CORNER")
-    write_attribute(mesh, ".corner_edge", arrays.corner_edges(), "INT", "CORNER")
     mesh.polygons.add(arrays.counts[2])
     mesh.polygons.foreach_set("loop_start", arrays.face_starts())
     for name, make, kind, domain in (

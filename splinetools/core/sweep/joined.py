@@ -27,6 +27,10 @@ class _Joined:
         vertices, edges, faces, corners = np.sum([each.counts for each in self.parts], axis=0).tolist()
         return vertices, edges, faces, corners
 
+    @property
+    def uv_maps(self) -> list[str]:
+        return self.parts[0].uv_maps
+
     def layout(self) -> list[Ints | Bools]:
         return [array for each in self.parts for array in each.layout()]
 
@@ -45,9 +49,8 @@ class _Joined:
     def corner_edges(self) -> Ints:
         return self._shifted(lambda each: each.corner_edges(), _EDGES)
 
-    def uvs(self, empty: Empty = np.empty) -> dict[str, Floats]:
-        maps = [each.uvs() for each in self.parts]
-        return {name: np.concatenate([each[name] for each in maps]) for name in maps[0]}
+    def uvs(self, name: str, empty: Empty = np.empty) -> Floats:
+        return np.concatenate([each.uvs(name) for each in self.parts])
 
     def materials(self) -> Ints:
         return np.concatenate([each.materials() for each in self.parts])

@@ -77,6 +77,10 @@ class Repeated:
         vertices, edges, faces, corners = (copies * len(part) for part in parts)
         return vertices, edges, faces, corners
 
+    @property
+    def uv_maps(self) -> list[str]:
+        return list(self.piece.uvs)
+
     def layout(self) -> list[Ints | Bools]:
         piece = self.piece
         joins = [piece.edges, piece.face_starts, piece.corner_vertices]
@@ -97,8 +101,8 @@ class Repeated:
     def corner_edges(self) -> Ints:
         return self._shifted(self.piece.corner_edges, len(self.piece.edges))
 
-    def uvs(self, empty: Empty = np.empty) -> dict[str, Floats]:
-        return {name: np.tile(uvs, (len(self.vertices), 1)) for name, uvs in self.piece.uvs.items()}
+    def uvs(self, name: str, empty: Empty = np.empty) -> Floats:
+        return np.tile(self.piece.uvs[name], (len(self.vertices), 1))
 
     def materials(self) -> Ints:
         return np.tile(self.piece.materials, len(self.vertices))

@@ -12,7 +12,7 @@ Empty = Callable[[int, type], NDArray[Any]]
 BLOCK = 50_000
 """How many numbers to work on at a time, so that they stay in the processor's cache.
 
-With a power of two, a block's rows would compete for the same few lines of it.
+With a power of two, a block's rows would often compete for the same few lines of it.
 """
 
 _KEPT = np.empty(1 << 25, np.uint8)  # Up to a million vertices, a mesh is rebuilt many times a second.

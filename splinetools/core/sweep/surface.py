@@ -22,6 +22,9 @@ class MeshArrays(Protocol):
     def counts(self) -> tuple[int, int, int, int]:
         """Of vertices, edges, faces and face corners."""
 
+    @property
+    def uv_maps(self) -> list[str]: ...
+
     def layout(self) -> list[Ints | Bools]:
         """Small arrays that are the same for two meshes only if their edges, faces and materials are."""
 
@@ -30,8 +33,8 @@ class MeshArrays(Protocol):
     def face_starts(self) -> Ints: ...
     def corner_vertices(self) -> Ints: ...
     def corner_edges(self) -> Ints: ...
-    def uvs(self, empty: Empty = np.empty) -> dict[str, Floats]:
-        """By the map's name. One of them may be made with `empty`."""
+    def uvs(self, name: str, empty: Empty = np.empty) -> Floats:
+        """The array may be made with `empty`."""
 
     def materials(self) -> Ints: ...
     def sharp_edges(self) -> Bools: ...
@@ -65,6 +68,10 @@ class Surface:
             self._quads + len(self._caps.sizes),
             4 * self._quads + len(self._caps.vertices),
         )
+
+    @property
+    def uv_maps(self) -> list[str]:
+        return ["UVMap"]
 
     def layout(self) -> list[Ints | Bools]:
         profile = self.profile
@@ -109,7 +116,7 @@ class Surface:
         pattern = np.stack([a, around + self._edge_stride, b, around], axis=1).ravel()
         return self._repeated(pattern, self._edge_stride, self._caps.edges)
 
-    def uvs(self, empty: Empty = np.empty) -> dict[str, Floats]:
+    def uvs(self, name: str, empty: Empty = np.empty) -> Floats:
         uvs = empty(2 * self.counts[3], np.float32).reshape(-1, 2)
         around = len(self.profile.edges)
         of_step, of_edge = np.zeros((self._steps, 4, 2), np.float32), np.zeros((around, 4, 2), np.float32)
@@ -125,7 +132,7 @@ class Surface:
             of_step[first:].take(step_of_quad[: len(block)], axis=0, out=block, mode="clip")
             block += u[: len(block)]
         uvs[4 * self._quads :] = self._caps.uvs
-        return {"UVMap": uvs}
+        return uvs
 
     def materials(self) -> Ints:
         materials = np.empty(self.counts[2], np.int32)

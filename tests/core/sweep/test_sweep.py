@@ -103,12 +103,12 @@ def test_a_bend_that_the_profile_fits_is_left_alone():
 
 def test_v_runs_by_distance():
     swept = Swept(linear([(0, 0, 0), (1, 0, 0), (10, 0, 0)]), RibbonShape(), tile=2)
-    assert np.unique(swept.surface.uvs()["UVMap"][:, 1]) == pytest.approx([0, 0.5, 5])
+    assert np.unique(swept.surface.uvs("UVMap")[:, 1]) == pytest.approx([0, 0.5, 5])
 
 
 def test_by_default_a_texture_is_neither_stretched_nor_mirrored():
     swept = Swept(linear(STRAIGHT), SquareShape(2, height=1), caps=False)
-    uvs = swept.surface.uvs()["UVMap"].reshape(-1, 4, 2)
+    uvs = swept.surface.uvs("UVMap").reshape(-1, 4, 2)
     quads = swept.points[np.array(swept.faces)]
     in_space, in_texture = (np.roll(each, -1, axis=1) - each for each in (quads, uvs))
     assert np.linalg.norm(in_space, axis=2) == pytest.approx(6 * np.linalg.norm(in_texture, axis=2))
@@ -119,7 +119,7 @@ def test_by_default_a_texture_is_neither_stretched_nor_mirrored():
 @pytest.mark.parametrize("closed", [False, True])
 def test_every_quad_has_its_edges_u_and_its_rings_v(sides, rings, closed):
     surface = Swept(smooth(LOOP, closed=closed), CircleShape(sides=sides), rings=rings, caps=False).surface
-    u, v = surface.uvs()["UVMap"].reshape(-1, sides, 4, 2).transpose(3, 0, 1, 2)
+    u, v = surface.uvs("UVMap").reshape(-1, sides, 4, 2).transpose(3, 0, 1, 2)
     assert len(u) == rings - (not closed)
     assert (u == surface.profile.u[:, (0, 0, 1, 1)].astype(np.float32)).all()
     assert (v[..., (0, 3)] == surface.v[:-1, None, None].astype(np.float32)).all()
@@ -128,7 +128,7 @@ def test_every_quad_has_its_edges_u_and_its_rings_v(sides, rings, closed):
 
 def test_a_loop_takes_a_whole_number_of_tiles():
     square = linear([(0, 0, 0), (4, 0, 0), (4, 4, 0), (0, 4, 0)], closed=True)
-    assert Swept(square, RibbonShape(), tile=3).surface.uvs()["UVMap"][:, 1].max() == pytest.approx(5)
+    assert Swept(square, RibbonShape(), tile=3).surface.uvs("UVMap")[:, 1].max() == pytest.approx(5)
 
 
 def test_rings_by_count_and_by_spacing():
@@ -222,7 +222,7 @@ def test_a_closed_profile_is_watertight_on_any_path(points, kind, closed, name):
     with collected_warnings():
         swept = Swept(Path.through(points, kind=kind, closed=closed), shape, tolerance=0.1)
     assert np.isfinite(swept.points).all()
-    assert np.isfinite(swept.surface.uvs()["UVMap"]).all()
+    assert np.isfinite(swept.surface.uvs("UVMap")).all()
     assert swept.is_watertight()
     assert swept.edges_match_corners()
 
@@ -273,7 +273,7 @@ def test_layers_made_in_used_memory_are_those_made_in_fresh(closed, monkeypatch)
     surface = Swept(path, SquareShape(1, thickness=0.1)).surface
     joins = [surface.edges, surface.face_starts, surface.corner_vertices, surface.corner_edges]
     shading = [surface.materials, surface.sharp_edges, surface.sharp_faces]
-    for make in (*joins, *shading, lambda: surface.uvs(np.empty)["UVMap"]):
+    for make in (*joins, *shading, lambda: surface.uvs("UVMap", np.empty)):
         monkeypatch.setattr(np, "empty", np.ones)
         used = make()
         monkeypatch.setattr(np, "empty", np.zeros)
