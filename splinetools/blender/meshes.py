@@ -8,7 +8,7 @@ import bpy
 import numpy as np
 from bpy.types import Material, Mesh, Object
 
-from ..core.arrays import Floats, transform, unit
+from ..core.arrays import Floats, Ints, transform, unit
 from ..core.digest import digest
 from ..core.sweep.piece import Layer, Piece
 from ..core.sweep.scratch import Empty, scratch
@@ -132,8 +132,7 @@ def _write_layout(mesh: Any, arrays: MeshArrays) -> list[object]:
             write_attribute(mesh, ".edge_verts", arrays.edges(), "INT32_2D", "EDGE")
         mesh.loops.add(corners)
         if corners:
-            write_attribute(mesh, ".corner_vert", arrays.corner_vertices(), "INT", "CORNER")
-            write_attribute(mesh, ".corner_edge", arrays.corner_edges(), "INT", "CORNER")
+            _write_corners(mesh, arrays.corner_vertices(), arrays.corner_edges())
         sums = _write_uvs(mesh, arrays, np.empty)
         if faces:
             _write_faces(mesh, arrays)
@@ -142,6 +141,12 @@ def _write_layout(mesh: Any, arrays: MeshArrays) -> list[object]:
         mesh.clear_geometry()
         raise
     return sums
+
+
+def _write_corners(mesh: Any, vertices: Ints, edges: Ints) -> None:
+    """Together, the two arrays leave room for a UV map."""
+    write_attribute(mesh, ".corner_vert", vertices, "INT", "CORNER")
+    write_attribute(mesh, ".corner_edge", edges, "INT", "CORNER")
 
 
 def _write_faces(mesh: Any, arrays: MeshArrays) -> None:
