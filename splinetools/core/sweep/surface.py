@@ -141,7 +141,7 @@ class Surface:
         return materials
 
     def sharp_edges(self) -> Bools:
-        sharp = np.zeros(self.counts[1], bool)
+        sharp = np.full(self.counts[1], False)  # Large `zeros` are slower to touch.
         around = len(self.profile.edges)
         sharp[: self._steps * self._edge_stride].reshape(self._steps, -1)[:, around:] = self.profile.sharp
         sharp[self.creased_rings[:, None] * self._edge_stride + np.arange(around)] = True
@@ -149,7 +149,7 @@ class Surface:
         return sharp
 
     def sharp_faces(self) -> Bools:
-        sharp = np.zeros(self.counts[2], bool)
+        sharp = np.full(self.counts[2], False)
         sharp[self._quads :] = True
         return sharp
 
