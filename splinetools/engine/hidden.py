@@ -23,7 +23,9 @@ def new_hidden(name: str, data: ID | None, is_instanced: bool = False) -> Object
 def hide_again(new: Iterable[Object]) -> None:
     """Append and Paste put every object that comes along into the scene, and show it."""
     for helper in (each for each in new if each.get(_HIDDEN) and objects.is_local(each)):
-        for collection in filter(objects.is_local, helper.users_collection):
+        collections = helper.users_collection
+        is_read = helper.users > len(collections)  # If not, it is a copy that the user has made.
+        for collection in filter(objects.is_local, collections if is_read else ()):
             undo_log.note_lasting_change()
             collection.objects.unlink(helper)
             helper.hide_viewport = helper.hide_select = helper.hide_render
@@ -54,4 +56,14 @@ def release_helpers(recipe: AnyRecipe) -> None:
 
 def release_helper(recipe: AnyRecipe, role: str, helper: Object) -> None:
     recipe.link(role, None)
-    rollback.on_success(helper.id_properties_clear)
+    set_free(helper)
+
+
+def set_free(helper: Object) -> None:
+    """It is no recipe's any more, and only stays out of the scene."""
+
+    def unmark() -> None:
+        for name in set(helper.keys()) - {_HIDDEN}:
+            del helper[name]
+
+    rollback.on_success(unmark)

@@ -81,8 +81,13 @@ def note_given(recipe: AnyRecipe, among: Iterable[str] | None = None) -> None:
 
 def require_given(recipe: AnyRecipe) -> None:
     """Going on without an input is for the user to choose, by changing a setting or by a rebuild."""
-    for name in Home.of(recipe).given.split() if recipe.item.fingerprint and not recipe.tool.is_live else ():
-        if recipe.values.get(name) is None:
+    # An override's library may have cleared a setting on purpose.
+    if not recipe.item.fingerprint or recipe.tool.is_live or recipe.owner.override_library:
+        return
+    values, declared = recipe.values, recipe.tool.settings.declared
+    for name in Home.of(recipe).given.split():
+        is_used = all(values.get(other) in choices for other, choices in declared[name].when.items())
+        if is_used and not isinstance(values[name], Object | Collection):
             raise SplineToolsError(
                 f"Its {name} was deleted. Choose another, or undo, or Rebuild to go on without it."
             )

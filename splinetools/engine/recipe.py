@@ -40,6 +40,15 @@ def recipes_of(owner: Object, tool: Tool[Any] | None = None) -> "list[AnyRecipe]
     ]
 
 
+def forget_if_converted(owner: Object) -> None:
+    """Or its recipes would wake up, and overwrite it, if it were converted back."""
+    tools = {item.name: TOOLS[item.tool] for item in stored_items(owner) if item.tool in TOOLS}
+    for key, tool in tools.items():
+        if tool.object_type not in ("", owner.type) and objects.is_local(owner):
+            undo_log.note_lasting_change()
+            Recipe(owner, tool, key).forget()
+
+
 def recipe_of(owner: Object | None, tool: Tool[S]) -> "Recipe[S] | None":
     """The newest one, if any."""
     return next(reversed(recipes_of(owner, tool)), None) if owner else None

@@ -13,7 +13,7 @@ from bpy.types import ID, Object
 from ..blender import context, drag
 from ..blender.types import Struct
 from .deleted import kept_among
-from .recipe import AnyRecipe, recipes_of, stored_items
+from .recipe import AnyRecipe, forget_if_converted, recipes_of, stored_items
 
 Key = tuple[int, str]
 
@@ -74,6 +74,8 @@ class Watchlist:
 
     def dirty_recipes(self) -> list[AnyRecipe]:
         owners = self.owners({uid for uid, _ in self.dirty})
+        for owner in owners:
+            forget_if_converted(owner)
         found = [each for owner in owners for each in recipes_of(owner) if key_of(each) in self.dirty]
         self.dirty = set(map(key_of, found))
         return found

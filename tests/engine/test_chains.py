@@ -364,6 +364,11 @@ def carved_land():
     return st.carve(bpy.context.object, st.extrude(st.build_path([(-9, 0, 1), (9, 0, 1)]), "ROAD", width=4))
 
 
+def frozen_land():
+    st.freeze(land := carved_land())
+    return land
+
+
 def floating_boat():
     return st.add_float(add_mesh("Boat"), st.add_ocean(resolution=16, size=24))
 
@@ -377,7 +382,7 @@ def count_shown():
     return sum(each.is_instance for each in bpy.context.evaluated_depsgraph_get().object_instances)
 
 
-@pytest.mark.parametrize("make", [carved_land, floating_boat, row_of_families])
+@pytest.mark.parametrize("make", [carved_land, frozen_land, floating_boat, row_of_families])
 def test_appending_a_result_puts_none_of_its_helpers_into_the_scene(make, tmp_path):
     result = make()
     name, before, shown = result.name, vertices(result), set(bpy.context.scene.objects.keys())
@@ -390,3 +395,44 @@ def test_appending_a_result_puts_none_of_its_helpers_into_the_scene(make, tmp_pa
     assert set(bpy.context.scene.objects.keys()) <= shown
     assert_allclose(vertices(bpy.data.objects[name]), before, atol=1e-4)
     assert problems() == {}
+
+
+def test_a_path_that_is_converted_to_a_mesh_and_back_stays_the_users():
+    line = st.build_path(P)
+    waypoints = st.waypoints_of(line)
+    for target in ("MESH", "CURVE"):
+        select(line)
+        bpy.ops.object.convert(target=target)
+    before = [each.co[:] for each in line.data.splines[0].points]
+    delete_by_hand(*waypoints)
+    assert not line.splinetools
+    assert [each.co[:] for each in line.data.splines[0].points] == before
+
+
+def test_removing_an_input_that_is_not_in_use_flags_nothing():
+    target = add_object()
+    car = st.bake_follow(add_mesh("Car"), st.build_path(P), rotation="TARGET", target=target)
+    st.edit(car, rotation="PATH")
+    delete_by_script(target)
+    assert problems() == {}
+
+
+@pytest.mark.parametrize("end", ["start", "end"])
+def test_a_result_that_ends_at_a_removed_waypoint_does_not_grow_unasked(end):
+    path = st.build_path([(0, 10 * row, 0) for row in range(5)])
+    beam = st.extrude(path, name="Beam", **{end: st.waypoints_of(path)[2]})
+    before = vertices(beam)
+    delete_by_script(st.waypoints_of(path)[2])
+    assert problems()["Beam"].startswith(f"Its {end} was deleted")
+    assert_allclose(vertices(beam), before)
+
+
+def test_a_path_can_be_edited_while_a_linked_duplicate_of_its_result_is_in_edit_mode():
+    path = st.build_path([(0, 0, 0), (0, 10, 0)])
+    select(beam := st.extrude(path))
+    bpy.ops.object.duplicate(linked=True)
+    bpy.ops.object.mode_set(mode="EDIT")
+    st.edit(path, waypoints=[(0, 0, 0), (0, 15, 0)])
+    bpy.ops.object.mode_set(mode="OBJECT")
+    update()
+    assert vertices(beam)[:, 1].max() == pytest.approx(15)

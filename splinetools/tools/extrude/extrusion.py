@@ -27,6 +27,7 @@ from ..path.stretches import carvings_of
 from .drawings import read_drawing
 from .materials import CAP
 from .profiles import section_of
+from .radius import has_new_path
 from .result import MeshAlongPath, Strand, set_motion, spans_for
 from .settings import Extrude
 
@@ -131,7 +132,7 @@ def _bore_for(recipe: Recipe[Extrude]) -> Values:
             carved = Report.of(carving).figures.get("width", recipe.values["width"] or width or 1.0)
             height = round(bore_height(carved, depth), 4)
             return {"width": width, "height": height, "offset": list(road.values["offset"])}
-    return {} if roads else Lined.of(recipe).bore
+    return {} if roads or has_new_path(recipe) else Lined.of(recipe).bore
 
 
 def _figures(span: PathRange, swept: Sweep) -> Values:

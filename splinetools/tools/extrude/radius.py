@@ -25,11 +25,16 @@ def unit_radius(recipe: AnyRecipe) -> float:
     return Radius.of(recipe).unit_radius
 
 
+def has_new_path(recipe: AnyRecipe) -> bool:
+    """Since it was last built."""
+    return bool(recipe.linked(_CURVE) != recipe.values["path"])
+
+
 def note_radii(recipe: AnyRecipe, unit: float | None = None) -> None:
     path, noted = recipe.settings.path, Radius.of(recipe)
     radii, is_scaled = radii_of(path), tuple(path.scale) != (1, 1, 1)
     mean = float(radii.mean())
-    if recipe.linked(_CURVE) != path:
+    if has_new_path(recipe):
         recipe.link(_CURVE, path)
         noted.unit_radius = unit or usual_radius(radii)
     elif noted.was_scaled and not is_scaled:

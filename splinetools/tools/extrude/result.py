@@ -29,7 +29,7 @@ from ..path import path_inputs, path_moves, read_paths
 from ..path.positions import position_inputs, share_of
 from ..path.stretches import note_limits, stretch_inputs, stretches_of
 from . import instances, modifiers, moving, playback, sharing
-from .radius import note_radii, unit_radius, with_unit_radius
+from .radius import has_new_path, note_radii, unit_radius, with_unit_radius
 from .slots import Slots, fill_slots
 from .space import into_own_space, is_pinned, note_follower, note_landmarks, note_move, note_path
 from .written import Written, is_edited, means_of, note_written, shading_kept
@@ -136,7 +136,7 @@ class MeshAlongPath(Tool[S]):
     def sync(self, recipe: Recipe[S]) -> None:
         note_move(recipe)
         note_follower(recipe)
-        note_limits(recipe)
+        note_limits(recipe, has_new_path(recipe))
 
     def store(self, recipe: Recipe[S], strands: Strands, slots: Slots, dress: Dress) -> None:
         """Writes the mesh. An earlier one could not be brought back, so it is replaced last of all."""

@@ -28,7 +28,7 @@ class Written(Memory):
 
 def is_edited(recipe: AnyRecipe) -> bool:
     owner, written = recipe.owner, Written.of(recipe)
-    if owner.mode == "EDIT" or len(owner.vertex_groups) > written.groups:
+    if mesh_of(owner).is_editmode or len(owner.vertex_groups) > written.groups:
         return True
     return not is_untouched(recipe) and _contents(owner.data).whole != written.contents
 

@@ -5,7 +5,6 @@ A helper mesh holds the path's frames at even steps, and after those each body's
 
 from collections.abc import Mapping
 
-import bpy
 import numpy as np
 from bpy.types import Mesh, Object
 
@@ -17,7 +16,7 @@ from ...blender.nodes.modifiers import ModifierInput, add_modifier, find_modifie
 from ...blender.types import mesh_of
 from ...core.arrays import Floats
 from ...core.errors import SplineToolsError
-from ...engine.hidden import drop_helper, helper_object
+from ...engine.hidden import drop_helper, helper_object, new_hidden, set_free
 from ...engine.inputs import Input, Measured
 from ...engine.recipe import AnyRecipe, recipes_of
 from .group import leader_of
@@ -121,7 +120,8 @@ def freeze_member(leader: AnyRecipe, member: Object) -> None:
     courses = [ModifierInput(each, "Course") for each in found if each]
     if courses := [each for each in courses if each.get() == table]:
         mesh = rollback.created(table.data.copy())
-        own = rollback.created(bpy.data.objects.new(f"{member.name[:50]} {TABLE}", mesh))
+        own = new_hidden(f"{member.name[:50]} {TABLE}", mesh)
+        set_free(own)
         for each in courses:
             each.assign(own)
 

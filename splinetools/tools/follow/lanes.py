@@ -30,7 +30,7 @@ class Lanes(Memory):
     road_name: str | None = None
     """None once it is frozen or gone."""
     other_extrusions: Sequence[str] = ()
-    """Those that were there beside it, and so do not take its place."""
+    """Those that were there beside it with other sizes, and so do not take its place."""
 
 
 def _extrusions(path: Object) -> dict[str, AnyRecipe]:
@@ -76,7 +76,7 @@ def note_road(recipe: AnyRecipe) -> None:
         road_sizes=sizes and list(sizes),
         road_profile=road.stored.profile if road else kept.road_profile,
         road_name=road.owner.name if road else None,
-        other_extrusions=[name for name, each in extrusions.items() if each != road],
+        other_extrusions=[name for name, each in extrusions.items() if _sizes(kept, each) != sizes],
     )
 
 

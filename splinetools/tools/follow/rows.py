@@ -18,14 +18,15 @@ def _bodies(leader: AnyRecipe) -> list[Object]:
     return [leader.owner, *filter(None, leader.values["group"] or ())]
 
 
-def _holders(leader: AnyRecipe) -> dict[Object, AnyRecipe]:
+def holders_of(leader: AnyRecipe) -> dict[Object, AnyRecipe]:
+    """The recipe that holds each object's keys."""
     return {**led_by(leader), leader.owner: leader}
 
 
 def ranks_of(leader: AnyRecipe) -> dict[Object, int]:
     """The bodies share out their ranks in the group's order. A new member adds one at the back."""
     bodies, count = _bodies(leader), Row.of(leader).row_count
-    holders = _holders(leader) if count else {}
+    holders = holders_of(leader) if count else {}
     held = (Ranked.of(holders[each]).rank for each in bodies if each in holders)
     ranks = sorted(each for each in held if each is not None)
     back = max(count, max(ranks, default=-1) + 1)
@@ -43,7 +44,7 @@ def note_ranks(leader: AnyRecipe) -> None:
 
 
 def _store(leader: AnyRecipe) -> None:
-    holders = _holders(leader)
+    holders = holders_of(leader)
     for body, rank in ranks_of(leader).items():
         if body in holders:
             Ranked.of(holders[body]).rank = rank

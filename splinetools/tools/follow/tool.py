@@ -71,7 +71,7 @@ class FollowTool(Tool[BakeFollow], Retimable):
         copies.provide(recipe)
         switches.require_targets(recipe)
         progress.prepare(recipe, recipe.settings.plain_timing)
-        facings, holders, flock = _facings(recipe), _holders(recipe), straying.flock_of(recipe)
+        facings, holders, flock = _facings(recipe), rows.holders_of(recipe), straying.flock_of(recipe)
         spacing, ranks = _spacing(recipe, facings, flock), rows.ranks_of(recipe)
         journey = _planned(recipe, train=spacing * (rows.count_of(recipe) - 1))
         settings = journey.settings = recipe.settings  # Its switches may have moved.
@@ -282,7 +282,7 @@ class FollowTool(Tool[BakeFollow], Retimable):
         return [*moved, *map(Part, (*settings.rolling, *settings.carried))]
 
     def edited_by_hand(self, recipe: Recipe[BakeFollow]) -> bool:
-        holders = _holders(recipe).values()
+        holders = rows.holders_of(recipe).values()
         return bending.has_lost_modifier(recipe) or any(Layer(each).is_edited for each in holders)
 
     def written(self, recipe: Recipe[BakeFollow]) -> tuple[ID | None, tuple[str, ...]]:
@@ -361,13 +361,8 @@ def _warn_of_focus_object(body: Struct, ride: Ride) -> None:
         warn(f'"{body.name}" has a Focus on Object, which overrides the keys of its focus. Clear that.')
 
 
-def _holders(recipe: Recipe[BakeFollow]) -> dict[Object, AnyRecipe]:
-    """The recipe that holds each object's keys."""
-    return {**group.led_by(recipe), recipe.owner: recipe}
-
-
 def _facings(recipe: Recipe[BakeFollow]) -> dict[Object, Facing]:
-    holders = _holders(recipe)
+    holders = rows.holders_of(recipe)
     return {body: standing.facing_of(body, holders.get(body)) for body in recipe.settings.bodies}
 
 
@@ -394,7 +389,7 @@ def _lift(
 
 def _sizes_state(recipe: Recipe[BakeFollow], drives: bool) -> object:
     """What the bodies' sizes decide: how far apart they keep, and how high each origin is."""
-    facings, holders = _facings(recipe), _holders(recipe)
+    facings, holders = _facings(recipe), rows.holders_of(recipe)
     lifts = [
         _lift(recipe.settings, body, facing, holders.get(body), drives) for body, facing in facings.items()
     ]
@@ -408,7 +403,7 @@ def _model_of(recipe: Recipe[BakeFollow]) -> list[AnyRecipe]:
 
 
 def _follow_library(recipe: Recipe[BakeFollow]) -> None:
-    moved = [each for each in _holders(recipe).values() if Layer(each).follow_library()]
+    moved = [each for each in rows.holders_of(recipe).values() if Layer(each).follow_library()]
     for each in moved:  # The library has made up for any new origin or parent.
         anchoring.Anchored.of(each).anchor = None
     if moved and (model := _model_of(recipe)):
@@ -418,7 +413,7 @@ def _follow_library(recipe: Recipe[BakeFollow]) -> None:
 
 def _keep_rest_in_place(recipe: Recipe[BakeFollow]) -> None:
     """A model's parts that have a parent are left to `origins`, which keeps them assembled."""
-    holders, is_model = _holders(recipe), bool(_model_of(recipe))
+    holders, is_model = rows.holders_of(recipe), bool(_model_of(recipe))
     for each in holders:
         if each.parent in holders:  # Its rest goes by that of its parent, and not by its parent's keys.
             anchoring.Anchored.of(holders[each]).anchor = None

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import bpy
 from bpy.types import ID, Collection, Object
 
-from ...blender import context
+from ...blender import context, objects
 from ...blender.ground import Terrain, ground_of, members_of
 from ...core.ground.surface import Ground
 from ...engine.inputs import UNIT_SCALE, Input, Measured, Sampled
@@ -31,7 +31,10 @@ def path_carved_by(recipe: AnyRecipe) -> Object | None:
 
 
 def note_carved_path(recipe: AnyRecipe) -> None:
-    if (path := path_carved_by(recipe)) != recipe.linked(_PATH):
+    path = path_carved_by(recipe)
+    if path and objects.deleted_among([path]):  # A link would keep it in the file.
+        path = None
+    if path != recipe.linked(_PATH):
         recipe.link(_PATH, path)
 
 

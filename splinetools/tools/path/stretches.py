@@ -10,6 +10,7 @@ from bpy.types import Object
 
 from ...blender import objects
 from ...blender.ground import Terrain, ground_of
+from ...blender.nodes.modifiers import find_modifier
 from ...blender.types import mesh_of
 from ...core.errors import SplineToolsError
 from ...core.ground.bed import BRIDGE, ON_GROUND, TUNNEL, Stretches
@@ -53,13 +54,15 @@ def carvings_of(path: Object) -> list[AnyRecipe]:
     """One for each terrain that a road on this path carves."""
     meshes = (each for each in bpy.data.objects if each.type == "MESH" and each.modifiers)
     found = [each for mesh in meshes for each in recipes_of(mesh) if path_carved_by(each) == path]
-    return list({each.owner: each for each in reversed(found)}.values())
+    deleted = objects.deleted_among(each.owner for each in found)
+    return list({each.owner: each for each in reversed(found) if each.owner not in deleted}.values())
 
 
-def note_limits(recipe: AnyRecipe) -> None:
+def note_limits(recipe: AnyRecipe, has_new_path: bool) -> None:
     """A result keeps to its stretches after the carving is gone."""
     path = recipe.values["path"]
-    limits = _limits_for(recipe) if path and recipe.values["only"] != "ALL" else []
+    is_limited = path and recipe.values["only"] != "ALL" and (not has_new_path or carvings_of(path))
+    limits = _limits_for(recipe) if is_limited else []
     noted = LastLimits.of(recipe)
     for row, (_, limit) in enumerate(zip_longest(noted.limits, limits)):
         if recipe.linked(f"{_TERRAIN} {row}") != (terrain := limit and limit.terrain):
@@ -85,7 +88,8 @@ def stretches_of(recipe: AnyRecipe, path: Path) -> list[tuple[float, float]]:
             "Carve first, or set only to ALL."
         )
     for terrain, *heights in () if carvings_of(owner) else limits:
-        if heights != [None, None] and EARTHWORKS in mesh_of(terrain).attributes:
+        is_applied = EARTHWORKS in mesh_of(terrain).attributes and not find_modifier(terrain, CARVE_GROUP)
+        if is_applied and heights != [None, None]:
             raise SplineToolsError(
                 f'The carving of "{terrain.name}" was applied, so its bridges and tunnels are not known. '
                 "Freeze this too, or set only to ALL."

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ from mathutils import Vector
 from ...blender import context
 from ...blender.axes import facing_in
 from ...blender.sampling import current_matrices
-from ...blender.skeleton import facing_of
+from ...blender.skeleton import data_of, facing_of
 from ...core import arrays
 from ...core.errors import SplineToolsError, warn
 from ...core.expr import Vec, length, maximum
@@ -26,7 +27,7 @@ from ...engine.recipe import Recipe
 from ...engine.settings import REQUIRED, Unit
 from ..subjects.switches import Switching
 from . import empties
-from .bones import line_between, real_bone
+from .bones import are_being_renamed, line_between, real_bone
 from .controls import carrier_of
 from .dependence import Place
 from .helper import AIM, PIVOT, SWIVEL
@@ -97,7 +98,7 @@ class Stood(Memory):
     was_shown: bool = False
     """Whether the skeleton showed them then. If not, they are as the armature stood."""
     rests: Sequence[Sequence[Sequence[float]]] = ()
-    """`_rests_of` the head then."""
+    """`_rests_of` the head, for that facing. None are known while the bones are being edited."""
 
     def facing_now(self, head: Bone) -> Facing:
         """Apply Rotation turns all the bones alike, and their front with them."""
@@ -181,6 +182,16 @@ class GazeTool(RigTool[Gaze]):
     name = "add_gaze"
     label = "Gaze"
     settings = Gaze
+
+    def sync(self, recipe: Recipe[Gaze]) -> None:
+        """Bones that are rolled in Edit Mode look like those of an applied rotation, but keep their front."""
+        super().sync(recipe)
+        stood, is_edited = Stood.of(recipe), data_of(recipe.owner).is_editmode
+        if is_edited == bool(stood.rests) and not are_being_renamed(recipe.owner):
+            with suppress(SplineToolsError):
+                head = _Head.of(recipe.settings).spine[-1]
+                rests = [] if is_edited else _rests_of(head).tolist()
+                stood.update(facing=np.array(stood.facing_now(head)).tolist(), rests=rests)
 
     def read_bones(self, settings: Gaze) -> list[Bone]:
         head = _Head.of(settings)

@@ -373,3 +373,24 @@ def test_a_carving_whose_path_was_removed_names_its_road():
     st.carve(land, road)
     st.remove(path_of(road))
     assert problem(land).startswith('The path of "Road" was deleted')
+
+
+def test_a_deleted_terrain_decides_no_bridges():
+    old, road = terrain(ridge_and_valley, 100), road_on(ACROSS)
+    st.carve(old, road, bridge_height=5)
+    deck = st.extrude(path_of(road), only="BRIDGES")
+    old.users_collection[0].objects.unlink(old)
+    update()
+    assert "Carve first" in problem(deck)
+    st.carve(terrain(lambda x, y: ridge_and_valley(-x, y), 100), road, bridge_height=5)
+    assert vertices(deck)[:, 0].max() < 0
+
+
+def test_stretches_and_bores_stay_behind_when_a_result_moves_to_another_path():
+    land, road, other = terrain(ridge_and_valley, 100), road_on(ACROSS), st.build_path(ACROSS)
+    st.carve(land, road, bridge_height=5, tunnel_depth=8)
+    deck, lining = st.extrude(path_of(road), only="BRIDGES"), st.extrude(path_of(road), "TUNNEL")
+    with pytest.raises(st.SplineToolsError, match="Carve first"):
+        st.edit(deck, path=other)
+    st.edit(lining, path=other)
+    assert vertices(lining) == pytest.approx(vertices(st.extrude(other, "TUNNEL")))

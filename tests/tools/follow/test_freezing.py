@@ -159,3 +159,16 @@ def test_taking_the_bend_off_one_bake_is_no_edit_to_another():
     st.edit(body, bend=False)
     shift(path, 1)
     assert not any(each.problem for each in body.splinetools)
+
+
+def test_a_duplicate_of_the_road_takes_its_place():
+    path = line(0, 100)
+    road = st.extrude(path, "ROAD", width=8)
+    car = st.bake_follow(box(), path, lane="RIGHT")
+    select(road)
+    bpy.ops.object.duplicate()
+    copy = bpy.context.object
+    st.rebuild(car)
+    st.remove(road)
+    st.edit(copy, width=20)
+    assert_allclose(places(car)[..., 1], -5, atol=1e-4)

@@ -171,3 +171,14 @@ def test_joining_another_character_keeps_the_rigs_of_the_active_one_to_its_own_b
     bpy.ops.object.join()
     assert_on_target(rig)
     assert held(rig) == {"head", *ARM}
+
+
+@pytest.mark.parametrize("names", [("hips",), ("hips", "spine", "neck", "head")])
+def test_rolling_the_bones_of_a_character_without_legs_keeps_its_front(names):
+    rig = armature({name: BODY[name] for name in names})
+    st.add_gaze(rig, names[-1], add_object(location=(1, -1, 2)))
+    edit(rig, *names)
+    for bone in rig.data.edit_bones:
+        bone.roll += 1.5
+    leave_edit_mode()
+    assert gaze_error(rig, (1, -1, 2), names[-1]) < 0.01
