@@ -121,8 +121,8 @@ class Rebuilder:
             home.note_scene(recipe)
         missing.refuse(recipe)
         home.require_inputs(recipe)
-        home.require_given(recipe)
         fingerprint = recipe.fingerprint()
+        home.require_given(recipe)  # After its settings have said what it cannot do without.
         if recipe.item.fingerprint in (fingerprint, migrations.UNSTAMPED):
             recipe.set(fingerprint=fingerprint, problem="")
             if is_editable:
