@@ -111,7 +111,7 @@ def _write_uvs(mesh: Any, arrays: MeshArrays, empty: Empty) -> list[object]:
     """Gives each map's checksum."""
     sums = []
     for name in sorted(arrays.uv_maps):
-        if name not in mesh.attributes:
+        if name not in mesh.attributes:  # Before its array is made, which would take the memory that is free.
             mesh.attributes.new(name, "FLOAT2", "CORNER")
         write_attribute(mesh, name, uvs := arrays.uvs(name, empty), "FLOAT2", "CORNER")
         sums.append(_checksum(uvs))

@@ -87,7 +87,7 @@ def stretches_of(recipe: AnyRecipe, path: Path) -> list[tuple[float, float]]:
             f'No road on "{owner.name}" carves a terrain, so it has no bridges or tunnels. '
             "Carve first, or set only to ALL."
         )
-    for terrain, *heights in () if carvings_of(owner) else limits:
+    for terrain, *heights in limits:
         is_applied = EARTHWORKS in mesh_of(terrain).attributes and not find_modifier(terrain, CARVE_GROUP)
         if is_applied and heights != [None, None]:
             raise SplineToolsError(

@@ -330,10 +330,13 @@ def test_results_keep_to_their_stretches_and_follow_the_path_when_the_carving_is
     assert np.isfinite(heights(results[0], [(x, 2.01) for x in (-80, -40, 0, 40)])).tolist() == [1, 0, 1, 0]
 
 
+@pytest.mark.parametrize("has_other_modifier", [False, True])
 @pytest.mark.parametrize("bridge_height", [None, 5])
-def test_applying_the_carving_does_not_shorten_a_bridge(bridge_height):
+def test_applying_the_carving_does_not_shorten_a_bridge(bridge_height, has_other_modifier):
     land, road = terrain(ridge_and_valley, 100), road_on(ACROSS)
     st.carve(land, road, bridge_height=bridge_height)
+    if has_other_modifier:
+        land.modifiers.new("Triangles", "TRIANGULATE")
     kerb = st.extrude(path_of(road), only="GROUND")
     before = vertices(kerb)
     with bpy.context.temp_override(object=land):
